@@ -1,11 +1,12 @@
 """The `auto` engine: Prolog at once, and the circuit as soon as it is built and agrees."""
 
+import contextlib
 import logging
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from gdl.circuit.build import CircuitBuild, Order, build_game
+from gdl.circuit.build import CircuitBuild, Order, build_game, built_before
 from gdl.errors import EngineError, UnreachableTermError
 from gdl.game import Game, GoalValues, LegalMoves
 from gdl.limits import BuildLimits
@@ -25,6 +26,9 @@ _Answer = TypeVar("_Answer")
 
 def load_auto(rulesheet: Rulesheet, graph: RuleGraph, limits: BuildLimits) -> Game:
     """Return an `AutoGame`, or the circuit alone where there is no Prolog to start on."""
+    order = Order(rulesheet, limits, compare_with_prolog=True)
+    if circuit := built_before(order):
+        return AutoGame(circuit, None, start_prolog=lambda: PrologGame(rulesheet, graph))
     try:
         prolog = PrologGame(rulesheet, graph)
     except PrologUnavailableError as no_prolog:
@@ -34,17 +38,24 @@ def load_auto(rulesheet: Rulesheet, graph: RuleGraph, limits: BuildLimits) -> Ga
             return build_game(rulesheet, limits)
         except EngineError as no_circuit:
             raise EngineError(f"{no_circuit}. This game needs Prolog.\n{no_prolog}") from None
-    return AutoGame(prolog, CircuitBuild(Order(rulesheet, limits, compare_with_prolog=True)))
+    return AutoGame(prolog, CircuitBuild(order))
 
 
 class AutoGame(Game):
     """Passes each call to the best engine so far. States are terms, so they outlast the switch."""
 
-    def __init__(self, first: Game, build: CircuitBuild) -> None:
+    def __init__(
+        self,
+        first: Game,
+        build: CircuitBuild | None,
+        start_prolog: Callable[[], Game] | None = None,
+    ) -> None:
+        """A game seen before begins on its circuit, and starts Prolog only if that is needed."""
         super().__init__(first.rulesheet)
         self.initial_state = first.initial_state
         self._first = self._best = first
-        self._build: CircuitBuild | None = build
+        self._build = build
+        self._start_prolog = start_prolog
         self._lock = threading.Lock()
 
     def best_engine(self, wait_seconds: float = 0.0) -> Game:
@@ -92,4 +103,7 @@ class AutoGame(Game):
         try:
             return question(self.best_engine())
         except UnreachableTermError:
+            with self._lock, contextlib.suppress(PrologUnavailableError):
+                if self._start_prolog:
+                    self._first, self._start_prolog = self._start_prolog(), None
             return question(self._first)

@@ -11,8 +11,8 @@ from gdl.game import Game
 from gdl.simulator import FINISHED, NO_SINGLE_GOAL, Playouts, Simulator
 
 _START = np.zeros(1, np.int32)
-_SECONDS_PER_CALL = 0.02
-"""Calls grow to about this long, so that Python's share of the time is slight."""
+_SECONDS_PER_CALL = 0.2
+"""Calls grow to about this long. At the end of each, lanes stand idle."""
 
 
 class Measurement(NamedTuple):
@@ -36,10 +36,11 @@ def measure_playouts(game: Game, seconds: float, *, threads: int = 1, seed: int 
         simulator.store(0, game.initial_state)
         simulator.play_out(_START, 1, seed=0, step_limit=1)  # Compiles the kernels.
     generators = np.random.default_rng(seed).spawn(threads)
+    call_seconds = min(_SECONDS_PER_CALL, seconds / 4)
     started = time.monotonic()
     stop = threading.Event()
     with ThreadPoolExecutor(threads) as pool:
-        runs = pool.map(_play, simulators, generators, [stop] * threads)
+        runs = pool.map(_play, simulators, generators, [stop] * threads, [call_seconds] * threads)
         try:
             stop.wait(min(seconds, threading.TIMEOUT_MAX))
         finally:
@@ -53,13 +54,13 @@ def measure_playouts(game: Game, seconds: float, *, threads: int = 1, seed: int 
 
 
 def _play(
-    simulator: Simulator, generator: np.random.Generator, stop: threading.Event
+    simulator: Simulator, generator: np.random.Generator, stop: threading.Event, call_seconds: float
 ) -> list[Playouts]:
     calls: list[Playouts] = []
     repeats = simulator.lanes
     while not (calls and stop.is_set()):
         now = time.monotonic()
         calls.append(simulator.play_out(_START, repeats, seed=int(generator.integers(2**63))))
-        if time.monotonic() - now < _SECONDS_PER_CALL:
-            repeats *= 2
+        spare = call_seconds / max(time.monotonic() - now, 1e-6)
+        repeats *= int(min(max(spare, 1), 64))
     return calls

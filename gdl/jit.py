@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,14 +10,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from gdl.cache_home import cache_home
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def cache_home() -> Path:
-    """Return the folder for all that can be rebuilt: `$GGP_CACHE_DIR`, or the user's cache."""
-    if chosen := os.environ.get("GGP_CACHE_DIR"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ggp-player"
 
 
 @functools.cache

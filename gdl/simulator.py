@@ -103,6 +103,10 @@ class Simulator(ABC):
         simulator did before. `seed` is below 2**63.
         """
 
+    def sibling(self) -> "Simulator | None":
+        """Return a simulator with which another thread can work on the same store, if any can."""
+        return None
+
     def describe(self, handles: Handles) -> Expansion:
         """Describe one or more stored states again."""
         rows = [self.store(handle, self.state(handle)) for handle in handles.tolist()]

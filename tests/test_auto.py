@@ -2,6 +2,7 @@ import math
 import os
 import signal
 import time
+import uuid
 
 import pytest
 from support import NEVER_GROUNDS, ggp, ggp_json
@@ -24,7 +25,8 @@ def test_auto_answers_on_prolog_and_then_on_the_circuit():
 
 def test_the_engine_switches_in_mid_match(kernels):
     """The builder is frozen for the first three turns, so that the switch cannot come early."""
-    with gdl.load(read_game("connect_four"), "auto") as game:
+    never_seen = gdl.parse(f"{read_game('connect_four').kif} (built {uuid.uuid4().hex})")
+    with gdl.load(never_seen, "auto") as game:
         builder = game._build._child.pid
         os.kill(builder, signal.SIGSTOP)
         events = []

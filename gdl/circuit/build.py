@@ -4,6 +4,7 @@ import math
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
+from gdl.circuit import cache
 from gdl.errors import EngineError
 from gdl.limits import BuildLimits
 from gdl.process import Child, ChildGoneError
@@ -54,9 +55,21 @@ class CircuitBuild:
         self._child.close()
 
 
+def built_before(order: Order) -> "CircuitGame | None":
+    """Return the game from the cache, if it is there as ordered."""
+    built = cache.find(order.rulesheet, order.limits)
+    if built is None or (order.compare_with_prolog and not built.agrees_with_prolog):
+        return None
+    from gdl.circuit.engine import CircuitGame
+
+    return CircuitGame(order.rulesheet, built.circuit)
+
+
 def build_game(rulesheet: Rulesheet, limits: BuildLimits) -> "CircuitGame":
-    build = CircuitBuild(Order(rulesheet, limits, compare_with_prolog=False))
-    game = None
+    order = Order(rulesheet, limits, compare_with_prolog=False)
+    if game := built_before(order):
+        return game
+    build = CircuitBuild(order)
     while game is None:
         game = build.result()
     return game

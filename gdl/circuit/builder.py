@@ -4,10 +4,12 @@ import gc
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 
 import psutil
 
+from gdl.circuit import cache
 from gdl.circuit.build import Order
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.machine import Circuit
@@ -22,44 +24,52 @@ _COMPARED_PLAYOUTS = 3
 _COMPARISON_SECONDS = 1.0
 
 
-def _enforce(limits: BuildLimits, finished: threading.Event, parent: Connection) -> None:
-    """End the process at the cap. clingo releases the GIL, so this runs during grounding too."""
-    process = psutil.Process()
+def _enforce(limits: BuildLimits, finished: threading.Event, parent: Connection) -> int:
+    """End the process at the cap, or return the most megabytes that it used.
+
+    clingo releases the GIL, so this runs during grounding too.
+    """
+    process, megabytes = psutil.Process(), 0
     deadline = time.monotonic() + limits.seconds
     while not finished.wait(_WATCH_SECONDS):
+        megabytes = max(megabytes, process.memory_info().rss // 2**20)
         if time.monotonic() > deadline:
             parent.send(f"it takes more than {limits.seconds:g} s")
-        elif process.memory_info().rss > limits.megabytes * 2**20:
+        elif megabytes > limits.megabytes:
             parent.send(f"it takes more than {limits.megabytes} MB")
         else:
             continue
         os._exit(0)
+    return megabytes
 
 
-def _compile_under_cap(order: Order, parent: Connection) -> Circuit:
-    finished = threading.Event()
-    watchdog = threading.Thread(target=_enforce, args=(order.limits, finished, parent))
-    watchdog.start()
-    try:
-        return compile_rules(order.rulesheet)
-    finally:
-        finished.set()
-        watchdog.join()
+def _compile_under_cap(order: Order, parent: Connection) -> cache.Built:
+    finished, started = threading.Event(), time.monotonic()
+    with ThreadPoolExecutor(1) as watchdog:
+        megabytes = watchdog.submit(_enforce, order.limits, finished, parent)
+        try:
+            circuit = compile_rules(order.rulesheet)
+        finally:
+            finished.set()
+    cost = BuildLimits(time.monotonic() - started, megabytes.result())
+    return cache.Built(circuit, cost, agrees_with_prolog=False)
 
 
 def _build(order: Order, parent: Connection) -> Circuit | str:
-    circuit = _compile_under_cap(order, parent)
+    built = cache.find(order.rulesheet, order.limits) or _compile_under_cap(order, parent)
     if order.compare_with_prolog:
         from gdl.circuit.engine import CircuitGame
 
         with load(order.rulesheet, "prolog") as reference:
-            game = CircuitGame(order.rulesheet, circuit)
+            game = CircuitGame(order.rulesheet, built.circuit)
             difference = first_difference(
                 reference, game, playouts=_COMPARED_PLAYOUTS, seconds=_COMPARISON_SECONDS
             )
         if difference:
             return f"it disagrees with Prolog: {difference}"
-    return circuit
+        built = built._replace(agrees_with_prolog=True)
+    cache.keep(order.rulesheet, built)
+    return built.circuit
 
 
 def main() -> None:

@@ -4,16 +4,30 @@ from itertools import chain
 
 import numpy as np
 
-from gdl.circuit.choice import choose_uniformly
+from gdl.circuit import native
 from gdl.circuit.demand import restrict_to_demand
 from gdl.circuit.gates import OFF, Signal, invert
 from gdl.circuit.grounding import ground, relevant_clauses
-from gdl.circuit.machine import WORD_BITS, Circuit, Machine
+from gdl.circuit.machine import FIRST_LEGAL, FIRST_TURN, TAPES_PER_TURN, Circuit, Machine, Turns
 from gdl.circuit.network import Network, build_network
+from gdl.circuit.sampling import sample_games
 from gdl.circuit.split import split_bodies
-from gdl.circuit.tape import Tape, emit, slots_needed
+from gdl.circuit.stages import MOST_STAGES, Stage, find_stages
+from gdl.circuit.tape import Tape, gate_count, slots_needed
+from gdl.circuit.turns import Layout, Turn, TurnBuilder
 from gdl.game import CHANCE_ROLE
 from gdl.rules import Rulesheet
+
+_MOST_STAGED_GATES = 600_000
+"""The gates of a game times its stages. More would take too long to build."""
+
+_MOST_MOVES_IN_GATES = 20_000
+_MOST_SPARE_MOVES_IN_GATES = 1_000
+"""Beyond these a kernel chooses for the general turn; the second is for where it is seldom used."""
+
+_MOST_NATIVE_INSTRUCTIONS = 300_000
+_SHORT_TAPE = 12_000
+"""Assembling takes 20 microseconds an instruction. A tape that is left out is interpreted."""
 
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
@@ -22,64 +36,79 @@ def compile_rules(rulesheet: Rulesheet) -> Circuit:
     program = ground(rules, rulesheet.spelling)
     network = build_network(program, rulesheet.roles)
     del program
-    machine = _assemble(network, [role != CHANCE_ROLE for role in rulesheet.roles])
-    return Circuit(machine, network.initial_state, network.fluents, [*chain(*network.moves)])
+    return compile_network(network, [role != CHANCE_ROLE for role in rulesheet.roles])
 
 
-def _assemble(network: Network, needs_goal: list[bool]) -> Machine:
-    does = [*chain(*network.does)]
+def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
+    layout = Layout.of(network)
+    builder = TurnBuilder(network, layout)
+    stages = _stages(network)
+    moves = [*chain(*network.moves)]
+    most_moves = _MOST_SPARE_MOVES_IN_GATES if stages else _MOST_MOVES_IN_GATES
+    turns = [builder.general(chooses=len(moves) <= most_moves)]
+    turns += [builder.in_stage(stage, len(stages)) for stage in stages]
+
     goal_wires = [(role, *goal) for role, goals in enumerate(network.goals) for goal in goals]
-    facts = [network.terminal, *chain(*network.legal), *(holds for *_, holds in goal_wires)]
-    random_inputs, turn_outputs = _random_turn(network)
-
-    # The state and the outputs are transposed a word at a time, so leave them whole words.
-    first_input = _whole_words(len(network.true))
-    off_slot = first_input + max(len(does), len(random_inputs))
-    first_output = off_slot + 1
-
-    def tape(inputs: list[Signal], outputs: list[Signal]) -> Tape:
-        slots = {signal: slot for slot, signal in enumerate(network.true)}
-        slots |= {signal: slot for slot, signal in enumerate(inputs, start=first_input)}
-        return emit(network.gates, slots | {OFF: off_slot}, outputs, first_output)
-
-    tapes = (
-        tape([], facts),
-        tape(does, network.next),
-        tape(random_inputs, turn_outputs),
-        tape([], _scores(network, needs_goal)),
-    )
-    outputs_end = first_output + _whole_words(max(len(facts), len(network.next)))
-    return Machine(
-        *tapes,
+    first_goal = layout.first_output + FIRST_LEGAL + len(moves)
+    goals = builder.tape({}, dict(enumerate((holds for *_, holds in goal_wires), first_goal)))
+    score = builder.tape({}, dict(enumerate(_scores(network, needs_goal), layout.first_output)))
+    tapes = [goals, score, *(tape for turn in turns for tape in turn.tapes)]
+    processor = native.this_processor()
+    machine = Machine(
+        instructions=np.concatenate(tapes),
+        tape_starts=np.cumsum([0, *map(len, tapes)], dtype=np.int64),
+        addresses=np.zeros(len(tapes), np.int64),
+        native_words=processor.words if processor else 0,
+        turns=_describe_turns(turns, stages),
+        restart_cost=float(gate_count(score) + 2 * len(network.true)),
         role_count=len(network.moves),
         fluent_count=len(network.fluents),
-        random_count=len(random_inputs),
-        first_input=first_input,
-        first_output=first_output,
-        slot_count=max(outputs_end, *map(slots_needed, tapes)),
-        move_roles=np.array([r for r, moves in enumerate(network.moves) for _ in moves], np.int32),
+        first_input=layout.first_input,
+        first_output=layout.first_output,
+        slot_count=max(layout.first_scratch, *map(slots_needed, tapes)) + native.SPARE_SLOTS,
+        move_roles=np.array([r for r, own in enumerate(network.moves) for _ in own], np.int32),
+        first_moves=np.cumsum([0, *map(len, network.moves)], dtype=np.int32),
         goal_roles=np.array([role for role, _, _ in goal_wires], np.int32),
         goal_values=np.array([value for _, value, _ in goal_wires], np.int32),
     )
+    code = b""
+    if processor and (chosen := _worth_assembling(tapes, bool(stages))):
+        code = native.assemble(chosen, layout.first_scratch, processor)
+    return Circuit(machine, network.initial_state, network.fluents, moves, code)
 
 
-def _whole_words(bits: int) -> int:
-    return -(-max(bits, 1) // WORD_BITS) * WORD_BITS
+def _stages(network: Network) -> list[Stage]:
+    size = len(network.gates.cone([*chain(*network.legal), *network.next]))
+    moves = sum(map(len, network.moves))
+    most = min(_MOST_STAGED_GATES // (1 + size + 4 * moves), MOST_STAGES)
+    return find_stages(sample_games(network), most) if most > 1 else []
 
 
-def _random_turn(network: Network) -> tuple[list[Signal], list[Signal]]:
-    """Return the random inputs and the outputs of `Machine.turn`."""
-    gates = network.gates
-    choices = [choose_uniformly(gates, legal) for legal in network.legal]
-    chosen = chain(*(choice.chosen for choice in choices))
-    following = gates.substitute(network.next, dict(zip(chain(*network.does), chosen, strict=True)))
-    stuck = invert(gates.all_of(choice.any_legal for choice in choices))
-    random_inputs = [signal for choice in choices for signal in choice.random_inputs]
-    return random_inputs, [network.terminal, stuck, *following]
+def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
+    """Pick the tapes that playouts spend their time in, and any other that is short."""
+    first_busy = FIRST_TURN + has_stages * TAPES_PER_TURN
+    chosen, instructions = {}, 0
+    for number, tape in sorted(enumerate(tapes), key=lambda each: len(each[1])):
+        if number >= first_busy or len(tape) <= _SHORT_TAPE:
+            instructions += len(tape)
+            if instructions <= _MOST_NATIVE_INSTRUCTIONS:
+                chosen[number] = tape
+    return chosen
+
+
+def _describe_turns(turns: list[Turn], stages: list[Stage]) -> Turns:
+    fluents = list(stages[0]) if stages else []
+    holds = np.array([[True] * len(fluents), *(list(stage.values()) for stage in stages)], bool)
+    return Turns(
+        stage_slots=np.array(fluents, np.int32),
+        stage_flips=np.where(holds, np.uint64(0), ~np.uint64(0)),
+        random_counts=np.array([turn.random_count for turn in turns], np.int32),
+        costs=np.array([turn.cost for turn in turns], np.float64),
+    )
 
 
 def _scores(network: Network, needs_goal: list[bool]) -> list[Signal]:
-    """Return the outputs of `Machine.score`."""
+    """Return the outputs of the SCORE tape."""
     gates = network.gates
     faults, lowest = [], []
     for goals, is_needed in zip(network.goals, needs_goal, strict=True):

@@ -3,9 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.machine import FIRST_LEGAL, IS_TERMINAL, WORD_BITS, Machine
-from gdl.circuit.vector import count_ones, trailing_zeros
-from gdl.circuit.wires import Words, packed_word, run_tape, transpose, width_for
+from gdl.circuit.machine import (
+    FIRST_LEGAL,
+    FIRST_TURN,
+    GOALS,
+    IS_MOVING,
+    IS_TERMINAL,
+    LOOK,
+    MOVE,
+    WORD_BITS,
+    Machine,
+)
+from gdl.circuit.vector import (
+    ALL_LANES,
+    VECTOR_LANES,
+    VECTOR_WORDS,
+    count_ones,
+    splat,
+    trailing_zeros,
+)
+from gdl.circuit.wires import Words, packed_word, run, transpose, write
 from gdl.jit import GOLDEN_GAMMA, allocating_kernel, inlined, kernel, scramble
 from gdl.simulator import Expansion, Handles
 
@@ -13,18 +30,12 @@ _ONE = np.uint64(1)
 
 
 @kernel
-def load_states(
-    states: Words, handles: Handles, repeats: int, first_lane: int, wires: Words, width: int
-) -> None:
-    """Fill the state slots with lanes from `first_lane` on, `repeats` lanes to a handle."""
-    row, used = divmod(first_lane, repeats)
-    for lane in range(min(width * WORD_BITS, len(handles) * repeats - first_lane)):
+def load_states(states: Words, handles: Handles, wires: Words) -> None:
+    """Fill the state slots, with a lane for each handle."""
+    for lane in range(len(handles)):
         for block in range(states.shape[1]):
-            wires[packed_word(width, 0, block, lane)] = states[handles[row], block]
-        used += 1
-        if used == repeats:
-            row, used = row + 1, 0
-    transpose(wires, width, 0, states.shape[1])
+            wires[packed_word(0, block, lane)] = states[handles[lane], block]
+    transpose(wires, 0, states.shape[1])
 
 
 @kernel
@@ -37,53 +48,50 @@ def advance(
     children: Handles,
 ) -> None:
     """Write the successor of each parent to `states` [capacity, words] at its child's handle."""
-    width = width_for(len(parents), len(wires) // machine.slot_count)
-    blocks = states.shape[1]
-    for first in range(0, len(parents), width * WORD_BITS):
-        lanes = min(width * WORD_BITS, len(parents) - first)
-        load_states(states, parents, 1, first, wires, width)
-        wires[machine.first_input * width : machine.first_output * width] = 0
+    first_move = machine.first_output + FIRST_LEGAL
+    for first in range(0, len(parents), VECTOR_LANES):
+        lanes = min(VECTOR_LANES, len(parents) - first)
+        load_states(states, parents[first : first + lanes], wires)
+        _clear(wires, first_move, first_move + len(machine.move_roles))
         for lane in range(lanes):
             for role in range(machine.role_count):
-                slot = machine.first_input + joint_moves[first + lane, role]
-                wires[slot * width + lane // WORD_BITS] |= _ONE << np.uint64(lane % WORD_BITS)
-        run_tape(machine.advance, wires, width)
-        _pack_outputs(machine, wires, width, machine.fluent_count, blocks)
+                word = (first_move + joint_moves[first + lane, role]) * VECTOR_WORDS
+                wires[word + lane // WORD_BITS] |= _ONE << np.uint64(lane % WORD_BITS)
+        write(wires, machine.first_input + IS_MOVING, splat(ALL_LANES))
+        run(machine, FIRST_TURN + MOVE, wires, _words_for(lanes))
+        transpose(wires, 0, states.shape[1])
         for lane in range(lanes):
-            for block in range(blocks):
-                word = packed_word(width, machine.first_output, block, lane)
-                states[children[first + lane], block] = wires[word]
-
-
-@kernel
-def _pack_outputs(machine: Machine, wires: Words, width: int, outputs: int, blocks: int) -> None:
-    first = machine.first_output
-    wires[(first + outputs) * width : (first + blocks * WORD_BITS) * width] = 0
-    transpose(wires, width, first, blocks)
+            for block in range(states.shape[1]):
+                states[children[first + lane], block] = wires[packed_word(0, block, lane)]
 
 
 @inlined
-def clear_constant(machine: Machine, wires: Words, width: int) -> None:
-    """Zero the slot of the constant, which moves whenever the width changes."""
-    wires[(machine.first_output - 1) * width : machine.first_output * width] = 0
+def _clear(wires: Words, first_slot: int, end_slot: int) -> None:
+    for slot in range(first_slot, end_slot):
+        write(wires, slot, splat(0))
+
+
+@inlined
+def _words_for(bits: int) -> int:
+    return -(-bits // WORD_BITS)
 
 
 @allocating_kernel
 def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> Words:
-    """Return the outputs of `machine.describe` for each state, as packed rows."""
+    """Return the outputs of the LOOK and GOALS tapes for each state, as packed rows."""
     outputs = FIRST_LEGAL + len(machine.move_roles) + len(machine.goal_roles)
-    blocks = -(-outputs // WORD_BITS)
+    blocks, first_output = _words_for(outputs), machine.first_output
     facts = np.empty((len(handles), blocks), np.uint64)
-    width = width_for(len(handles), len(wires) // machine.slot_count)
-    clear_constant(machine, wires, width)
-    for first in range(0, len(handles), width * WORD_BITS):
-        load_states(states, handles, 1, first, wires, width)
-        run_tape(machine.describe, wires, width)
-        _pack_outputs(machine, wires, width, outputs, blocks)
-        for lane in range(min(width * WORD_BITS, len(handles) - first)):
+    for first in range(0, len(handles), VECTOR_LANES):
+        lanes = min(VECTOR_LANES, len(handles) - first)
+        load_states(states, handles[first : first + lanes], wires)
+        run(machine, FIRST_TURN + LOOK, wires, _words_for(lanes))
+        run(machine, GOALS, wires, _words_for(lanes))
+        _clear(wires, first_output + outputs, first_output + blocks * WORD_BITS)
+        transpose(wires, first_output, blocks)
+        for lane in range(lanes):
             for block in range(blocks):
-                word = packed_word(width, machine.first_output, block, lane)
-                facts[first + lane, block] = wires[word]
+                facts[first + lane, block] = wires[packed_word(first_output, block, lane)]
     return facts
 
 

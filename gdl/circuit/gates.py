@@ -72,15 +72,17 @@ class Gates:
 
     def cone(self, outputs: Iterable[Signal]) -> list[int]:
         """Return the gates that `outputs` depend on, inputs first."""
-        seen = set()
-        pending = [node_of(signal) for signal in outputs]
-        while pending:
-            node = pending.pop()
+        needed = bytearray(len(self.nodes))
+        for signal in outputs:
+            needed[signal >> 1] = True
+        cone = []
+        node = len(needed)
+        while (node := needed.rfind(True, 0, node)) > 0:
             kind, left, right = self.nodes[node]
-            if kind != INPUT and node not in seen:
-                seen.add(node)
-                pending += (node_of(left), node_of(right))
-        return sorted(seen)
+            if kind != INPUT:
+                cone.append(node)
+                needed[left >> 1] = needed[right >> 1] = True
+        return cone[::-1]
 
     def substitute(
         self, outputs: Sequence[Signal], replacements: Mapping[Signal, Signal]
@@ -89,12 +91,11 @@ class Gates:
         images = {node_of(old): new for old, new in replacements.items()}
 
         def image(signal: Signal) -> Signal:
-            node = node_of(signal)
-            return images[node] ^ is_inverted(signal) if node in images else signal
+            return images.get(signal >> 1, signal & ~1) ^ (signal & 1)
 
         for node in self.cone(outputs):
             kind, left, right = self.nodes[node]
-            if node_of(left) in images or node_of(right) in images:
+            if left >> 1 in images or right >> 1 in images:
                 build = self.both if kind == AND else self.differ
                 images[node] = build(image(left), image(right))
         return [image(signal) for signal in outputs]

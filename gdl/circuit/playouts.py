@@ -1,125 +1,181 @@
-"""Kernels that play a random game in every lane.
-
-A call's playouts are numbered from 0, `repeats` to a handle, and run one pass of lanes at a time.
-"""
-
-from typing import Any, NamedTuple
+"""Kernels that play a random game in every lane."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gdl.circuit.expansion import clear_constant, load_states
+from gdl.circuit.lanes import (
+    ENDED,
+    FIRST_DIGIT,
+    LIVE,
+    STOPPED,
+    STUCK,
+    Lanes,
+    Order,
+    begin_playouts,
+    count_turn,
+    end_playouts,
+    words_in_use,
+)
 from gdl.circuit.machine import (
-    FIRST_NEXT,
-    FIRST_SCORE,
-    IS_FAULTY,
-    IS_STUCK,
+    CHOOSE,
+    FIRST_LEGAL,
+    FIRST_RANDOM,
+    FIRST_TURN,
+    GENERAL,
+    HAS_MOVES,
+    IS_MOVING,
     IS_TERMINAL,
+    LOOK,
+    MOVE,
+    TAPES_PER_TURN,
+    WANTS_MOVE,
     WORD_BITS,
     Machine,
+    Turns,
 )
-from gdl.circuit.vector import VECTOR_WORDS, count_ones, load, store, trailing_zeros
-from gdl.circuit.wires import ALL_LANES, Words, randomise, run_tape
+from gdl.circuit.vector import (
+    ALL_LANES,
+    VECTOR_LANES,
+    VECTOR_WORDS,
+    Vector,
+    count_lanes,
+    splat,
+    trailing_zeros,
+)
+from gdl.circuit.wires import Words, randomise, read, run, seed_generator, write
 from gdl.jit import inlined, kernel
-from gdl.simulator import CUT_OFF, FINISHED, NO_LEGAL_MOVE, NO_SINGLE_GOAL, Handles, Playouts
+from gdl.simulator import Playouts
 
+_STEP_OVERHEAD = 150
+_RESTART_OVERHEAD = 1000
+"""What the kernels add to the tapes, in gates."""
 
-class Pass(NamedTuple):
-    """The lanes being played, and the arrays that they are played in."""
-
-    first_playout: int
-    repeats: int
-    width: int
-    wires: Words
-    generator: Words
-    live: Words
-    """[width] The lanes that are still playing."""
-    ended: Words
-    """[width] The lanes that have reached a terminal state."""
+_ONE = np.uint64(1)
+_HALF_WORD = np.uint64(32)
 
 
 @kernel
-def begin_pass(machine: Machine, lanes: Pass, states: Words, handles: Handles) -> None:
-    load_states(states, handles, lanes.repeats, lanes.first_playout, lanes.wires, lanes.width)
-    clear_constant(machine, lanes.wires, lanes.width)
-    remaining = len(handles) * lanes.repeats - lanes.first_playout
-    for word in range(lanes.width):
-        lanes.live[word] = _lowest_bits(remaining - word * WORD_BITS)
-        lanes.ended[word] = 0
+def reset(lanes: Lanes, seed: int) -> None:
+    seed_generator(lanes.generator, seed)
+    lanes.marks[: FIRST_DIGIT * VECTOR_WORDS] = 0
+    lanes.owners[:] = 0
 
 
 @kernel
-def play_turns(
-    machine: Machine, lanes: Pass, totals: Playouts, start: int, stop: int, step_limit: int
+def play(
+    machine: Machine, lanes: Lanes, order: Order, totals: Playouts, gates: float, is_late: bool
 ) -> bool:
-    """Play the turns from `start` to `stop`, and return whether any lane is still live.
+    """Play for about so many `gates`, and return whether the order is complete.
 
-    A lane that stops keeps its state, so goals need working out only once, in `end_pass`.
+    Idle lanes are restarted once their idling has cost as much as restarting does.
     """
-    wires, width, outputs = lanes.wires, lanes.width, machine.first_output
-    random_start = machine.first_input * width
-    for turn in range(start, stop):
-        randomise(lanes.generator, wires, random_start, random_start + machine.random_count * width)
-        run_tape(machine.turn, wires, width)
-        any_live = False
-        for word in range(width):
-            live = lanes.live[word]
-            ended = live & wires[(outputs + IS_TERMINAL) * width + word]
-            stuck = live & ~ended & wires[(outputs + IS_STUCK) * width + word]
-            cut_off = live & ~(ended | stuck) if turn >= step_limit else np.uint64(0)
-            _tally(lanes, word, ended | stuck | cut_off, totals.length_sums, turn)
-            _tally(lanes, word, stuck, totals.endings[:, NO_LEGAL_MOVE], 1)
-            _tally(lanes, word, cut_off, totals.endings[:, CUT_OFF], 1)
-            lanes.ended[word] |= ended
-            lanes.live[word] = live & ~(ended | stuck | cut_off)
-            any_live |= lanes.live[word] != 0
-        if not any_live:
+    wasted = 0.0
+    while True:
+        live = count_lanes(read(lanes.marks, LIVE))
+        has_more = order.begun[0] < len(order.handles) * order.repeats
+        if not live or (has_more and wasted > machine.restart_cost + _RESTART_OVERHEAD):
+            end_playouts(machine, lanes, order, totals)
+            if not has_more:
+                return True
+            begin_playouts(machine, lanes, order)
+            wasted = 0.0
+        elif gates < 0:
             return False
-        _enter_next_state(machine, lanes)
-    return True
+        else:
+            turn = _most_useful_turn(machine.turns, lanes, live)
+            _step(machine, lanes, order, turn, is_late)
+            cost = machine.turns.costs[turn] + _STEP_OVERHEAD
+            gates -= cost
+            wasted += cost * (1 - live / VECTOR_LANES)
 
 
 @inlined
-def _enter_next_state(machine: Machine, lanes: Pass) -> None:
-    offset = (machine.first_output + FIRST_NEXT) * lanes.width
-    for fluent in range(machine.fluent_count):
-        for word in range(0, lanes.width, VECTOR_WORDS):
-            place = fluent * lanes.width + word
-            now = load(lanes.wires, place)
-            change = (now ^ load(lanes.wires, place + offset)) & load(lanes.live, word)
-            store(lanes.wires, place, now ^ change)
+def _lanes_in(turns: Turns, lanes: Lanes, turn: int) -> Vector:
+    fitting = read(lanes.marks, LIVE)
+    if turn != GENERAL:
+        for place in range(len(turns.stage_slots)):
+            fluent = read(lanes.wires, turns.stage_slots[place])
+            fitting = fitting & (fluent ^ splat(turns.stage_flips[turn, place]))
+    return fitting
+
+
+@inlined
+def _most_useful_turn(turns: Turns, lanes: Lanes, live: int) -> int:
+    """Return the turn that moves most lanes for its cost. Lanes that wait soon fall into step."""
+    best, most = GENERAL, live / turns.costs[GENERAL]
+    for turn in range(GENERAL + 1, len(turns.costs)):
+        use = count_lanes(_lanes_in(turns, lanes, turn)) / turns.costs[turn]
+        if use > most:
+            best, most = turn, use
+    return best
+
+
+@inlined
+def _step(machine: Machine, lanes: Lanes, order: Order, turn: int, is_late: bool) -> None:
+    wires, marks, flags = lanes.wires, lanes.marks, machine.first_input
+    tapes, words = FIRST_TURN + turn * TAPES_PER_TURN, words_in_use(marks, LIVE)
+    active = _lanes_in(machine.turns, lanes, turn)
+    run(machine, tapes + LOOK, wires, words)
+    ended = active & read(wires, machine.first_output + IS_TERMINAL)
+    out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + order.digits - 1)
+    write(wires, flags + WANTS_MOVE, active & ~(ended | out_of_turns))
+    if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
+        _choose_lane_by_lane(machine, lanes)
+    else:
+        start = (flags + FIRST_RANDOM) * VECTOR_WORDS
+        end = start + machine.turns.random_counts[turn] * VECTOR_WORDS
+        randomise(lanes.generator, wires, start, end)
+        run(machine, tapes + CHOOSE, wires, words)
+    run(machine, tapes + MOVE, wires, words)
+
+    count_turn(marks, order.digits, active & read(wires, flags + IS_MOVING))
+    stuck = active & ~(ended | read(wires, flags + HAS_MOVES))
+    stopped = ended | stuck | active & out_of_turns
+    write(marks, LIVE, read(marks, LIVE) & ~stopped)
+    write(marks, ENDED, read(marks, ENDED) | ended)
+    write(marks, STUCK, read(marks, STUCK) | stuck)
+    write(marks, STOPPED, read(marks, STOPPED) | stopped)
 
 
 @kernel
-def end_pass(machine: Machine, lanes: Pass, totals: Playouts) -> None:
-    """Add the goals of the lanes that reached a terminal state to `totals`."""
-    wires, width, outputs = lanes.wires, lanes.width, machine.first_output
-    run_tape(machine.score, wires, width)
-    for word in range(width):
-        ended = lanes.ended[word]
-        faulty = ended & wires[(outputs + IS_FAULTY) * width + word]
-        _tally(lanes, word, faulty, totals.endings[:, NO_SINGLE_GOAL], 1)
-        _tally(lanes, word, ended & ~faulty, totals.endings[:, FINISHED], 1)
-        for goal in range(len(machine.goal_roles)):
-            if machine.goal_values[goal]:
-                scored = ended & wires[(outputs + FIRST_SCORE + goal) * width + word]
-                sums = totals.goal_sums[:, machine.goal_roles[goal]]
-                _tally(lanes, word, scored, sums, machine.goal_values[goal])
+def _choose_lane_by_lane(machine: Machine, lanes: Lanes) -> None:
+    """Do the work of a CHOOSE tape, for a game with too many moves to build one."""
+    wires, flags, moves = lanes.wires, machine.first_input, machine.first_output + FIRST_LEGAL
+    has_moves = splat(ALL_LANES)
+    for role in range(machine.role_count):
+        any_legal = splat(0)
+        for move in range(machine.first_moves[role], machine.first_moves[role + 1]):
+            any_legal = any_legal | read(wires, moves + move)
+        has_moves = has_moves & any_legal
+    moving = has_moves & read(wires, flags + WANTS_MOVE)
+    write(wires, flags + HAS_MOVES, has_moves)
+    write(wires, flags + IS_MOVING, moving)
+    for move in range(len(machine.move_roles)):
+        write(wires, moves + move, read(wires, moves + move) & moving)
+    for role in range(machine.role_count):
+        first, end = moves + machine.first_moves[role], moves + machine.first_moves[role + 1]
+        randomise(lanes.generator, lanes.draws, 0, VECTOR_LANES)
+        _keep_one_in_each_lane(wires[first * VECTOR_WORDS : end * VECTOR_WORDS], lanes.draws)
 
 
 @inlined
-def _tally(lanes: Pass, word: int, bits: np.uint64, sums: NDArray[Any], amount: int) -> None:
-    """Add `amount` for each lane in `bits` to the entry of `sums` [handles] that it plays for."""
-    first = lanes.first_playout + word * WORD_BITS
-    while bits:
-        row = (first + np.int64(trailing_zeros(bits))) // lanes.repeats
-        same_row = bits & _lowest_bits((row + 1) * lanes.repeats - first)
-        sums[row] += amount * count_ones(same_row)
-        bits ^= same_row
-
-
-@inlined
-def _lowest_bits(count: int | np.int64) -> np.uint64:
-    if count >= WORD_BITS:
-        return ALL_LANES
-    return (np.uint64(1) << np.uint64(max(count, 0))) - np.uint64(1)
+def _keep_one_in_each_lane(legal: Words, draws: Words) -> None:
+    """A lane's count of moves takes the low half of its draw, and the high half picks one."""
+    for lane in range(VECTOR_LANES):
+        draws[lane] = draws[lane] >> _HALF_WORD << _HALF_WORD
+    for word in range(len(legal)):
+        bits = legal[word]
+        while bits:
+            draws[word % VECTOR_WORDS * WORD_BITS + np.int64(trailing_zeros(bits))] += _ONE
+            bits &= bits - _ONE
+    for lane in range(VECTOR_LANES):
+        count = draws[lane] << _HALF_WORD >> _HALF_WORD
+        draws[lane] = (draws[lane] >> _HALF_WORD) * count >> _HALF_WORD
+    for word in range(len(legal)):
+        bits, kept = legal[word], np.uint64(0)
+        while bits:
+            bit = trailing_zeros(bits)
+            place = word % VECTOR_WORDS * WORD_BITS + np.int64(bit)
+            kept |= np.uint64(draws[place] == 0) << bit
+            draws[place] -= _ONE
+            bits &= bits - _ONE
+        legal[word] = kept

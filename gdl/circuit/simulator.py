@@ -1,27 +1,28 @@
 """The circuit's batch operations. A state is a row of bits, one for each fluent."""
 
+import copy
 import math
 import time
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit import expansion, playouts
-from gdl.circuit.machine import WORD_BITS, Circuit
-from gdl.circuit.vector import VECTOR_WORDS, aligned_zeros
-from gdl.circuit.wires import GENERATOR_WORDS, MAX_WIDTH, Words, seed_generator
+from gdl.circuit.lanes import new_lanes, new_order
+from gdl.circuit.machine import WORD_BITS, Circuit, gates_a_step
+from gdl.circuit.native import Library
+from gdl.circuit.vector import VECTOR_LANES
+from gdl.circuit.wires import Words
 from gdl.errors import UnreachableTermError
 from gdl.kif import abbreviate
 from gdl.simulator import DEFAULT_STEP_LIMIT, ENDINGS, Expansion, Handles, Playouts, Simulator
 from gdl.terms import Move, State, Term
 
-_CACHE_BYTES = 512 * 1024
-"""Wider wires pay only while they fit in a core's second-level cache."""
+_GATE_NANOSECONDS = 0.5
+"""About what one gate costs for 512 lanes."""
 
-_INSTRUCTION_NANOSECONDS = 1.0
-"""About what one instruction costs for 512 lanes."""
-
-_INSTRUCTIONS_PER_CLOCK_CHECK = 1_000_000
+_GATES_PER_CLOCK_CHECK = 4e6
 
 
 class CircuitSimulator(Simulator):
@@ -29,18 +30,20 @@ class CircuitSimulator(Simulator):
         super().__init__()
         self._circuit = circuit
         self._machine = machine = circuit.machine
+        if circuit.native_code:
+            self._library = Library(circuit.native_code)
+            addresses = map(self._library.address, range(len(machine.addresses)))
+            self._machine = machine._replace(addresses=np.fromiter(addresses, np.int64))
         self._fluent_bits = {fluent: bit for bit, fluent in enumerate(circuit.fluents)}
         self._states = np.zeros((capacity, machine.first_input // WORD_BITS), np.uint64)
-        self._widest = MAX_WIDTH
-        while self._widest > VECTOR_WORDS and machine.slot_count * self._widest * 8 > _CACHE_BYTES:
-            self._widest //= 2
-        self._wires = aligned_zeros(machine.slot_count * self._widest)
-        self._generator = aligned_zeros(GENERATOR_WORDS)
-        self._live, self._ended = aligned_zeros(MAX_WIDTH), aligned_zeros(MAX_WIDTH)
-        self._turns_per_clock_check = 1 + _INSTRUCTIONS_PER_CLOCK_CHECK // len(machine.turn)
-        self.lanes = self._widest * WORD_BITS
-        work = len(machine.turn) + machine.fluent_count + machine.random_count
-        self.step_nanoseconds = work * _INSTRUCTION_NANOSECONDS / (VECTOR_WORDS * WORD_BITS)
+        self._lanes = new_lanes(machine)
+        self.lanes = VECTOR_LANES
+        self.step_nanoseconds = gates_a_step(machine) * _GATE_NANOSECONDS / VECTOR_LANES
+
+    def sibling(self) -> Self:
+        other = copy.copy(self)
+        other._lanes = new_lanes(self._machine)
+        return other
 
     def store(self, handle: int, state: State) -> Expansion:
         bits = np.zeros(self._machine.first_input, np.uint8)
@@ -61,9 +64,11 @@ class CircuitSimulator(Simulator):
         return self._circuit.moves[number]
 
     def outputs_on(self, handle: int) -> list[int]:
-        """Return the outputs of `Machine.describe` that are on in one state."""
+        """Return the outputs of the LOOK and GOALS tapes that are on in one state."""
         handles = np.array([handle], np.int32)
-        return _bits_on(expansion.observe(self._machine, self._wires, self._states, handles)[0])
+        return _bits_on(
+            expansion.observe(self._machine, self._lanes.wires, self._states, handles)[0]
+        )
 
     def expand(
         self, parents: Handles, joint_moves: NDArray[np.int32], children: Handles
@@ -73,11 +78,15 @@ class CircuitSimulator(Simulator):
         if children.shape != parents.shape:
             raise ValueError(f"{len(parents)} parents, but {len(children)} children")
         parents, joint_moves, children = map(_for_kernel, (parents, joint_moves, children))
-        expansion.advance(self._machine, self._wires, self._states, parents, joint_moves, children)
+        expansion.advance(
+            self._machine, self._lanes.wires, self._states, parents, joint_moves, children
+        )
         return self.describe(children)
 
     def describe(self, handles: Handles) -> Expansion:
-        return expansion.describe(self._machine, self._wires, self._states, _for_kernel(handles))
+        return expansion.describe(
+            self._machine, self._lanes.wires, self._states, _for_kernel(handles)
+        )
 
     def fluent_numbers(self, handles: Handles) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         bits = np.unpackbits(self._states[handles].view(np.uint8), axis=1, bitorder="little")
@@ -102,30 +111,16 @@ class CircuitSimulator(Simulator):
             np.zeros(len(handles), np.int64),
             np.zeros((len(handles), ENDINGS), np.int64),
         )
-        seed_generator(self._generator, seed)
-        count = len(handles) * repeats
-        for first in range(0, count, self.lanes):
-            width = self._widest
-            while width > VECTOR_WORDS and count - first <= width // 2 * WORD_BITS:
-                width //= 2
-            lanes = playouts.Pass(
-                first, repeats, width, self._wires, self._generator, self._live, self._ended
-            )
-            playouts.begin_pass(self._machine, lanes, self._states, handles)
-            self._play_pass(lanes, totals, step_limit, deadline)
-            playouts.end_pass(self._machine, lanes, totals)
+        if len(handles) and repeats > 0:
+            order = new_order(self._states, handles, repeats, step_limit)
+            playouts.reset(self._lanes, seed)
+            is_complete = False
+            while not is_complete:
+                is_late = time.monotonic() > deadline
+                is_complete = playouts.play(
+                    self._machine, self._lanes, order, totals, _GATES_PER_CLOCK_CHECK, is_late
+                )
         return totals
-
-    def _play_pass(
-        self, lanes: playouts.Pass, totals: Playouts, step_limit: int, deadline: float
-    ) -> None:
-        turn, any_live = 0, True
-        while any_live:
-            if time.monotonic() > deadline:
-                step_limit = turn
-            stop = turn + self._turns_per_clock_check
-            any_live = playouts.play_turns(self._machine, lanes, totals, turn, stop, step_limit)
-            turn = stop
 
 
 def _for_kernel(numbers: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -1,8 +1,9 @@
 """A 512-bit integer vector for kernels. LLVM lowers it to AVX-512, AVX2 or NEON.
 
-Vectors support `&`, `|`, `^`, `+`, `<<` and `>>`, word by word. Nothing here runs outside numba.
+Vectors support `~`, `&`, `|`, `^`, `+`, `<<` and `>>`, word by word, and only within numba.
 """
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 VECTOR_WORDS = 8
 VECTOR_BYTES = 64
 VECTOR_LANES = 512
+ALL_LANES = np.uint64(2**64 - 1)
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, VECTOR_WORDS)
@@ -75,6 +77,27 @@ def _count_ones(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
+def _count_lanes(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = map(ir.IntType(32), range(VECTOR_WORDS))
+        counts = [builder.ctpop(builder.extract_element(args[0], place)) for place in places]
+        return functools.reduce(builder.add, counts)
+
+    return types.int64(_vector), generate
+
+
+def _call(_: Any, address: Any, array: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[1])(context, builder, args[1]).data
+        function = ir.FunctionType(ir.VoidType(), [data.type])
+        builder.call(
+            builder.inttoptr(args[0], function.as_pointer()), [builder.gep(data, [args[2]])]
+        )
+        return context.get_dummy_value()
+
+    return types.void(types.int64, array, types.int64), generate
+
+
 load: Callable[[NDArray[np.uint64], int], Vector] = intrinsic(_load)
 """Read the vector that begins at a word of an aligned array."""
 
@@ -83,6 +106,12 @@ store: Callable[[NDArray[np.uint64], int, Vector], None] = intrinsic(_store)
 
 splat: Callable[[int | np.uint64], Vector] = intrinsic(_splat)
 """Return a vector with the same word in every place."""
+
+count_lanes: Callable[[Vector], int] = intrinsic(_count_lanes)
+"""Count the bits that are on in a vector."""
+
+call: Callable[[int, NDArray[np.uint64], int], None] = intrinsic(_call)
+"""Call native code with the address of a word of an array."""
 
 count_ones: Callable[[np.uint64], int] = intrinsic(_count_ones)
 trailing_zeros: Callable[[np.uint64], np.uint64] = numbers.trailing_zeros
@@ -105,6 +134,11 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     overload(operation, strict=False, jit_options={"forceinline": True})(implement)
 
 
+def _invert(vector: Any) -> Any:
+    return (lambda vector: vector ^ splat(ALL_LANES)) if vector == _vector else None
+
+
+overload(operator.invert, strict=False, jit_options={"forceinline": True})(_invert)
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.xor, "xor")

@@ -1,0 +1,160 @@
+"""The three tapes of a turn, for any state or for one stage of play."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from gdl.circuit.choice import SPARE_RANDOM_BITS, Lottery, cheapest_tries
+from gdl.circuit.gates import OFF, ON, Gates, Signal
+from gdl.circuit.machine import (
+    FIRST_LEGAL,
+    FIRST_RANDOM,
+    HAS_MOVES,
+    IS_MOVING,
+    IS_TERMINAL,
+    NEVER,
+    WANTS_MOVE,
+    WORD_BITS,
+)
+from gdl.circuit.network import Network
+from gdl.circuit.stages import Stage
+from gdl.circuit.tape import Tape, emit, gate_count
+
+_GATES_PER_MOVE = 9
+_KERNEL_CHOICE_COST = 50_000
+"""What visiting each lane's legal moves costs, in gates, besides passing over all the moves."""
+_MOST_RANDOM_BITS_PER_DIGIT = 8
+
+
+class Layout(NamedTuple):
+    first_input: int
+    first_output: int
+    first_scratch: int
+
+    @classmethod
+    def of(cls, network: Network) -> "Layout":
+        # The state and the outputs are transposed a word at a time, so leave them whole words.
+        first_input = _whole_words(len(network.true))
+        digits = [len(moves).bit_length() for moves in network.moves]
+        randoms = sum(_MOST_RANDOM_BITS_PER_DIGIT * each + SPARE_RANDOM_BITS for each in digits)
+        first_output = first_input + FIRST_RANDOM + randoms
+        outputs = FIRST_LEGAL + sum(map(len, network.moves)) + sum(map(len, network.goals))
+        return cls(first_input, first_output, first_output + _whole_words(outputs))
+
+
+class Turn(NamedTuple):
+    tapes: tuple[Tape, Tape, Tape]
+    random_count: int
+    cost: float
+
+
+class TurnBuilder:
+    def __init__(self, network: Network, layout: Layout) -> None:
+        self._network = network
+        self._layout = layout
+        self._state_slots = {signal: slot for slot, signal in enumerate(network.true)}
+        first_move = layout.first_output + FIRST_LEGAL
+        self._move_slots = {
+            move: slot for slot, move in enumerate(chain(*network.does), first_move)
+        }
+
+    def general(self, *, chooses: bool) -> Turn:
+        """Return the turn that has a wire for every move, so that a search can supply its own."""
+        network = self._network
+        legal = dict(zip(chain(*network.does), chain(*network.legal), strict=True))
+        return self._turn(network.terminal, legal, {}, network.next, chooses, steps_lost=1)
+
+    def in_stage(self, stage: Stage, stage_count: int) -> Turn:
+        network, gates = self._network, self._network.gates
+        known = {network.true[fluent]: ON if holds else OFF for fluent, holds in stage.items()}
+        terminal, *folded = gates.substitute([network.terminal, *chain(*network.legal)], known)
+        legal = dict(zip(chain(*network.does), folded, strict=True))
+        fixed = {move: OFF for move, signal in legal.items() if signal == OFF}
+        for moves in network.does:
+            possible = [move for move in moves if move not in fixed]
+            if len(possible) == 1 and legal[possible[0]] == ON:
+                fixed[possible[0]] = ON
+        following = gates.substitute(network.next, known | fixed)
+        legal = {move: signal for move, signal in legal.items() if move not in fixed}
+        return self._turn(terminal, legal, fixed, following, True, steps_lost=stage_count)
+
+    def tape(self, inputs: Mapping[Signal, int], outputs: Mapping[int, Signal]) -> Tape:
+        """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots."""
+        slots = {**self._state_slots, **inputs, OFF: self._layout.first_input + NEVER}
+        signals, first_scratch = list(outputs.values()), self._layout.first_scratch
+        return emit(self._network.gates, slots, signals, first_scratch, targets=list(outputs))
+
+    def _turn(
+        self,
+        terminal: Signal,
+        legal: dict[Signal, Signal],
+        fixed: dict[Signal, Signal],
+        following: list[Signal],
+        chooses: bool,
+        steps_lost: int,
+    ) -> Turn:
+        """`legal` says when each open move can be made, and `fixed` whether each other one is."""
+        outputs = {self._move_slots[move]: signal for move, signal in legal.items()}
+        look = self.tape({}, {self._layout.first_output + IS_TERMINAL: terminal} | outputs)
+        move = self._move(following, list(legal))
+        cost = gate_count(look) + gate_count(move)
+        if not chooses:
+            cost += _KERNEL_CHOICE_COST + _GATES_PER_MOVE * len(legal)
+            return Turn((look, self.tape({}, {}), move), 0, cost)
+        choosers = [
+            [each for each in moves if each in legal]
+            for moves in self._network.does
+            if ON not in map(fixed.get, moves)
+        ]
+        other_gates = cost + _GATES_PER_MOVE * len(legal)
+        tries = cheapest_tries(list(map(len, choosers)), other_gates, steps_lost)
+        choose, random_count = self._choose(choosers, tries)
+        return Turn((look, choose, move), random_count, cost + gate_count(choose))
+
+    def _choose(self, choosers: list[list[Signal]], tries: int | None) -> tuple[Tape, int]:
+        """A move's input stands for its slot, which holds whether it is legal until it is set."""
+        gates, flags = self._network.gates, self._layout.first_input
+        lotteries = [Lottery(gates, moves, tries) for moves in choosers]
+        wants_move = gates.new_input()
+        moving = gates.all_of([wants_move, *(lottery.drawn for lottery in lotteries)])
+        outputs = {
+            flags + HAS_MOVES: gates.all_of(lottery.any_legal for lottery in lotteries),
+            flags + IS_MOVING: moving,
+        }
+        for moves, lottery in zip(choosers, lotteries, strict=True):
+            outputs |= zip(
+                map(self._move_slots.__getitem__, moves), lottery.chosen(moving), strict=True
+            )
+        randoms = [signal for lottery in lotteries for signal in lottery.random_inputs]
+        inputs = {signal: slot for slot, signal in enumerate(randoms, flags + FIRST_RANDOM)}
+        inputs |= {wants_move: flags + WANTS_MOVE} | self._move_slots
+        return self.tape(inputs, outputs), len(randoms)
+
+    def _move(self, following: list[Signal], open_moves: list[Signal]) -> Tape:
+        gates, true = self._network.gates, self._network.true
+        moving = gates.new_input()
+        held = hold_idle_lanes(gates, true, following, open_moves, moving)
+        outputs = {slot: signal for slot, signal in enumerate(held) if signal != true[slot]}
+        return self.tape({moving: self._layout.first_input + IS_MOVING} | self._move_slots, outputs)
+
+
+def hold_idle_lanes(
+    gates: Gates,
+    true: Sequence[Signal],
+    following: Sequence[Signal],
+    moves: Sequence[Signal],
+    moving: Signal,
+) -> list[Signal]:
+    """Return the next state in the `moving` lanes, and the same state in the others.
+
+    Those others make none of the `moves`, which is enough to keep most fluents as they are.
+    """
+    unmoved = gates.substitute(following, dict.fromkeys(moves, OFF))
+    return [
+        then if idle == now else gates.select(moving, then, now)
+        for now, then, idle in zip(true, following, unmoved, strict=True)
+    ]
+
+
+def _whole_words(bits: int) -> int:
+    return -(-max(bits, 1) // WORD_BITS) * WORD_BITS
