@@ -11,6 +11,7 @@ from gdl import Game, JointMove, Move, Role, State
 from gdl.kif import Expression, parse_expressions, to_term
 from ggp_player.errors import UsageError
 from ggp_player.players import Clock, PlayerSpec, parse_spec
+from ggp_player.players.cores import available_cores
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.user_code import describe_failure
 from ggp_player.protocol.orders import Assignment
@@ -69,7 +70,7 @@ def analyse(
     mover = _role_to_move(game, state, role)
     source, memory = game.rulesheet.source, plan_memory(DEFAULT_MEGABYTES)
     warm_up()
-    assignment = Assignment("", source, mover, spec, memory, seed, log=log)
+    assignment = Assignment("", source, mover, spec, memory, seed, log=log, cores=available_cores())
     try:
         seated = SeatedPlayer(assignment, game, state)
         try:

@@ -1,5 +1,7 @@
+import itertools
 import math
 import random
+import threading
 import zlib
 from collections import defaultdict
 
@@ -12,6 +14,8 @@ from support import ENGINES, FOUR_STEPS, bundled, from_text, search_settings
 from gdl.terms import kif_list
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search import tree as trees
+from ggp_player.search.events import Watcher
+from ggp_player.search.index import find_edge
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 
@@ -68,13 +72,17 @@ def test_plain_makes_every_choice_that_textbook_uct_does(name):
     reference = TextbookNode(game, game.initial_state)
 
     def break_tie_as_the_search_did(best_moves):
-        moves = search.edge_moves(path.pop(0))
+        moves = search.edge_moves(find_edge(search.tree, *path.pop(0)))
         assert all(move in best for move, best in zip(moves, best_moves, strict=True))
         return moves
 
     for _ in range(600):
         search.run(1)
-        path = search._batch.path_edges[: search._batch.path_starts[1]].tolist()
+        batch = search._grower.workers[0].batch
+        stops = range(1, len(batch.nodes))
+        taken = itertools.takewhile(lambda stop: batch.descents[stop], stops)  # noqa: B023
+        path = [(batch.nodes[stop - 1], batch.arms[stop]) for stop in taken]
+        batch.descents[:] = 0
         reference.iterate(break_tie_as_the_search_did, evaluate)
         assert not path
     for move, visits, value in search.moves():
@@ -82,7 +90,7 @@ def test_plain_makes_every_choice_that_textbook_uct_does(name):
         assert value * visits == pytest.approx(reference.totals[0][move])
 
 
-def assert_sound(search):
+def assert_sound(search, counts_are_exact=True):
     """Every node holds its own state's moves, and every edge leads where its moves do."""
     tree, game = search.tree, search.game
     nodes = tree.pool[: search.node_count].tolist()
@@ -96,8 +104,9 @@ def assert_sound(search):
             for role, legal in enumerate(game.all_legal_moves(states[node])):
                 moves = search.moves(role, node)
                 assert sorted(move.move for move in moves) == list(legal)
-                assert sum(move.visits for move in moves) <= tree.visits[node]
-                assert all(0 <= (move.value or 0) <= 100 for move in moves)
+                if counts_are_exact:
+                    assert sum(move.visits for move in moves) <= tree.visits[node]
+                    assert all(0 <= (move.value or 0) <= 100 for move in moves)
         for edge in trees.edges_of(tree, node):
             following = game.next_state(states[node], search.edge_moves(edge))
             assert following == states[tree.edge_child[edge]]
@@ -235,3 +244,33 @@ def test_the_pool_fits_the_memory_setting():
     search = Search(bundled("othello"), "black", SearchSettings(memory_bytes=50 * 2**20))
     used = sum(array.nbytes for array in search.tree)
     assert 35 * 2**20 < used + len(search.tree.pool) * search.game.state_bytes <= 50 * 2**20
+
+
+@pytest.mark.parametrize("name", ["connect_four", "goofspiel"])
+def test_threads_grow_one_sound_tree_through_recycling(name):
+    game = bundled(name)
+    search = Search(game, game.roles[0], SearchSettings(threads=3, nodes=7000), seed=1)
+    playouts = search.run(keep_going=lambda so_far: so_far < 1_000_000)
+    assert len(search._grower.workers) == 3
+    assert search.tree.visits[search.root] == pytest.approx(playouts, rel=0.05)
+    assert_sound(search, counts_are_exact=False)
+
+
+def test_an_error_on_any_thread_ends_the_search():
+    def fail(events):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError("the disk is full")
+
+    settings = SearchSettings(threads=2, nodes=100_000)
+    search = Search(bundled("connect_four"), "red", settings, watcher=Watcher(fail))
+    with pytest.raises(OSError, match="the disk is full"):
+        search.run()
+
+
+def test_the_player_uses_the_cores_that_it_is_given():
+    def threads(spec):
+        game = bundled("connect_four")
+        return parse_spec(spec).create(Seat(game, game.roles[0], cores=3)).search.settings.threads
+
+    specs = ["uct", "uct:threads=2", "uct:iterations=10,threads=2", "plain"]
+    assert list(map(threads, specs)) == [3, 2, 1, 1]

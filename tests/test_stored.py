@@ -5,6 +5,7 @@ import shutil
 from support import ROOT
 
 from ggp_player.experiments import Experiment, load_results, run_experiment
+from ggp_player.experiments.rerun import rerun_match
 from ggp_player.protocol.record import MatchRecord
 from ggp_player.view.export import to_networkx
 from ggp_player.view.replay import picture_at
@@ -31,3 +32,15 @@ def test_experiment_folder_1_opens_and_extends(tmp_path):
     rules.write_text(MatchRecord.load(STORED / "record-1.json").rules)
     more = Experiment(games=[rules], players=["random", "random"], matches=4)
     assert len(run_experiment(more, folder).outcomes) == 4
+
+
+def test_an_experiment_goes_on_with_the_uct_that_it_began_with(tmp_path, kernels):
+    folder = shutil.copytree(STORED / "experiment-1-uct", tmp_path / "experiment")
+    before = (folder / "matches.jsonl").read_text()
+    rules = tmp_path / "tictactoe.kif"
+    rules.write_text(MatchRecord.load(STORED / "record-1.json").rules)
+    more = Experiment(games=[rules], players=["uct:iterations=50", "random"], matches=4)
+    assert len(run_experiment(more, folder).outcomes) == 4
+    added = (folder / "matches.jsonl").read_text().removeprefix(before)
+    assert added.count(",threads=1,") == 2
+    assert rerun_match(folder, 1)[1].goals

@@ -79,6 +79,12 @@ class Folder:
             raise UsageError(f"{path} is damaged: {error!r}") from None
         raise UsageError(f"{path} has format {fields['formatVersion']}; upgrade to read it")
 
+    def has_matches(self) -> bool:
+        try:
+            return (self.path / MATCHES_FILE).stat().st_size > 0
+        except OSError:
+            return False
+
     def outcomes(self, design: Design) -> list[Outcome]:
         """Return each finished match once. A damaged line is reported, and counts as unplayed."""
         found: dict[Fixture, Outcome] = {}
@@ -135,7 +141,7 @@ class Folder:
     def _record_run(self, design: Design) -> None:
         settings = design.to_json()
         runs: list[dict[str, str]] = []
-        if (self.path / MATCHES_FILE).stat().st_size:
+        if self.has_matches():
             earlier, runs = self.read_settings()
             settings["matches"] = max(design.matches, earlier.matches)
             old = earlier.to_json() | {"matches": settings["matches"]}

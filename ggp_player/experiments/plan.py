@@ -17,6 +17,7 @@ from ggp_player.experiments.sweeps import expand_spec, expand_values
 from ggp_player.experiments.task import Task
 from ggp_player.players import PlayerSpec, keys
 from ggp_player.players.memory import plan_memory
+from ggp_player.players.spec import parse_stored_spec
 from ggp_player.protocol.clocks import DEFAULT_PLAY_CLOCK
 from ggp_player.protocol.master import MatchSettings
 
@@ -38,6 +39,20 @@ class Plan:
             match_settings(design, fixture),
             {"table": fixture.table, "number": fixture.number, "lineup": lineup},
         )
+
+    def continuing(self, earlier: Design) -> "Plan":
+        """Return the plan with the players that an earlier release made of the same specs.
+
+        Defaults improve between releases, and one experiment must not mix the two.
+        """
+        players, specs = list(self.design.players), list(self.specs)
+        for place, (old, new) in enumerate(zip(earlier.players, players, strict=False)):
+            if old.label == new.label and old.spec != new.spec:
+                spec = parse_stored_spec(old.spec)
+                # A folder must never get code run that the user did not name.
+                if (spec.name, spec.code_hashes) == (specs[place].name, new.code_hashes):
+                    players[place], specs[place] = old, spec
+        return Plan(dataclasses.replace(self.design, players=players), self.rulesheets, specs)
 
     @property
     def is_timed(self) -> bool:

@@ -9,7 +9,8 @@ from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import MATCHES_FILE, Folder
 from ggp_player.experiments.plan import match_settings
-from ggp_player.players import PlayerSpec, parse_spec
+from ggp_player.players import PlayerSpec
+from ggp_player.players.spec import parse_stored_spec
 from ggp_player.protocol.master import GameMaster
 from ggp_player.protocol.record import MatchRecord
 from ggp_player.protocol.referee import TurnObserver
@@ -38,7 +39,7 @@ def rerun_match(
     except (StopIteration, ValueError, LookupError, TypeError):
         raise UsageError(f"{place}: there is no match on that line") from None
     original = MatchRecord.from_json(fields, place)
-    specs = [parse_spec(spec) for spec in original.players]
+    specs = [parse_stored_spec(spec) for spec in original.players]
     for spec, player in zip(specs, design.lineup(fixture), strict=True):
         _check_code(spec, design.players[player].code_hashes, trust)
     settings = dataclasses.replace(match_settings(design, fixture), log=log, logged_seat=seat)

@@ -29,6 +29,8 @@ def run_experiment(
 ) -> Results:
     """Start, resume or extend the experiment in the folder `out`, and return all its results."""
     plan, folder = make_plan(experiment), Folder(out)
+    if folder.has_matches():
+        plan = plan.continuing(folder.read_settings()[0])
     is_timed = plan.is_timed
     opened = dask_pool(scheduler, is_timed) if scheduler else local_pool(jobs, is_timed)
     with opened as pool, folder.claim(plan.design):

@@ -37,6 +37,8 @@ class Seat:
     """Pass this to a `Search`, and it shows in the search log."""
     state: State | None = None
     """Where play begins, if not in the initial state."""
+    cores: int = 1
+    """How many the player may keep busy."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,9 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "jitter": Key(True, switch, "vary c where roles move at once, so that they explore apart"),
     "final": Key("visits", one_of("visits", "value"), "play the move with most visits, or value"),
     "nodes": Key(None, count_up_to(2**29), "the node pool, if not all that fits", unset="auto"),
+    "threads": Key(
+        None, count_up_to(1024), "if not one for each core given", unset="auto", before=1
+    ),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
     "playout": Key(None, read_user_code, "your playout policy", unset="none"),
     "evaluate": Key(
@@ -53,6 +56,7 @@ _TEXTBOOK = {
     "jitter": False,
     "final": "visits",
     "nodes": None,
+    "threads": 1,
 }
 
 
@@ -88,6 +92,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         nodes=options["nodes"],
         memory_bytes=seat.memory_bytes,
         playouts_per_move=options["iterations"],
+        threads=1 if options["iterations"] else options.get("threads") or seat.cores,
     )
     select = options["select"].load() if options.get("select") else None
     return UctPlayer(seat, settings, evaluator=evaluator, select=select)

@@ -130,6 +130,20 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
     return PlayerSpec(name, options)
 
 
+def parse_stored_spec(spec: str) -> PlayerSpec:
+    """Read a spec that was written in full, perhaps by a release that lacked some of the keys."""
+    parsed = parse_spec(spec)
+    if parsed.name not in KINDS:
+        return parsed
+    written = split_settings(spec, split_name(spec)[1])
+    newer = {
+        name: key.before
+        for name, key in KINDS[parsed.name].keys.items()
+        if key.before is not None and name not in written
+    }
+    return PlayerSpec(parsed.name, parsed.options | newer)
+
+
 def split_name(spec: str) -> tuple[str, str]:
     """Return what names the player, and the `key=value,...` that follows it."""
     spec = spec.strip()

@@ -13,6 +13,7 @@ import gdl
 from gdl.analysis import analyse
 from ggp_player.errors import UsageError
 from ggp_player.players import Decision, PlayerSpec
+from ggp_player.players.cores import available_cores
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.protocol import messages, orders
 from ggp_player.protocol.archive import Archive
@@ -155,7 +156,15 @@ class PlayerHost:
         log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
         self.supervisor.join(
             orders.Assignment(
-                rulesheet.kif, start.match_id, match.role, self.spec, self._memory, None, True, log
+                rulesheet.kif,
+                start.match_id,
+                match.role,
+                self.spec,
+                self._memory,
+                None,
+                True,
+                log,
+                cores=available_cores(),
             )
         )
         try:

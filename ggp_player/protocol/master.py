@@ -17,6 +17,7 @@ from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
+from ggp_player.players.cores import available_cores
 from ggp_player.players.games import GameShelf
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.protocol.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
@@ -50,7 +51,7 @@ class MatchSettings:
     turn_limit: int = DEFAULT_STEP_LIMIT
     """A match that has not ended by then is abandoned."""
     equal_terms: bool = False
-    """Have local players think one at a time, and build their engines before the clock starts."""
+    """Have local players think one at a time on one core, with their engines built beforehand."""
 
     def check(self, specs: Sequence[PlayerSpec]) -> None:
         for name, clock in (("start", self.start_clock), ("play", self.play_clock)):
@@ -102,6 +103,8 @@ class GameMaster:
         record = new_record(rulesheet, specs, settings)
         seeds = random.Random(record.seed)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
+        thinkers = sum(spec.searches and spec.is_timed for spec in specs)
+        cores = 1 if settings.equal_terms else max(available_cores() // max(thinkers, 1), 1)
         for spec in specs:
             spec.check_code()
             if spec.searches and not spec.is_timed:
@@ -112,7 +115,13 @@ class GameMaster:
                 record.match_id,
                 rulesheet,
                 Assignment(
-                    rulesheet.kif, rulesheet.source, role, spec, memory, seeds.getrandbits(63)
+                    rulesheet.kif,
+                    rulesheet.source,
+                    role,
+                    spec,
+                    memory,
+                    seeds.getrandbits(63),
+                    cores=cores,
                 ),
                 settings.start_clock,
                 settings.play_clock,

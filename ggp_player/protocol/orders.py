@@ -25,6 +25,7 @@ class Assignment(NamedTuple):
     """Whether to think on the others' time, and to offer a legal move before the player does."""
     log: LogRequest | None = None
     waits_for_engine: bool = False
+    cores: int = 1
 
 
 class Prepare(NamedTuple):

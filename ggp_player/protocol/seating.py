@@ -34,7 +34,8 @@ class SeatedPlayer:
         watcher = self._sketch.players_watcher if self._sketch else None
         memory_bytes = assignment.memory.tree_bytes
         self.seed_globals()
-        self.player = spec.create(Seat(game, role, assignment.seed, memory_bytes, watcher, state))
+        seat = Seat(game, role, assignment.seed, memory_bytes, watcher, state, assignment.cores)
+        self.player = spec.create(seat)
 
     def choose(self, state: State, clock: Clock) -> Decision:
         self.seed_globals()

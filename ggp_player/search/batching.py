@@ -7,10 +7,10 @@ import numpy as np
 from gdl.simulator import Simulator
 from ggp_player.search.settings import SearchSettings
 
-_LEAF_NANOSECONDS = 600
-"""About what the tree spends on one leaf. A leaf's playouts may as well cost as much."""
+_LEAF_NANOSECONDS = 4000
+"""The most that a leaf's playouts may cost. The tree spends about a third of this on a leaf."""
 
-MOST_LEAVES = 512
+MOST_LEAVES = 2048
 _MOST_LEAF_PLAYOUTS = 16
 """Up to these two, virtual loss keeps nearly all the strength of a sequential search."""
 
@@ -19,6 +19,8 @@ _FEWEST_LEAVES_TO_REPEAT = 16_384
 _PROBE_STEPS = 200
 _VECTOR_LANES = 64
 _ROUND_SECONDS = 0.05
+_ROUNDS_SO_FAR = 8
+"""A round adds no more than this fraction of what the root knows already."""
 
 
 class BatchShape(NamedTuple):
@@ -27,9 +29,12 @@ class BatchShape(NamedTuple):
 
 
 def choose_shape(settings: SearchSettings, simulator: Simulator, root: int) -> BatchShape:
+    """Return the largest round. Under a clock, a `Throttle` works up to it."""
     budget = settings.playouts_per_move
     playouts_each = settings.leaf_playouts or _playouts_per_leaf(simulator, root, budget)
-    leaves = min(simulator.lanes // playouts_each, MOST_LEAVES)
+    leaves = MOST_LEAVES
+    if budget is not None or simulator.lanes < _VECTOR_LANES:
+        leaves = simulator.lanes
     if budget is not None:
         leaves = min(leaves, budget // playouts_each // _FEWEST_ROUNDS)
     return BatchShape(settings.batch or max(leaves, 1), playouts_each)
@@ -49,17 +54,24 @@ def _playouts_per_leaf(simulator: Simulator, root: int, budget: int | None) -> i
 
 
 class Throttle:
-    """Keeps rounds short under a clock, on an engine that works through a batch one by one.
+    """Sizes the rounds: small while the tree is, and short under a clock.
 
-    There a single leaf can take most of a second. On the circuit a full batch costs no more.
+    On Prolog a single leaf can take most of a second. On the circuit a round costs no less for
+    leaving lanes empty, and larger rounds keep the lanes busier.
     """
 
     def __init__(self, settings: SearchSettings, simulator: Simulator, most: int) -> None:
-        is_free = settings.playouts_per_move is None and settings.batch is None
-        self._most = most
-        self._fewest = 1 if is_free and simulator.lanes < _VECTOR_LANES else most
-        self.leaves = self._fewest
+        self._most = self._fewest = self._quick = most
+        if settings.playouts_per_move is None and settings.batch is None:
+            self._fewest = 1 if simulator.lanes < _VECTOR_LANES else min(simulator.lanes, most)
+            self._quick = self._fewest
+
+    def leaves(self, leaves_so_far: float, is_timed: bool) -> int:
+        informed = max(int(leaves_so_far) // _ROUNDS_SO_FAR, self._fewest)
+        return min(informed, self._quick if is_timed else self._most)
 
     def note_round(self, seconds: float) -> None:
-        wanted = 2 * self.leaves if seconds < _ROUND_SECONDS else self.leaves // 2
-        self.leaves = min(max(wanted, self._fewest), self._most)
+        if seconds < _ROUND_SECONDS / 2:
+            self._quick = min(2 * self._quick, self._most)
+        elif seconds > _ROUND_SECONDS:
+            self._quick = max(self._quick // 2, self._fewest)

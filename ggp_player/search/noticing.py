@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import inlined, kernel
-from ggp_player.search.phases import Batch
+from ggp_player.search.batch import Batch
+from ggp_player.search.index import find_edge
 from ggp_player.search.tree import NONE, ROOT, Tree
 
 UNSHOWN = 0
@@ -24,7 +25,7 @@ class Shown(NamedTuple):
     visits: NDArray[np.float64]
     """[nodes]"""
     notices: NDArray[np.int32]
-    """[2 * steps + 1, 2] The buffer: a new edge and NONE, or NONE and a node that has changed."""
+    """[2 * stops + 1, 2] The buffer: a new edge and NONE, or NONE and a node that has changed."""
 
 
 class Thresholds(NamedTuple):
@@ -39,26 +40,28 @@ class Thresholds(NamedTuple):
 
 @kernel
 def notice(
-    tree: Tree, batch: Batch, descents: int, shown: Shown, role: int, thresholds: Thresholds
+    tree: Tree, batch: Batch, stops: int, shown: Shown, role: int, thresholds: Thresholds
 ) -> int:
-    """Follow each path while it is shown, so the picture stays connected. Returns the notices."""
+    """Look only below shown nodes, so the picture stays connected. Returns the notices."""
     serial_limit = shown.last_serial[0] + thresholds.new_nodes
     count = _notice_change(tree, tree.counters[ROOT], shown, role, thresholds, 0)
-    for descent in range(descents):
-        for edge in batch.path_edges[batch.path_starts[descent] : batch.path_starts[descent + 1]]:
-            child = tree.edge_child[edge]
-            if shown.serial[child] == UNSHOWN:
-                if tree.visits[child] < thresholds.visits or shown.last_serial[0] >= serial_limit:
-                    break
-                shown.last_serial[0] += 1
-                shown.serial[child], shown.visits[child] = shown.last_serial[0], 0
-            # Serials only grow, so this sum changes if either end is ever shown anew.
-            mark = shown.serial[tree.edge_parent[edge]] + shown.serial[child]
-            if tree.edge_mark[edge] != mark:
-                tree.edge_mark[edge] = mark
-                shown.notices[count, 0], shown.notices[count, 1] = edge, NONE
-                count += 1
-            count = _notice_change(tree, child, shown, role, thresholds, count)
+    for stop in range(1, stops):
+        parent, child = batch.nodes[batch.parents[stop]], batch.nodes[stop]
+        if shown.serial[parent] == UNSHOWN:
+            continue
+        if shown.serial[child] == UNSHOWN:
+            if tree.visits[child] < thresholds.visits or shown.last_serial[0] >= serial_limit:
+                continue
+            shown.last_serial[0] += 1
+            shown.serial[child], shown.visits[child] = shown.last_serial[0], 0
+        # Serials only grow, so this sum changes if either end is ever shown anew.
+        mark = shown.serial[parent] + shown.serial[child]
+        edge = find_edge(tree, parent, batch.arms[stop])
+        if tree.edge_mark[edge] != mark:
+            tree.edge_mark[edge] = mark
+            shown.notices[count, 0], shown.notices[count, 1] = edge, NONE
+            count += 1
+        count = _notice_change(tree, child, shown, role, thresholds, count)
     return count
 
 

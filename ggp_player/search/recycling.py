@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gdl.jit import allocating_kernel, kernel
 from ggp_player.search import index
-from ggp_player.search.tree import ARMS, EDGES, FREE, NODES, NONE, ROOT, Tree
+from ggp_player.search.tree import ARMS, EDGES, FREE, MOST_NODES, NODES, NONE, ROOT, Tree
 
 _FULL_ARMS = 0.9
 """How many arms a round will need is not known beforehand, so some are held back."""
@@ -22,7 +22,7 @@ _ALWAYS_AFFORDABLE_NODES = 30_000
 def is_full(tree: Tree, new_nodes: int) -> bool:
     _, nodes, arms, edges, *_ = tree.counters.tolist()
     return bool(
-        nodes + new_nodes > len(tree.pool)
+        nodes + new_nodes > tree.counters[MOST_NODES]
         or edges + new_nodes > len(tree.edge_parent)
         or (arms > _FULL_ARMS * len(tree.arm_move) and nodes > 1)
     )
@@ -44,8 +44,8 @@ def make_room(tree: Tree, seconds: float) -> None:
     fewest_visits = _visits_to_keep(tree, most_nodes)
     while True:
         keep_reachable(tree, fewest_visits)
-        _, nodes, arms, edges, *_ = tree.counters.tolist()
-        used = (nodes / len(tree.pool), arms / len(tree.arm_move), edges / len(tree.edge_parent))
+        _, nodes, arms, edges, *_, room = tree.counters.tolist()
+        used = (nodes / room, arms / len(tree.arm_move), edges / len(tree.edge_parent))
         if max(used) <= _KEPT_SHARE or not edges:
             return
         fewest_visits *= 2
@@ -109,6 +109,7 @@ def _sweep_nodes(tree: Tree, kept: NDArray[np.bool_]) -> None:
                 tree.arm_move[arms] = tree.arm_move[old_arm]
                 tree.arm_visits[arms] = tree.arm_visits[old_arm]
                 tree.arm_goal_sums[arms] = tree.arm_goal_sums[old_arm]
+                tree.arm_child[arms] = NONE
                 arms, old_arm = arms + 1, old_arm + 1
     tree.counters[NODES], tree.counters[ARMS] = nodes, arms
 

@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 
 from gdl import JointMove
+from ggp_player.search.batch import Batch
 from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
 from ggp_player.search.noticing import UNSHOWN, Shown, Thresholds, notice
-from ggp_player.search.phases import Batch
 from ggp_player.search.tree import FINAL, FREE, NONE, ROOT, Tree, mean_goal
 
 _EVERYTHING = Thresholds(visits=0.0, new_nodes=2**31, value_change=0.0, visit_growth=1.0)
@@ -49,7 +49,7 @@ class Reporter:
             serial=np.zeros(nodes, np.int64),
             value=np.zeros(nodes),
             visits=np.zeros(nodes),
-            notices=np.zeros((2 * len(batch.path_edges) + 1, 2), np.int32),
+            notices=np.zeros((2 * len(batch.nodes) + 1, 2), np.int32),
         )
         self._shown.serial[root] = serial
         self._graph = nx.DiGraph({root: []})
@@ -58,9 +58,9 @@ class Reporter:
     def begin_thinking(self) -> None:
         self._serial_at_start = int(self._last_serial[0])
 
-    def after_round(self, tree: Tree, batch: Batch, descents: int, progress: float) -> None:
+    def after_round(self, tree: Tree, batch: Batch, stops: int, progress: float) -> None:
         """`progress` is the share of this move's budget that has been spent."""
-        count = notice(tree, batch, descents, self._shown, self._role, self._thresholds(progress))
+        count = notice(tree, batch, stops, self._shown, self._role, self._thresholds(progress))
         events: list[Event] = []
         for edge, node in self._shown.notices[:count].tolist():
             events += self._link(tree, edge) if node == NONE else [self._update(tree, node)]

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, scramble
+from ggp_player.search.settings import SearchSettings
 
 _JITTER_STEPS = 1024
 
@@ -26,6 +27,9 @@ class Selection(NamedTuple):
     """The address of a user's rule, which takes the place of UCB1; or 0."""
     user_rule_failed: NDArray[np.bool_]
     """[1]"""
+    scores: NDArray[np.float64]
+    shares: NDArray[np.int32]
+    """Scratch, for as many moves as a role can have."""
 
 
 def _call_address(_: Any, address: Any, visits: Any, goal_sums: Any, exploration: Any) -> Any:
@@ -44,6 +48,24 @@ def _call_address(_: Any, address: Any, visits: Any, goal_sums: Any, exploration
 _call_user_rule = intrinsic(_call_address)
 
 
+def new_selection(settings: SearchSettings, roles: int, seed: int, user_rule: int) -> Selection:
+    return Selection(
+        exploration=np.full(roles, float(settings.exploration)),
+        jitter=settings.jitter,
+        random_state=np.array([seed], np.uint64),
+        user_rule=user_rule,
+        user_rule_failed=np.zeros(1, np.bool_),
+        scores=np.zeros(0),
+        shares=np.zeros(0, np.int32),
+    )
+
+
+def with_room_for_moves(selection: Selection, moves: int) -> Selection:
+    if moves <= len(selection.scores):
+        return selection
+    return selection._replace(scores=np.zeros(moves), shares=np.zeros(moves, np.int32))
+
+
 @inlined
 def random_below(limit: int, random_state: NDArray[np.uint64]) -> int:
     """Draw from 0 to `limit` - 1 with SplitMix64. Advances `random_state`."""
@@ -53,53 +75,79 @@ def random_below(limit: int, random_state: NDArray[np.uint64]) -> int:
 
 
 @inlined
-def select_ucb1(
-    move_visits: NDArray[np.float64],
-    move_goal_sums: NDArray[np.float64],
-    node_visits: float,
-    exploration: float,
-    random_state: NDArray[np.uint64],
-) -> int:
-    """Return the index of the move with the highest UCB1 score; an untried move beats all.
+def _ucb1(visits: float, goal_sum: float, reach: float) -> float:
+    return (goal_sum + reach * math.sqrt(visits)) / visits if visits else math.inf
 
-    Both move arrays have shape [n_legal]. Ties are drawn at random, so that rule order cannot
-    bias play. Mutates only `random_state`.
-    """
-    reach = exploration * math.sqrt(math.log(max(node_visits, 1.0)))
-    best, best_score, ties = 0, -math.inf, 0
-    for move in range(len(move_visits)):
-        visits = move_visits[move]
-        score = (move_goal_sums[move] + reach * math.sqrt(visits)) / visits if visits else math.inf
-        if score > best_score:
-            best, best_score, ties = move, score, 1
-        elif score == best_score:
-            ties += 1
-            if random_below(ties, random_state) == 0:
-                best = move
+
+@inlined
+def _highest(scores: NDArray[np.float64], moves: int, random_state: NDArray[np.uint64]) -> int:
+    """Ties are drawn at random, so that rule order cannot bias play."""
+    best, best_score = 0, scores[0]
+    for move in range(1, moves):
+        is_better = scores[move] > best_score
+        best = move if is_better else best
+        best_score = scores[move] if is_better else best_score
+    ties = 0
+    for move in range(moves):
+        ties += scores[move] == best_score
+    if ties > 1:
+        for _ in range(random_below(ties, random_state)):
+            best += 1
+            while scores[best] != best_score:
+                best += 1
     return best
 
 
 @inlined
-def select_move(
+def share_out(
     selection: Selection,
-    role: int,
+    exploration: float,
     move_visits: NDArray[np.float64],
     move_goal_sums: NDArray[np.float64],
     node_visits: float,
-    is_simultaneous: bool,
+    descents: int,
+    weight: int,
 ) -> int:
-    """Return the index of the move that `role` tries next, by that role's rule."""
-    if len(move_visits) == 1:
-        return 0
-    exploration = selection.exploration[role]
-    if selection.user_rule:
-        move: int = _call_user_rule(selection.user_rule, move_visits, move_goal_sums, exploration)
-        if 0 <= move < len(move_visits):
-            return move
-        selection.user_rule_failed[0] = True
-        return 0
-    if is_simultaneous and selection.jitter:
+    """Send `descents` down one role's moves, each by UCB1, where an untried move beats all.
+
+    Each adds `weight` to `move_visits` [n_legal] and no goals, so it counts as a loss and steers
+    the next one elsewhere. Fills `selection.shares`, and returns the last move taken.
+    """
+    scores, shares, moves = selection.scores, selection.shares, len(move_visits)
+    reach = exploration * math.sqrt(math.log(max(node_visits + (descents - 1) * weight / 2, 1.0)))
+    for move in range(moves):
+        scores[move] = _ucb1(move_visits[move], move_goal_sums[move], reach)
+    for move in range(moves):
+        shares[move] = 0
+    move = 0
+    for _ in range(descents):
+        if selection.user_rule and moves > 1:
+            move = _by_user_rule(selection, exploration, move_visits, move_goal_sums)
+        else:
+            move = _highest(scores, moves, selection.random_state)
+        shares[move] += 1
+        move_visits[move] += weight
+        scores[move] = _ucb1(move_visits[move], move_goal_sums[move], reach)
+    return move
+
+
+@inlined
+def _by_user_rule(
+    selection: Selection,
+    exploration: float,
+    move_visits: NDArray[np.float64],
+    move_goal_sums: NDArray[np.float64],
+) -> int:
+    move: int = _call_user_rule(selection.user_rule, move_visits, move_goal_sums, exploration)
+    if 0 <= move < len(move_visits):
+        return move
+    selection.user_rule_failed[0] = True
+    return 0
+
+
+@inlined
+def exploration_among_several(selection: Selection, role: int) -> float:
+    exploration: float = selection.exploration[role]
+    if selection.jitter and not selection.user_rule:
         exploration *= 0.5 + random_below(_JITTER_STEPS, selection.random_state) / _JITTER_STEPS
-    return select_ucb1(
-        move_visits, move_goal_sums, node_visits, exploration, selection.random_state
-    )
+    return exploration

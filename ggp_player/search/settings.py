@@ -25,6 +25,8 @@ class SearchSettings:
     memory_bytes: int = 2**30
     playouts_per_move: int | None = None
     """The budget, where it is a count. A small one gets small batches and a small pool."""
+    threads: int = 1
+    """They share one tree. Prolog, a count of playouts and a user's own code get only one."""
 
 
 class MoveStatistics(NamedTuple):

@@ -5,38 +5,41 @@ of one legal move of one role at a node. An *edge* is a joint move that has been
 be 10**12 at a node, so edges are made on demand and found by hashing.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 NONE = -1
 """No node, or no edge."""
 
 # Values of `Tree.status`.
 FREE = 0
-PENDING = 1
-"""Reached in this round, and not yet expanded."""
 INNER = 2
 FINAL = 3
 """Terminal, or some role has no move. Its value is in `bounds`."""
 
 # Places in `Tree.counters`.
-ROOT, NODES, ARMS, EDGES, BUCKETS, DESCENTS = range(6)
+ROOT, NODES, ARMS, EDGES, BUCKETS, ROUNDS, MOST_NODES = range(7)
 
 LOWER, UPPER = 0, 1
 WORST_GOAL, NEUTRAL_GOAL, BEST_GOAL = 0.0, 50.0, 100.0
 
 _EDGES_PER_NODE = 2
-_ARM_BYTES = 20
+_ARM_ARRAYS = ("arm_move", "arm_visits", "arm_goal_sums", "arm_child")
+_ARM_BYTES = 24
+_CACHE_LINE_BYTES = 64
+_PADDING_BYTES = 8
 
 
 class Tree(NamedTuple):
     counters: NDArray[np.int64]
-    """[6] The root; the nodes, arms, edges and buckets in use; the descents so far."""
+    """[7] The root; the nodes, arms, edges and buckets in use; the rounds; the room for nodes."""
 
     pool: NDArray[np.int32]
-    """[nodes] Every node: those in use, in the order of their arms, and then the free ones."""
+    """[nodes] Every node: those in use, in the order of their arms; the free ones; the spares.
+
+    A batch expands its leaves into spares of its own, which then change places with free nodes."""
     status: NDArray[np.int8]
     """[nodes]"""
     state_hash: NDArray[np.uint64]
@@ -53,8 +56,8 @@ class Tree(NamedTuple):
     """[nodes, roles]"""
     first_edge: NDArray[np.int32]
     """[nodes] The head of the list of edges out of the node."""
-    last_descent: NDArray[np.int64]
-    """[nodes] The latest descent to pass through, by which a cycle is noticed."""
+    last_round: NDArray[np.int32]
+    """[nodes] The latest round to pass through, by which a cycle is noticed."""
     node_buckets: NDArray[np.int32]
     """[buckets] Heads of the chains of nodes, by state hash."""
     next_node_in_bucket: NDArray[np.int32]
@@ -66,6 +69,8 @@ class Tree(NamedTuple):
     """[arms]"""
     arm_goal_sums: NDArray[np.float64]
     """[arms] For the role that makes the move."""
+    arm_child: NDArray[np.int32]
+    """[arms] Where only one role has a choice: the node that its move leads to, or NONE."""
 
     edge_parent: NDArray[np.int32]
     """[edges]"""
@@ -78,32 +83,39 @@ class Tree(NamedTuple):
     next_sibling: NDArray[np.int32]
     """[edges]"""
     edge_buckets: NDArray[np.int32]
-    """[buckets] Heads of the chains of edges, by parent and joint move."""
+    """[buckets] Heads of the chains of edges where several roles choose, by parent and move."""
     next_edge_in_bucket: NDArray[np.int32]
     """[edges]"""
 
 
-def allocate(nodes: int, arms: int, roles: int) -> Tree:
+def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
     """Return a tree without a root. Memory is taken from the system only as it is first used."""
     edges = _EDGES_PER_NODE * nodes
     buckets = 1 << (edges - 1).bit_length()
+    counters = np.zeros(7, np.int64)
+    counters[MOST_NODES] = nodes
+    nodes += spares
     return Tree(
-        counters=np.zeros(6, np.int64),
+        counters=counters,
         pool=np.arange(nodes, dtype=np.int32),
-        status=np.zeros(nodes, np.int8),
-        state_hash=np.zeros(nodes, np.uint64),
-        visits=np.zeros(nodes),
-        goal_sums=np.zeros((nodes, roles)),
-        bounds=np.zeros((nodes, roles, 2), np.float32),
-        first_arm=np.zeros(nodes, np.int32),
-        arm_counts=np.zeros((nodes, roles), np.int32),
-        first_edge=np.zeros(nodes, np.int32),
-        last_descent=np.zeros(nodes, np.int64),
+        **_side_by_side(
+            nodes,
+            visits=np.float64,
+            goal_sums=(np.float64, (roles,)),
+            first_arm=np.int32,
+            last_round=np.int32,
+            arm_counts=(np.int32, (roles,)),
+            bounds=(np.float32, (roles, 2)),
+            status=np.int8,
+        ),
+        **_side_by_side(
+            nodes, state_hash=np.uint64, next_node_in_bucket=np.int32, first_edge=np.int32
+        ),
         node_buckets=np.zeros(buckets, np.int32),
-        next_node_in_bucket=np.zeros(nodes, np.int32),
         arm_move=np.zeros(arms, np.int32),
         arm_visits=np.zeros(arms),
         arm_goal_sums=np.zeros(arms),
+        arm_child=np.zeros(arms, np.int32),
         edge_parent=np.zeros(edges, np.int32),
         edge_child=np.zeros(edges, np.int32),
         edge_arms=np.zeros((edges, roles), np.int32),
@@ -114,12 +126,21 @@ def allocate(nodes: int, arms: int, roles: int) -> Tree:
     )
 
 
+def _side_by_side(length: int, **fields: DTypeLike) -> dict[str, NDArray[Any]]:
+    """Return arrays whose entries share cache lines, as they are always read together."""
+    record = np.dtype(list(fields.items()), align=True)
+    memory = np.zeros(length * record.itemsize + _CACHE_LINE_BYTES, np.uint8)
+    skipped = -memory.ctypes.data % _CACHE_LINE_BYTES
+    records = memory[skipped : skipped + length * record.itemsize].view(record)
+    return {name: records[name] for name in fields}
+
+
 def capacity_for(memory_bytes: int, roles: int, state_bytes: int) -> tuple[int, int]:
     """Return how many nodes and arms fit, with half of the memory for each."""
     sample_nodes = 1025  # Just over a power of two, where the buckets are most wasteful.
     node_bytes = sum(array.nbytes for array in allocate(sample_nodes, 0, roles)) // sample_nodes
     most = np.iinfo(np.int32).max // (2 * _EDGES_PER_NODE)
-    nodes = memory_bytes // 2 // (node_bytes + state_bytes)
+    nodes = memory_bytes // 2 // (node_bytes + _PADDING_BYTES + state_bytes)
     return min(nodes, most), min(memory_bytes // 2 // _ARM_BYTES, most)
 
 
@@ -128,10 +149,9 @@ def with_room_for_arms(tree: Tree, more: int) -> Tree:
     lacking = int(tree.counters[ARMS]) + more - len(tree.arm_move)
     if lacking <= 0:
         return tree
+    arrays = {name: array for name, array in tree._asdict().items() if name in _ARM_ARRAYS}
     return tree._replace(
-        arm_move=np.pad(tree.arm_move, (0, lacking + more)),
-        arm_visits=np.pad(tree.arm_visits, (0, lacking + more)),
-        arm_goal_sums=np.pad(tree.arm_goal_sums, (0, lacking + more)),
+        **{name: np.pad(each, (0, lacking + more)) for name, each in arrays.items()}
     )
 
 

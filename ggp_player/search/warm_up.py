@@ -5,6 +5,7 @@ import functools
 import gdl
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.engine import CircuitGame
+from ggp_player.search import index
 from ggp_player.search.events import Watcher
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
@@ -22,5 +23,6 @@ def warm_up() -> None:
     watcher = Watcher(lambda events: None)
     search = Search(game, "walker", SearchSettings(nodes=16), watcher=watcher)
     search.advance(["left"])
+    index.grow(search.tree)
     Search(game, "walker", SearchSettings(nodes=16), watcher=watcher).run(64)
     game.is_terminal(game.initial_state)

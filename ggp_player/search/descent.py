@@ -1,0 +1,162 @@
+"""The first phase of a round: from the root to a batch of leaves, a level at a time."""
+
+from gdl.jit import inlined, kernel
+from ggp_player.search import index
+from ggp_player.search.batch import Batch
+from ggp_player.search.memory_hints import prefetch
+from ggp_player.search.selection import Selection, exploration_among_several, share_out
+from ggp_player.search.tree import INNER, NONE, ROOT, ROUNDS, Tree
+
+_ARMS_A_LINE = 8
+_LOOK_AHEAD = 4
+"""Stops. A node is fetched twice as far ahead, as it says where its arms are."""
+
+
+@kernel
+def descend(
+    tree: Tree, batch: Batch, selection: Selection, descents: int, weight: int
+) -> tuple[int, int]:
+    """Fill `batch`, and return the number of its stops, and of its leaves.
+
+    Each descent adds its `weight` of visits on the way down, and its goals only in `back_up`.
+    """
+    this_round = tree.counters[ROUNDS] = (tree.counters[ROUNDS] + 1) % 2**31
+    stops = _add_stop(batch, 0, NONE, tree.counters[ROOT], descents)
+    stop = leaves = 0
+    while stop < stops:
+        _prefetch_ahead(tree, batch, stop, stops)
+        node = batch.nodes[stop]
+        if node == NONE:
+            _make_leaf(tree, batch, stop, leaves)
+            leaves += 1
+        elif tree.status[node] != INNER:
+            tree.visits[node] += weight * batch.descents[stop]
+        elif stops + 2 * descents > len(batch.nodes) or (
+            tree.last_round[node] == this_round and _closes_a_cycle(batch, stop)
+        ):
+            stops = _end_here(batch, stop, stops)
+        else:
+            tree.last_round[node] = this_round
+            chooser = index.sole_chooser(tree, node)
+            if chooser == index.SEVERAL:
+                stops = _choose_at_once(tree, batch, selection, stop, stops, weight)
+            else:
+                stops = _choose_alone(tree, batch, selection, stop, stops, weight, chooser)
+        stop += 1
+    return stops, leaves
+
+
+@inlined
+def _prefetch_ahead(tree: Tree, batch: Batch, stop: int, stops: int) -> None:
+    if stop + 2 * _LOOK_AHEAD < stops:
+        prefetch(tree.visits, batch.nodes[stop + 2 * _LOOK_AHEAD])
+        prefetch(tree.status, batch.nodes[stop + 2 * _LOOK_AHEAD])
+    coming = stop + _LOOK_AHEAD
+    if coming >= stops:
+        return
+    node = batch.nodes[coming]
+    if node == NONE:
+        prefetch(tree.arm_move, batch.first_arms[coming] + batch.arms[coming, 0])
+        prefetch(tree.arm_move, batch.first_arms[coming] + batch.arms[coming, -1])
+        return
+    arms = _ARMS_A_LINE
+    for role in range(batch.arms.shape[1]):
+        arms += tree.arm_counts[node, role]
+    for arm in range(tree.first_arm[node], tree.first_arm[node] + arms, _ARMS_A_LINE):
+        prefetch(tree.arm_visits, arm)
+        prefetch(tree.arm_goal_sums, arm)
+        prefetch(tree.arm_child, arm)
+
+
+@inlined
+def _add_stop(batch: Batch, stops: int, parent: int, node: int, descents: int) -> int:
+    batch.nodes[stops], batch.parents[stops], batch.descents[stops] = node, parent, descents
+    for role in range(batch.gains.shape[1]):
+        batch.gains[stops, role] = 0
+    return stops + 1
+
+
+@inlined
+def _choose_alone(
+    tree: Tree, batch: Batch, selection: Selection, stop: int, stops: int, weight: int, chooser: int
+) -> int:
+    """Part a stop's descents among one role's moves. Each other role has one arm."""
+    node, descents, roles = batch.nodes[stop], batch.descents[stop], batch.arms.shape[1]
+    start, moves = tree.first_arm[node] + chooser, tree.arm_counts[node, chooser]
+    last = share_out(
+        selection,
+        selection.exploration[chooser],
+        tree.arm_visits[start : start + moves],
+        tree.arm_goal_sums[start : start + moves],
+        tree.visits[node],
+        descents,
+        weight,
+    )
+    tree.visits[node] += weight * descents
+    for role in range(roles):
+        if role != chooser:
+            arm = tree.first_arm[node] + role + (moves - 1) * (role > chooser)
+            tree.arm_visits[arm] += weight * descents
+    for move in range(last, last + 1) if descents == 1 else range(0, moves + 0):
+        share, child = selection.shares[move], tree.arm_child[start + move]
+        while share:
+            together = 1 if child == NONE else share
+            for role in range(roles):
+                batch.arms[stops, role] = role + (moves - 1) * (role > chooser)
+            batch.arms[stops, chooser] += move
+            batch.first_arms[stops] = start - chooser
+            stops = _add_stop(batch, stops, stop, child, together)
+            share -= together
+    return stops
+
+
+@inlined
+def _choose_at_once(
+    tree: Tree, batch: Batch, selection: Selection, stop: int, stops: int, weight: int
+) -> int:
+    """Give each descent a joint move of its own, in which no role sees the others' choices."""
+    node = batch.nodes[stop]
+    for _ in range(batch.descents[stop]):
+        start = tree.first_arm[node]
+        for role in range(batch.arms.shape[1]):
+            end = start + tree.arm_counts[node, role]
+            exploration = exploration_among_several(selection, role)
+            visits, goal_sums = tree.arm_visits[start:end], tree.arm_goal_sums[start:end]
+            move = share_out(
+                selection, exploration, visits, goal_sums, tree.visits[node], 1, weight
+            )
+            batch.arms[stops, role] = start + move - tree.first_arm[node]
+            start = end
+        tree.visits[node] += weight
+        batch.first_arms[stops] = tree.first_arm[node]
+        stops = _add_stop(batch, stops, stop, index.find_child(tree, node, batch.arms[stops]), 1)
+    return stops
+
+
+@inlined
+def _closes_a_cycle(batch: Batch, stop: int) -> bool:
+    above = batch.parents[stop]
+    while above != NONE and batch.nodes[above] != batch.nodes[stop]:
+        above = batch.parents[above]
+    return bool(above != NONE)
+
+
+@inlined
+def _end_here(batch: Batch, stop: int, stops: int) -> int:
+    """Make leaves of a stop's descents, as if its node were not in the tree."""
+    for _ in range(batch.descents[stop]):
+        for role in range(batch.arms.shape[1]):
+            batch.arms[stops, role] = batch.arms[stop, role]
+        batch.first_arms[stops] = batch.first_arms[stop]
+        stops = _add_stop(batch, stops, batch.parents[stop], NONE, 1)
+    batch.descents[stop] = 0
+    return stops
+
+
+@inlined
+def _make_leaf(tree: Tree, batch: Batch, stop: int, leaf: int) -> None:
+    batch.leaf_stops[leaf], batch.leaf_parents[leaf] = stop, batch.nodes[batch.parents[stop]]
+    for role in range(batch.arms.shape[1]):
+        batch.leaf_moves[leaf, role] = tree.arm_move[
+            batch.first_arms[stop] + batch.arms[stop, role]
+        ]

@@ -1,0 +1,236 @@
+"""The rounds that grow one tree, on one thread or several.
+
+Threads take turns only to attach nodes. They descend and back up side by side, without locks: a
+round touches each node once, so two seldom meet, and the few counts lost then do no harm.
+"""
+
+import contextlib
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl import Game, State
+from gdl.simulator import Expansion, Handles, Simulator
+from ggp_player.search import descent, index, phases, recycling
+from ggp_player.search import tree as trees
+from ggp_player.search.batch import Batch, new_batch
+from ggp_player.search.batching import MOST_LEAVES, Throttle, choose_shape
+from ggp_player.search.effort import Effort
+from ggp_player.search.evaluation import Evaluator, Leaves
+from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.tree import ARMS, INNER, NONE, ROOT, Tree
+from ggp_player.search.user_selection import UserSelection
+
+_FEWEST_NODES = 8
+_NODES_PER_BUDGETED_PLAYOUT = 8
+"""Room for what earlier moves leave in the tree, when the budget is a count."""
+_MOST_ARMS_PER_NODE = 256
+_SPARE_DIVISOR = 64
+"""A little of the pool is kept for the nodes that following the match needs."""
+
+AfterRound = Callable[[Tree, Batch, int, float], None]
+"""Is told of the tree, the batch, its stops, and the share of the effort that is spent."""
+
+
+@dataclass
+class Worker:
+    """What each thread has of its own."""
+
+    simulator: Simulator
+    batch: Batch
+    scratch: Handles
+    selection: Selection
+    in_tree: threading.Lock = field(default_factory=threading.Lock)
+    """Held while its kernels use the tree's arrays, which must not be replaced meanwhile."""
+
+
+class Grower:
+    def __init__(
+        self,
+        engine: Game,
+        state: State,
+        settings: SearchSettings,
+        *,
+        seeds: random.Random,
+        evaluator: Evaluator,
+        user_rule: UserSelection | None,
+    ) -> None:
+        self.engine = engine
+        self._settings = settings
+        self._seeds = seeds
+        self._evaluator = evaluator
+        self._user_rule = user_rule
+        self._lock = threading.Lock()
+        roles = len(engine.roles)
+        nodes, arms = _pool_size(settings, engine)
+        # Recycling frees half of the pool, which must be enough for a round on every thread.
+        threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))
+        size = min(settings.batch or MOST_LEAVES, nodes // 3 // threads)
+        self.simulator = simulator = engine.simulator(nodes + 2 * size * threads)
+        root = simulator.store(0, state)
+        tree = trees.allocate(nodes, arms, roles, spares=size * threads)
+        self.tree = trees.with_room_for_arms(tree, len(root.legal_moves))
+        phases.plant(self.tree, root)
+        shape = choose_shape(settings, simulator, 0)
+        self.shape = shape._replace(leaves=min(shape.leaves, size))
+        self._throttle = Throttle(settings, simulator, self.shape.leaves)
+        simulators = [simulator, *filter(None, (simulator.sibling() for _ in range(threads - 1)))]
+        rule_address = user_rule.address if user_rule else 0
+        self.workers = [
+            Worker(
+                own,
+                new_batch(self.tree.pool[first : first + self.shape.leaves], roles),
+                np.arange(first, first + size, dtype=np.int32) + np.int32(size * threads),
+                new_selection(settings, roles, seeds.getrandbits(64), rule_address),
+            )
+            for own, first in zip(simulators, range(nodes, len(tree.pool), size), strict=False)
+        ]
+        self.nodes_needed = self.shape.leaves * len(self.workers) + nodes // _SPARE_DIVISOR
+
+    @property
+    def root(self) -> int:
+        return int(self.tree.counters[ROOT])
+
+    def grow(
+        self, effort: Effort, is_outdated: Callable[[], bool], after: AfterRound | None
+    ) -> None:
+        """Play at least one round, and more until the effort is spent or the tree needs room."""
+        if index.is_crowded(self.tree):
+            index.grow(self.tree)
+        first, *others = self.workers
+        if not others or effort.playouts is not None:
+            self._work(first, effort, is_outdated, after)
+            return
+        with ThreadPoolExecutor(len(others)) as threads:
+            helpers = [
+                threads.submit(self._work, each, effort, is_outdated, after) for each in others
+            ]
+            self._work(first, effort, is_outdated, after)
+        for helper in helpers:
+            helper.result()
+
+    def _work(
+        self,
+        worker: Worker,
+        effort: Effort,
+        is_outdated: Callable[[], bool],
+        after: AfterRound | None,
+    ) -> None:
+        is_caller = worker is self.workers[0]
+        try:
+            with self._lock:
+                goes_on = is_caller or self._can_grow()
+                while goes_on:
+                    stops = self._play_round(worker, effort)
+                    if after:
+                        after(self.tree, worker.batch, stops, effort.progress)
+                    goes_on = (
+                        self._can_grow()
+                        and not is_outdated()
+                        and effort.allows_a_round(asking=is_caller)
+                    )
+        except BaseException:
+            effort.call_off()
+            raise
+
+    def _can_grow(self) -> bool:
+        tree = self.tree
+        needs_room = recycling.is_full(tree, self.nodes_needed) or index.is_crowded(tree)
+        return bool(tree.status[self.root] == INNER) and not needs_room
+
+    @contextlib.contextmanager
+    def _alongside_others(self) -> Iterator[None]:
+        self._lock.release()
+        try:
+            yield
+        finally:
+            self._lock.acquire()
+
+    def _play_round(self, worker: Worker, effort: Effort) -> int:
+        """Select, expand, evaluate and back up. Returns the number of stops."""
+        began, batch, seed = time.monotonic(), worker.batch, self._seeds.getrandbits(63)
+        each = int(min(self.shape.playouts_each, effort.playouts_left))
+        most = self._throttle.leaves(self.tree.visits[self.root] / each, effort.playouts is None)
+        descents = int(min(most, effort.playouts_left / each))
+        effort.begun += descents * each
+        values = np.empty((0, len(self.engine.roles)))
+        with self._alongside_others():
+            stops, leaves = self._descend(worker, descents, each)
+            if leaves:
+                expansion = _expand(worker, leaves)
+                values = self._evaluate(worker, expansion, each, seed, effort.deadline)
+                with self._lock:
+                    self._attach(batch, expansion)
+            with worker.in_tree:
+                phases.back_up(self.tree, batch, stops, leaves, values, each)
+        effort.round_seconds = time.monotonic() - began
+        self._throttle.note_round(effort.round_seconds)
+        return stops
+
+    def _descend(self, worker: Worker, descents: int, weight: int) -> tuple[int, int]:
+        with worker.in_tree:
+            worker.selection = with_room_for_moves(worker.selection, len(self.tree.arm_move))
+            found = descent.descend(self.tree, worker.batch, worker.selection, descents, weight)
+        if self._user_rule and worker.selection.user_rule_failed[0]:
+            raise self._user_rule.failure()
+        return found
+
+    def _evaluate(
+        self, worker: Worker, expansion: Expansion, playouts_each: int, seed: int, deadline: float
+    ) -> NDArray[np.float64]:
+        count = phases.gather_open_leaves(worker.batch, expansion)
+        if not count:
+            return np.empty((0, len(self.engine.roles)))
+        handles = worker.batch.open_leaves[:count]
+        values = self._evaluator(
+            Leaves(worker.simulator, handles, playouts_each, seed, deadline, worker.scratch)
+        )
+        if values.shape != (count, len(self.engine.roles)):
+            raise ValueError(
+                f"the evaluator gave values of shape {values.shape} for {count} leaves"
+            )
+        return np.ascontiguousarray(values)
+
+    def _attach(self, batch: Batch, expansion: Expansion) -> None:
+        arms = len(expansion.legal_moves)
+        if self.tree.counters[ARMS] + arms > len(self.tree.arm_move):
+            with contextlib.ExitStack() as others_out:
+                for worker in self.workers:
+                    others_out.enter_context(worker.in_tree)
+                self.tree = trees.with_room_for_arms(self.tree, arms)
+        phases.attach(self.tree, batch, expansion, self._settings.transpositions)
+
+    def edge_from_root(self, arms: list[int]) -> int:
+        """Return the edge of a joint move, and make it if need be. The pool must have room."""
+        worker, root = self.workers[0], self.root
+        batch = worker.batch
+        batch.arms[1] = arms
+        if index.find_edge(self.tree, root, batch.arms[1]) == NONE:
+            batch.leaf_stops[0], batch.leaf_parents[0] = 1, root
+            batch.leaf_moves[0] = self.tree.arm_move[self.tree.first_arm[root] + batch.arms[1]]
+            self._attach(batch, _expand(worker, 1))
+        return index.find_edge(self.tree, root, batch.arms[1])
+
+
+def _expand(worker: Worker, leaves: int) -> Expansion:
+    batch = worker.batch
+    return worker.simulator.expand(
+        batch.leaf_parents[:leaves], batch.leaf_moves[:leaves], batch.spares[:leaves]
+    )
+
+
+def _pool_size(settings: SearchSettings, engine: Game) -> tuple[int, int]:
+    nodes, arms = trees.capacity_for(settings.memory_bytes, len(engine.roles), engine.state_bytes)
+    if settings.nodes is not None:
+        nodes = min(nodes, settings.nodes)
+    elif settings.playouts_per_move is not None:
+        nodes = min(nodes, _NODES_PER_BUDGETED_PLAYOUT * settings.playouts_per_move)
+    nodes = max(nodes, _FEWEST_NODES)
+    return nodes, max(min(arms, _MOST_ARMS_PER_NODE * nodes), nodes)
