@@ -1,17 +1,15 @@
 """Ground the rules with clingo, over every fluent and move that might ever occur."""
 
+import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import clingo
-
+from gdl.circuit.aspif import ALWAYS, run_grounder
 from gdl.circuit.program import KEYWORDS, Program
 from gdl.rules import DISTINCT, DOES, TRUE, Clause, Literal
 from gdl.terms import Signature, Term
-
-ALWAYS = 0
-"""Stands for the atom of a fact, which has no number of its own."""
 
 # `base` and `input` are not used: half of all rulesheets lack them, and some get them wrong.
 _REACHABILITY = """
@@ -19,6 +17,8 @@ _REACHABILITY = """
 { true(F) } :- next(F).
 { does(R, M) } :- legal(R, M), role(R).
 """
+
+_PUNCTUATION = re.compile(r"([(),])")
 
 
 @dataclass
@@ -33,41 +33,43 @@ class GroundProgram:
     """The atoms that stand for parts of split bodies."""
 
 
-class _Collector(clingo.Observer):
-    def __init__(self) -> None:
-        self.bodies: dict[int, list[Sequence[int]]] = defaultdict(list)
-        self.inputs: set[int] = set()
-
-    def rule(self, choice: bool, head: Sequence[int], body: Sequence[int]) -> None:
-        # Keeping the body of a choice would tie `true` to `next` and make the game one cycle.
-        if choice:
-            self.inputs.update(head)
-        elif head:
-            self.bodies[head[0]].append(body)
-
-
 class _Names:
     """Renames every symbol, numbers too, so that none means anything to clingo."""
 
     def __init__(self, spelling: dict[str, str]) -> None:
         self._spelling = spelling
         self._numbers: dict[str, int] = {}
-        self._terms: dict[clingo.Symbol, Term] = {}
+        self._terms: dict[str, Term] = {}
         self._originals: list[str] = []
 
     def clause(self, clause: Clause) -> str:
         body = ", ".join(map(self._literal, clause.body))
         return f"{self._atom(clause.head)} :- {body}." if body else f"{self._atom(clause.head)}."
 
-    def rename(self, name: str) -> str:
-        return self._term(Term(name))
+    def relation(self, signature: Signature) -> Signature:
+        name, arity = signature
+        return signature if signature in KEYWORDS else (self._term(Term(name)), arity)
 
-    def restore(self, symbol: clingo.Symbol) -> Term:
-        if symbol not in self._terms:
-            name = self._originals[int(symbol.name[1:])]
-            args = map(self.restore, symbol.arguments)
-            self._terms[symbol] = Term(self._spelling.get(name, name), args)
-        return self._terms[symbol]
+    def restore_all(self, text: str) -> tuple[Term, ...]:
+        """Return the terms of a list that clingo has printed, such as `s1,s2(s3)`."""
+        if "(" not in text:
+            return tuple(map(self._restore, text.split(","))) if text else ()
+        terms = []
+        depth = start = 0
+        for mark in _PUNCTUATION.finditer(text):
+            if mark[0] != ",":
+                depth += 1 if mark[0] == "(" else -1
+            elif not depth:
+                terms.append(self._restore(text[start : mark.start()]))
+                start = mark.end()
+        return (*terms, self._restore(text[start:]))
+
+    def _restore(self, text: str) -> Term:
+        if text not in self._terms:
+            symbol, _, args = text.partition("(")
+            name = self._originals[int(symbol[1:])]
+            self._terms[text] = Term(self._spelling.get(name, name), self.restore_all(args[:-1]))
+        return self._terms[text]
 
     def _literal(self, literal: Literal) -> str:
         atom, positive = literal
@@ -103,31 +105,18 @@ def relevant_clauses(clauses: Iterable[Clause]) -> list[Clause]:
 def ground(rules: Program, spelling: dict[str, str]) -> GroundProgram:
     """Ground valid clauses. This may never return, so call it in a process that can be killed."""
     names = _Names(spelling)
-    collector = _Collector()
-    control = clingo.Control(["--warn=none"])
-    control.register_observer(collector, replace=True)
-    control.add("\n".join([_REACHABILITY, *map(names.clause, rules.clauses)]))
-    control.ground([("base", [])])
+    wanted = map(names.relation, [*KEYWORDS, *rules.guards, *rules.helpers])
+    directives = [f"#show {name}/{arity}." for name, arity in wanted]
+    source = [_REACHABILITY, *map(names.clause, rules.clauses), *directives]
+    bodies, shown = run_grounder("\n".join(source))
 
     def atoms_of(relations: Iterable[Signature]) -> set[int]:
-        return {
-            atom.literal
-            for name, arity in relations
-            for atom in control.symbolic_atoms.by_signature(names.rename(name), arity)
-        }
+        return {atom for name, _ in map(names.relation, relations) for _, atom in shown[name]}
 
-    for guard in atoms_of(rules.guards):
-        collector.bodies[guard] = [()]
+    for guard in atoms_of(rules.guards) - {ALWAYS}:
+        bodies[guard] = [()]
+    arguments = functools.cache(names.restore_all)
     atoms = {
-        keyword: {
-            tuple(map(names.restore, atom.symbol.arguments)): ALWAYS if atom.is_fact else number
-            for atom in control.symbolic_atoms.by_signature(*keyword)
-            # An atom that clingo met but could never derive has the number 0.
-            if (number := atom.literal) or atom.is_fact
-        }
-        for keyword in KEYWORDS
+        keyword: {arguments(text): atom for text, atom in shown[keyword[0]]} for keyword in KEYWORDS
     }
-    # A fluent or move that is only ever negated has a number too, but is not an input.
-    for keyword in (TRUE, DOES):
-        atoms[keyword] = {args: n for args, n in atoms[keyword].items() if n in collector.inputs}
-    return GroundProgram(dict(collector.bodies), atoms, atoms_of(rules.helpers))
+    return GroundProgram(bodies, atoms, atoms_of(rules.helpers))

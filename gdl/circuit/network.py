@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from gdl.circuit.aspif import ALWAYS
 from gdl.circuit.components import components
 from gdl.circuit.cycles import Equation, solve
 from gdl.circuit.gates import OFF, ON, Gates, Signal, invert
-from gdl.circuit.grounding import ALWAYS, GroundProgram
+from gdl.circuit.grounding import GroundProgram
 from gdl.circuit.shrink import Body, MoveMerger, factor
 from gdl.game import goal_value
 from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
