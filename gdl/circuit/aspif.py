@@ -3,6 +3,7 @@
 Going through a file is several times quicker than a call into Python for each rule and symbol.
 """
 
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,8 @@ _RULE = b"1 0 1 "
 
 _SHOWN = b"4 "
 """Followed by the length of a text, the text, and either 0 or 1 and an atom."""
+
+_END = b"\n0\n"
 
 
 class Output(NamedTuple):
@@ -36,7 +39,12 @@ def run_grounder(source: str) -> Output:
         control.register_backend(clingo.BackendType.Aspif, f"/dev/fd/{file.fileno()}", replace=True)
         control.add(source)
         control.ground([("base", [])])
+        control.solve()  # The file has replaced the solver, so this only writes the last line.
         del control  # This flushes the file, and frees the grounder's memory for the rules.
+        # clingo does not notice a full disk, and part of a program would be another game.
+        file.seek(max(0, file.seek(0, os.SEEK_END) - len(_END)))
+        if file.read() != _END:
+            raise RuntimeError(f"its ground rules do not fit in {tempfile.gettempdir()}")
         file.seek(0)
         return _read(file)
 

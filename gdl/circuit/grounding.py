@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gdl.circuit.aspif import ALWAYS, run_grounder
 from gdl.circuit.program import KEYWORDS, Program
-from gdl.rules import DISTINCT, DOES, TRUE, Clause, Literal
+from gdl.rules import DISTINCT, Clause, Literal
 from gdl.terms import Signature, Term
 
 # `base` and `input` are not used: half of all rulesheets lack them, and some get them wrong.
