@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 
 from gdl.circuit.aspif import ALWAYS
 from gdl.circuit.components import components
@@ -17,6 +18,11 @@ from gdl.terms import Move, Role, State, Term
 
 _MAX_INLINED_BODIES = 2000
 """The most bodies that an atom may get back from its helpers; more would undo the splitting."""
+
+_UNSET: Signal = -1
+
+_KIF = attrgetter("key")
+"""Sorts terms in their own order, but without a call into Python for each comparison."""
 
 
 @dataclass
@@ -41,7 +47,9 @@ def build_network(program: GroundProgram, roles: Sequence[Role]) -> Network:
     gates = Gates()
     atoms = program.atoms
     fluents = sorted(fluent for (fluent,) in atoms[TRUE])
-    moves = [sorted(move for mover, move in atoms[DOES] if mover == role) for role in roles]
+    moves = [
+        sorted((move for mover, move in atoms[DOES] if mover == role), key=_KIF) for role in roles
+    ]
     inputs = {atoms[TRUE][fluent,]: gates.new_input() for fluent in fluents}
     true = list(inputs.values())
     does = []
@@ -81,6 +89,12 @@ def _initial_state(program: GroundProgram, wiring: "_Wiring") -> State:
     return frozenset(fluent for (fluent,), atom in candidates.items() if wiring.signal(atom) == ON)
 
 
+def _highest_atom(program: GroundProgram) -> int:
+    literals = chain.from_iterable(chain.from_iterable(program.bodies.values()))
+    keywords = chain.from_iterable(atoms.values() for atoms in program.atoms.values())
+    return max(chain([ALWAYS], program.bodies, keywords, map(abs, literals)))
+
+
 class _Wiring:
     """Gives each ground atom its signal."""
 
@@ -92,7 +106,9 @@ class _Wiring:
         self._move_helpers: dict[Signal, set[Body]] = {}
         self._gates = gates
         self._merger = merger
-        self._signals = {ALWAYS: ON}
+        self._signals = [_UNSET] * (2 * _highest_atom(program) + 1)
+        """By literal: a negated atom counts from the end."""
+        self._signals[ALWAYS] = ON
         for atom, signal in inputs.items():
             self._set(atom, signal)
 
@@ -104,15 +120,16 @@ class _Wiring:
         for atoms, is_cyclic in components(outputs, self._needs):
             if is_cyclic:
                 self._close(sorted(atoms))
-            elif atoms[0] not in self._signals:
+            elif self._signals[atoms[0]] == _UNSET:
                 self._set(atoms[0], self._derive(atoms[0]))
 
     def _needs(self, atom: int) -> list[int]:
         """Return the atoms that this one waits for."""
-        if atom in self._signals:
+        signals = self._signals
+        if signals[atom] != _UNSET:
             return []
         literals = chain.from_iterable(self._bodies.get(atom, ()))
-        return [abs(literal) for literal in literals if literal not in self._signals]
+        return [abs(literal) for literal in literals if signals[literal] == _UNSET]
 
     def _close(self, cycle: list[int]) -> None:
         members = frozenset(cycle)
@@ -164,6 +181,8 @@ class _Wiring:
     def _inlined(self, bodies: set[Body]) -> set[Body]:
         """Put back the helpers that test moves, so that the moves of several rules can merge."""
         helpers = self._move_helpers
+        if len(bodies) < 2 or not helpers:
+            return bodies
         calls = {
             body: min(body & helpers.keys())
             for body in bodies
