@@ -1,8 +1,10 @@
 """Guess, without grounding, how many ground instances a literal or a body has.
 
-The guesses only steer `demand` and `split`: a bad one costs time, and never changes an answer.
+The guesses only steer the passes: a bad one costs time, and never changes an answer. The sets of
+values behind them are no guesses: they may hold too much, but never too little.
 """
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -29,6 +31,9 @@ _SAME_VALUES = {INIT: TRUE, NEXT: TRUE, LEGAL: DOES}
 
 _Shape = dict[Signature, list["_Shape"]]
 """A set of terms: for each functor, what may stand in each argument, regardless of the others."""
+
+_ANY_TERM: Signature = ("", 0)
+"""In a shape, stands for whatever is nested too deep to be told apart."""
 
 _Table = tuple[Signature, ...]
 """A relation, and for moves also their functor."""
@@ -65,6 +70,8 @@ class Sizes:
     def __init__(self, clauses: Sequence[Clause]) -> None:
         self._shapes: _Shape = {}
         self._rows: dict[_Table, float] = {}
+        self._counts: dict[Term, dict[Term, float] | None] = {}
+        self._capacities: dict[_Table, float] = {}
         self.dynamic = _dynamic_relations(clauses)
         # Callers come before the relations that they call, so backwards takes fewer rounds.
         self._find_shapes(clauses[::-1])
@@ -75,21 +82,27 @@ class Sizes:
         if not literal.binds:
             return Size(1, {})
         atom = _canonical(literal.atom)
-        found = _match([atom], self._shapes)
-        if found is None:
+        if atom not in self._counts:
+            found = _match([atom], self._shapes)
+            self._counts[atom] = None if found is None else {v: _count(found[v]) for v in found}
+        if (values := self._counts[atom]) is None:
             return Size(0, dict.fromkeys(atom.variables(), 0))
-        values = {variable: _count(shape) for variable, shape in found.items()}
         return Size(min(_HUGE, self._density(atom) * math.prod(values.values())), values)
 
     def rows(self, relation: Signature) -> float:
         """Return the number of ground atoms of a relation other than GDL's own."""
         return self._rows[relation,]
 
+    def values(self, body: Iterable[Literal]) -> dict[Term, set[Signature]] | None:
+        """Return the functors that each variable can have, or None if the body never holds."""
+        found = _match([_canonical(each.atom) for each in body if each.binds], self._shapes)
+        return None if found is None else {name: set(shape) for name, shape in found.items()}
+
     def _density(self, atom: Term) -> float:
         table = _table(atom)
         if atom.signature == TRUE or table not in self._rows:
             return 1
-        density = self._rows[table] / max(1, self._capacity(table))
+        density = self._rows[table] / max(1, self._capacities[table])
         # Independence makes chains of conditions on the state seem rarer than they are, and too
         # low a guess costs far more than too high a one.
         return math.sqrt(density) if atom.signature in self.dynamic else density
@@ -120,6 +133,7 @@ class Sizes:
             if (head := _canonical(clause.head)).signature != TRUE:
                 definitions[_table(head)].append(clause)
         self._rows = dict.fromkeys(definitions, 0)
+        self._capacities = {table: self._capacity(table) for table in definitions}
         calls = {
             table: {
                 _canonical(each.atom).signature for clause in definition for each in clause.body
@@ -130,7 +144,7 @@ class Sizes:
         for _ in range(_MAX_ROUNDS):
             grown = set()
             for table in stale:
-                rows = min(sum(map(self._heads, definitions[table])), self._capacity(table))
+                rows = min(sum(map(self._heads, definitions[table])), self._capacities[table])
                 if rows > _SETTLED * self._rows[table]:
                     grown.add(table[0])
                 self._rows[table] = rows
@@ -138,6 +152,14 @@ class Sizes:
 
     def _heads(self, clause: Clause) -> float:
         return join(map(self.of, clause.body)).project(clause.head.variables()).rows
+
+
+def sizes_of(clauses: Sequence[Clause]) -> Sizes:
+    """Most passes leave most games as they are, so the next pass gets the same `Sizes`."""
+    return _latest_sizes(tuple(clauses))
+
+
+_latest_sizes = functools.lru_cache(maxsize=2)(Sizes)
 
 
 def _dynamic_relations(clauses: Iterable[Clause]) -> set[Signature]:
@@ -173,7 +195,12 @@ def _match(atoms: Iterable[Term], shapes: _Shape) -> dict[Term, _Shape] | None:
         term, shape = pending.pop()
         if term.is_variable:
             known = found.get(term)
-            found[term] = shape if known is None else {s: known[s] for s in known if s in shape}
+            if known is None or _ANY_TERM in known:
+                found[term] = shape
+            elif _ANY_TERM not in shape:
+                found[term] = {each: known[each] for each in known if each in shape}
+        elif _ANY_TERM in shape:
+            pending += [(variable, {_ANY_TERM: []}) for variable in term.variables()]
         elif term.signature in shape:
             pending += zip(term.args, shape[term.signature], strict=True)
         else:
@@ -192,7 +219,7 @@ def _add(shape: _Shape, more: _Shape, depth: int) -> bool:
     grew = False
     for signature, args in list(more.items()):
         if signature not in shape:
-            shape[signature] = [{} if depth else {("", 0): []} for _ in args]
+            shape[signature] = [{} if depth else {_ANY_TERM: []} for _ in args]
             grew = True
         if args and depth:
             for own, other in zip(shape[signature], args, strict=True):
