@@ -9,12 +9,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gdl.circuit.program import KEYWORDS, Program
-from gdl.circuit.sizes import Sizes
+from gdl.circuit.sizes import sizes_of
+from gdl.circuit.split import rows_when_split
 from gdl.rules import Clause, Literal
 from gdl.terms import Signature, Term
 
 _LARGE_ROWS = 300_000
 """A relation with fewer ground instances is quicker to ground whole."""
+
+_MAX_LOSS = 1.1
+"""The guards have instances too, so the pass is undone if it promises this many times as many."""
 
 _Known = dict[Signature, list[int]]
 """For each restricted relation, the positions of the arguments that every call supplies."""
@@ -29,6 +33,7 @@ class _Call(NamedTuple):
 
 
 def restrict_to_demand(clauses: Sequence[Clause], large_rows: float = _LARGE_ROWS) -> Program:
+    """With `large_rows` at 0, the pass is made whether it pays or not."""
     known = _known_arguments(clauses, _large_relations(clauses, large_rows))
     restricted = [
         Clause(head, (*_demand(head, known), *body), line) for head, body, line in clauses
@@ -39,12 +44,15 @@ def restrict_to_demand(clauses: Sequence[Clause], large_rows: float = _LARGE_ROW
         for demand in _demand(call.atom, known)
     ]
     guards = dict.fromkeys(clause.head.signature for clause in demands)
-    return Program([*demands, *restricted], guards=list(guards), helpers=[])
+    result = [*demands, *restricted]
+    if known and large_rows and rows_when_split(result) > _MAX_LOSS * rows_when_split(clauses):
+        return Program(list(clauses), guards=[], helpers=[])
+    return Program(result, guards=list(guards), helpers=[])
 
 
 def _large_relations(clauses: Sequence[Clause], large_rows: float) -> list[Signature]:
     """Static relations are left out: under a guard, clingo would no longer see them as facts."""
-    sizes = Sizes(clauses)
+    sizes = sizes_of(clauses)
     candidates = dict.fromkeys(clause.head.signature for clause in clauses)
     return [
         relation
