@@ -5,7 +5,9 @@ from itertools import chain
 import numpy as np
 
 from gdl.circuit import native
+from gdl.circuit.alternatives import join_alternatives
 from gdl.circuit.demand import restrict_to_demand
+from gdl.circuit.free_arguments import drop_free_arguments
 from gdl.circuit.gates import OFF, Signal, invert
 from gdl.circuit.grounding import ground, relevant_clauses
 from gdl.circuit.machine import FIRST_LEGAL, FIRST_TURN, TAPES_PER_TURN, Circuit, Machine, Turns
@@ -15,6 +17,7 @@ from gdl.circuit.split import split_bodies
 from gdl.circuit.stages import MOST_STAGES, Stage, find_stages
 from gdl.circuit.tape import Tape, gate_count, slots_needed
 from gdl.circuit.turns import Layout, Turn, TurnBuilder
+from gdl.circuit.unfold import unfold_calls
 from gdl.game import CHANCE_ROLE
 from gdl.rules import Rulesheet
 
@@ -32,7 +35,9 @@ _SHORT_TAPE = 12_000
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
     """Compile in this process, under no cap. `build.CircuitBuild` is the safe way."""
-    rules = split_bodies(restrict_to_demand(relevant_clauses(rulesheet.clauses)))
+    clauses = drop_free_arguments(relevant_clauses(rulesheet.clauses))
+    clauses = unfold_calls(join_alternatives(clauses))
+    rules = split_bodies(restrict_to_demand(clauses))
     program = ground(rules, rulesheet.spelling)
     network = build_network(program, rulesheet.roles)
     del program
