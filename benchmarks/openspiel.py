@@ -1,4 +1,4 @@
-"""Our bare playouts beside OpenSpiel's C++ MCTS, on one core and in one run.
+"""Our bare playouts, and the growth of our tree, beside OpenSpiel's C++ MCTS, on one core and in one run.
 
 pip install '.[benchmark]' && python benchmarks/openspiel.py
 """
@@ -8,8 +8,11 @@ import time
 
 import pyspiel
 
+from gdl import Game
 from gdl.bench import measure_playouts
 from ggp_player.catalogue import load_game
+from ggp_player.search.uct import Search
+from ggp_player.search.warm_up import warm_up
 
 GAMES = ("connect_four", "breakthrough", "othello")
 ROUNDS = 5
@@ -30,18 +33,35 @@ def openspiel_rate(name: str, seconds: float = ROUND_SECONDS) -> float:
     return simulations / (time.monotonic() - started)
 
 
+def growth_rate(game: Game) -> float:
+    """Return new nodes a second. OpenSpiel reaches at most one new position a simulation."""
+    search, started = Search(game, game.roles[0]), time.monotonic()
+    search.run(deadline=started + ROUND_SECONDS)
+    return search.node_count / (time.monotonic() - started)
+
+
 def main() -> None:
-    print("| Game | Ours | OpenSpiel | Ratio |\n|---|--:|--:|--:|")
+    warm_up()
+    print("| Game | OpenSpiel | Our playouts | Ratio | Our new nodes | Ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     ratios = []
     for name in GAMES:
         game = load_game(name, "circuit")
         rounds = [
-            (measure_playouts(game, ROUND_SECONDS).playouts_per_second, openspiel_rate(name))
+            (
+                openspiel_rate(name),
+                measure_playouts(game, ROUND_SECONDS).playouts_per_second,
+                growth_rate(game),
+            )
             for _ in range(ROUNDS)
         ]
-        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-        ratios.append(ours / theirs)
-        print(f"| {name} | {ours:,.0f} | {theirs:,.0f} | {ratios[-1]:.0f} |", flush=True)
+        theirs, playouts, nodes = map(statistics.median, zip(*rounds, strict=True))
+        ratios.append(playouts / theirs)
+        print(
+            f"| {name} | {theirs:,.0f} | {playouts:,.0f} | {ratios[-1]:.0f} "
+            f"| {nodes:,.0f} | {nodes / theirs:.1f} |",
+            flush=True,
+        )
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.1f}")
 
 

@@ -22,6 +22,7 @@ def _cache_folder(package: Path) -> str:
     for source in [
         Path(__file__),
         Path(__file__).with_name("simulator.py"),
+        Path(__file__).with_name("policy.py"),
         *sorted(package.glob("*.py")),
     ]:
         digest.update(source.read_bytes())
@@ -29,7 +30,7 @@ def _cache_folder(package: Path) -> str:
 
 
 def _compile(function: _Function, **options: object) -> _Function:
-    kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
     try:
@@ -54,16 +55,27 @@ def allocating_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=True)
 
 
+def _for_kernels(function: _Function, **options: object) -> _Function:
+    """Python cannot call the result. Unpacking its arguments would be most of the compiling."""
+    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(_Function, numba.njit(error_model="numpy", **bare, **options)(function))
+
+
 def inlined(function: _Function) -> _Function:
     """Compile a small helper into each kernel that calls it."""
-    return cast(_Function, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+    return _for_kernels(function, forceinline=True)
+
+
+def subkernel(function: _Function) -> _Function:
+    """Compile a function that only kernels call."""
+    return _for_kernels(function)
 
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 """2**64 over the golden ratio: the stride of SplitMix64."""
 
 
-@inlined
+@kernel
 def scramble(bits: np.uint64) -> np.uint64:
     """Mix 64 bits one to one, with the finaliser of SplitMix64."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

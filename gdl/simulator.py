@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.errors import EngineError
+from gdl.policy import Notes, Policy, Survey
 from gdl.terms import Move, State, Term
 
 Handles = NDArray[np.int32]
@@ -61,6 +63,9 @@ class Simulator(ABC):
     step_nanoseconds: float
     """The rough cost of one turn of one playout. It comes from counts, never from a clock."""
 
+    survey: Survey | None = None
+    """None on an engine whose playouts can only be uniform."""
+
     def __init__(self) -> None:
         self._fluent_numbers: dict[Term, int] = {}
         self._numbered_fluents: list[Term] = []
@@ -102,6 +107,26 @@ class Simulator(ABC):
         `deadline`. Without a deadline the result depends on the arguments alone, whatever the
         simulator did before. `seed` is below 2**63.
         """
+
+    def play_by(
+        self,
+        policy: Policy,
+        handles: Handles,
+        repeats: int,
+        *,
+        seed: int,
+        step_limit: int = DEFAULT_STEP_LIMIT,
+        deadline: float = math.inf,
+    ) -> tuple[Playouts, Notes]:
+        """Like `play_out`, with a policy. Only a simulator with a `survey` can."""
+        raise EngineError("only the circuit can play out by a policy")
+
+    def progress(self, handles: Handles) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return a puzzle's goal as each state stands, and how much of its best goal holds.
+
+        Both are 0 on an engine that cannot tell.
+        """
+        return np.zeros(len(handles), np.int64), np.zeros(len(handles), np.int64)
 
     def sibling(self) -> "Simulator | None":
         """Return a simulator with which another thread can work on the same store, if any can."""

@@ -79,7 +79,7 @@ def main() -> None:
     order = parent.recv()
     try:
         parent.send(_build(order, parent))
-    except (GdlError, MemoryError, RecursionError, RuntimeError) as error:
+    except (GdlError, MemoryError, OSError, RecursionError, RuntimeError) as error:
         parent.send(str(error) or type(error).__name__)
 
 

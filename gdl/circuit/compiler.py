@@ -4,13 +4,21 @@ from itertools import chain
 
 import numpy as np
 
-from gdl.circuit import native
+from gdl.circuit import goals, native
 from gdl.circuit.alternatives import join_alternatives
 from gdl.circuit.demand import restrict_to_demand
 from gdl.circuit.free_arguments import drop_free_arguments
-from gdl.circuit.gates import OFF, Signal, invert
 from gdl.circuit.grounding import ground, relevant_clauses
-from gdl.circuit.machine import FIRST_LEGAL, FIRST_TURN, TAPES_PER_TURN, Circuit, Machine, Turns
+from gdl.circuit.machine import (
+    FIRST_LEGAL,
+    FIRST_TURN,
+    IS_FAULTY,
+    TAKE_WINS,
+    TAPES_PER_TURN,
+    Circuit,
+    Machine,
+    Turns,
+)
 from gdl.circuit.network import Network, build_network
 from gdl.circuit.sampling import sample_games
 from gdl.circuit.split import split_bodies
@@ -48,16 +56,19 @@ def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
     layout = Layout.of(network)
     builder = TurnBuilder(network, layout)
     stages = _stages(network)
+    staged = builder.staged(stages)
+    stages = stages if staged else []
     moves = [*chain(*network.moves)]
     most_moves = _MOST_SPARE_MOVES_IN_GATES if stages else _MOST_MOVES_IN_GATES
-    turns = [builder.general(chooses=len(moves) <= most_moves)]
-    turns += [builder.in_stage(stage, len(stages)) for stage in stages]
+    chooses = len(moves) <= most_moves
+    turns = [builder.general(chooses=chooses, sees_wins=chooses and not stages), *staged]
 
-    goal_wires = [(role, *goal) for role, goals in enumerate(network.goals) for goal in goals]
+    goal_wires = [(role, *goal) for role, own in enumerate(network.goals) for goal in own]
     first_goal = layout.first_output + FIRST_LEGAL + len(moves)
-    goals = builder.tape({}, dict(enumerate((holds for *_, holds in goal_wires), first_goal)))
-    score = builder.tape({}, dict(enumerate(_scores(network, needs_goal), layout.first_output)))
-    tapes = [goals, score, *(tape for turn in turns for tape in turn.tapes)]
+    goal_tape = builder.tape({}, dict(enumerate((holds for *_, holds in goal_wires), first_goal)))
+    score = _score_tape(builder, network, needs_goal, layout.first_output, first_goal)
+    progress = builder.tape({}, dict(enumerate(goals.progress(network), layout.first_output)))
+    tapes = [goal_tape, score, progress, *(tape for turn in turns for tape in turn.tapes)]
     processor = native.this_processor()
     machine = Machine(
         instructions=np.concatenate(tapes),
@@ -65,7 +76,7 @@ def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
         addresses=np.zeros(len(tapes), np.int64),
         native_words=processor.words if processor else 0,
         turns=_describe_turns(turns, stages),
-        restart_cost=float(gate_count(score) + 2 * len(network.true)),
+        restart_cost=float(gate_count(goal_tape) + gate_count(score) + 2 * len(network.true)),
         role_count=len(network.moves),
         fluent_count=len(network.fluents),
         first_input=layout.first_input,
@@ -80,6 +91,20 @@ def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
     if processor and (chosen := _worth_assembling(tapes, bool(stages))):
         code = native.assemble(chosen, layout.first_scratch, processor)
     return Circuit(machine, network.initial_state, network.fluents, moves, code)
+
+
+def _score_tape(
+    builder: TurnBuilder,
+    network: Network,
+    needs_goal: list[bool],
+    first_output: int,
+    first_goal: int,
+) -> Tape:
+    wires = [[network.gates.new_input() for _ in own] for own in network.goals]
+    slots = {wire: slot for slot, wire in enumerate(chain(*wires), first_goal)}
+    is_faulty, lowest = goals.scores(network.gates, wires, needs_goal)
+    outputs = {slots[wire]: each for wire, each in zip(slots, lowest, strict=True) if each != wire}
+    return builder.tape(slots, outputs | {first_output + IS_FAULTY: is_faulty})
 
 
 def _stages(network: Network) -> list[Stage]:
@@ -109,19 +134,6 @@ def _describe_turns(turns: list[Turn], stages: list[Stage]) -> Turns:
         stage_flips=np.where(holds, np.uint64(0), ~np.uint64(0)),
         random_counts=np.array([turn.random_count for turn in turns], np.int32),
         costs=np.array([turn.cost for turn in turns], np.float64),
+        win_check_costs=np.array([gate_count(turn.tapes[TAKE_WINS]) for turn in turns], np.float64),
+        has_wire=np.array([turn.has_wire for turn in turns], np.bool_),
     )
-
-
-def _scores(network: Network, needs_goal: list[bool]) -> list[Signal]:
-    """Return the outputs of the SCORE tape."""
-    gates = network.gates
-    faults, lowest = [], []
-    for goals, is_needed in zip(network.goals, needs_goal, strict=True):
-        any_lower = OFF
-        for _, holds in goals:
-            faults.append(gates.both(holds, any_lower))
-            lowest.append(gates.both(holds, invert(any_lower)))
-            any_lower = gates.either(any_lower, holds)
-        if is_needed:
-            faults.append(invert(any_lower))
-    return [gates.any_of(faults), *lowest]

@@ -11,6 +11,7 @@ from gdl.circuit.machine import (
     IS_TERMINAL,
     LOOK,
     MOVE,
+    PROGRESS,
     WORD_BITS,
     Machine,
 )
@@ -23,13 +24,13 @@ from gdl.circuit.vector import (
     trailing_zeros,
 )
 from gdl.circuit.wires import Words, packed_word, run, transpose, write
-from gdl.jit import GOLDEN_GAMMA, allocating_kernel, inlined, kernel, scramble
+from gdl.jit import GOLDEN_GAMMA, allocating_kernel, inlined, kernel, scramble, subkernel
 from gdl.simulator import Expansion, Handles
 
 _ONE = np.uint64(1)
 
 
-@kernel
+@subkernel
 def load_states(states: Words, handles: Handles, wires: Words) -> None:
     """Fill the state slots, with a lane for each handle."""
     for lane in range(len(handles)):
@@ -93,6 +94,38 @@ def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> 
             for block in range(blocks):
                 facts[first + lane, block] = wires[packed_word(first_output, block, lane)]
     return facts
+
+
+@allocating_kernel
+def measure_progress(machine: Machine, wires: Words, states: Words, handles: Handles) -> Words:
+    """Return the outputs of the PROGRESS tape for each state, as one word."""
+    measures = np.empty(len(handles), np.uint64)
+    for first in range(0, len(handles), VECTOR_LANES):
+        lanes = min(VECTOR_LANES, len(handles) - first)
+        load_states(states, handles[first : first + lanes], wires)
+        _clear(wires, machine.first_output, machine.first_output + WORD_BITS)
+        run(machine, PROGRESS, wires, _words_for(lanes))
+        transpose(wires, machine.first_output, 1)
+        for lane in range(lanes):
+            measures[first + lane] = wires[packed_word(machine.first_output, 0, lane)]
+    return measures
+
+
+@allocating_kernel
+def list_fluents(states: Words, handles: Handles) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    counts = np.zeros(len(handles), np.int32)
+    for row in range(len(handles)):
+        for block in range(states.shape[1]):
+            counts[row] += count_ones(states[handles[row], block])
+    numbers, listed = np.empty(counts.sum(), np.int32), 0
+    for handle in handles:
+        for block in range(states.shape[1]):
+            bits = states[handle, block]
+            while bits:
+                numbers[listed] = block * WORD_BITS + np.int64(trailing_zeros(bits))
+                listed += 1
+                bits &= bits - _ONE
+    return counts, numbers
 
 
 @allocating_kernel

@@ -106,3 +106,15 @@ class Gates:
             signal = self._known[gate] = 2 * len(self.nodes)
             self.nodes.append(gate)
         return signal
+
+
+def conjuncts(gates: Gates, signal: Signal, *, leaves_only: bool = False) -> list[Signal]:
+    """Return the signals that `signal` is the AND of, at any depth."""
+    found: dict[Signal, bool] = {}
+    pending = [signal]
+    while pending:
+        if (each := pending.pop()) not in found:
+            kind, *operands = gates.nodes[node_of(each)]
+            is_leaf = found[each] = kind != AND or bool(is_inverted(each))
+            pending += [] if is_leaf else operands
+    return [each for each, is_leaf in found.items() if each > ON and (is_leaf or not leaves_only)]

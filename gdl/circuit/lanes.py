@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.machine import FIRST_SCORE, IS_FAULTY, SCORE, WORD_BITS, Machine
+from gdl.circuit.machine import FIRST_LEGAL, GOALS, IS_FAULTY, SCORE, WORD_BITS, Machine
 from gdl.circuit.vector import (
     ALL_LANES,
     VECTOR_LANES,
@@ -21,7 +21,7 @@ from gdl.circuit.vector import (
     trailing_zeros,
 )
 from gdl.circuit.wires import GENERATOR_WORDS, Words, read, run, write
-from gdl.jit import inlined, kernel
+from gdl.jit import inlined, subkernel
 from gdl.simulator import CUT_OFF, FINISHED, NO_LEGAL_MOVE, NO_SINGLE_GOAL, Handles, Playouts
 
 # The slots of `Lanes.marks`.
@@ -41,7 +41,7 @@ class Lanes(NamedTuple):
     owners: NDArray[np.int32]
     """[lanes] The row of the handle that each lane plays for."""
     draws: Words
-    """[lanes] For choosing moves outside the gates."""
+    """[lanes] Scratch, for choosing moves outside the gates."""
 
 
 class Order(NamedTuple):
@@ -87,6 +87,11 @@ def count_turn(marks: Words, digits: int, moving: Vector) -> None:
 
 
 @inlined
+def goal_slot(machine: Machine, goal: int) -> int:
+    return machine.first_output + FIRST_LEGAL + len(machine.move_roles) + goal
+
+
+@inlined
 def words_in_use(marks: Words, slot: int) -> int:
     words = VECTOR_WORDS
     while words and not marks[slot * VECTOR_WORDS + words - 1]:
@@ -94,11 +99,13 @@ def words_in_use(marks: Words, slot: int) -> int:
     return words
 
 
-@kernel
+@subkernel
 def begin_playouts(machine: Machine, lanes: Lanes, order: Order) -> None:
     """Give the next playouts to the lanes that are not live."""
     wires, marks = lanes.wires, lanes.marks
     live = read(marks, LIVE)
+    for slot in (ENDED, STUCK, STOPPED):
+        write(marks, slot, splat(0))
     for slot in range(machine.fluent_count):
         write(wires, slot, read(wires, slot) & live)
     for digit in range(order.digits):
@@ -147,11 +154,12 @@ def _hand_over(lanes: Lanes, order: Order, row: int, word: int, taken: np.uint64
             fluents &= fluents - _ONE
 
 
-@kernel
+@subkernel
 def end_playouts(machine: Machine, lanes: Lanes, order: Order, totals: Playouts) -> None:
-    """Add the lanes that have stopped to `totals`, and forget them."""
+    """Add the lanes that have stopped to `totals`."""
     wires, marks, outputs = lanes.wires, lanes.marks, machine.first_output
-    run(machine, SCORE, wires, words_in_use(marks, ENDED))
+    for tape in (GOALS, SCORE):
+        run(machine, tape, wires, words_in_use(marks, ENDED))
     for word in range(VECTOR_WORDS):
         ended = marks[ENDED * VECTOR_WORDS + word]
         stuck = marks[STUCK * VECTOR_WORDS + word]
@@ -171,11 +179,9 @@ def end_playouts(machine: Machine, lanes: Lanes, order: Order, totals: Playouts)
             totals.length_sums[row] += length
         for goal in range(len(machine.goal_roles)):
             if machine.goal_values[goal]:
-                scored = ended & wires[(outputs + FIRST_SCORE + goal) * VECTOR_WORDS + word]
+                scored = ended & wires[goal_slot(machine, goal) * VECTOR_WORDS + word]
                 sums = totals.goal_sums[:, machine.goal_roles[goal]]
-                credit(lanes, order, word, scored, sums, machine.goal_values[goal])
-    for slot in (ENDED, STUCK, STOPPED):
-        write(marks, slot, splat(0))
+                _credit(lanes, order, word, scored, sums, machine.goal_values[goal])
 
 
 @inlined
@@ -186,7 +192,7 @@ def _first_owner(lanes: Lanes, order: Order, word: int, bits: np.uint64) -> tupl
 
 
 @inlined
-def credit(
+def _credit(
     lanes: Lanes, order: Order, word: int, bits: np.uint64, sums: NDArray[Any], amount: float
 ) -> None:
     """Add `amount` for each lane in `bits` to the entry of `sums` [handles] that it plays for."""

@@ -26,27 +26,32 @@ FIRST_RANDOM = 4
 # The outputs of a LOOK tape. Those of the GOALS tape follow the moves.
 IS_TERMINAL = 0
 FIRST_LEGAL = 1
-# The outputs of the SCORE tape.
+# An output of the SCORE tape.
 IS_FAULTY = 0
-FIRST_SCORE = 1
+# The outputs of the PROGRESS tape.
+GOAL_BITS = 7
 
 # Tapes, by number.
 GOALS = 0
 """state -> each goal wire"""
 SCORE = 1
-"""state -> some role has no single goal, each goal wire if it is its role's lowest"""
-FIRST_TURN = 2
+"""goal wires -> some role has no single goal; in their place, only each role's lowest"""
+PROGRESS = 2
+"""state -> in binary: the goal now, then how many conditions of the best goal hold"""
+FIRST_TURN = 3
 
 # The tapes of one turn.
 LOOK = 0
 """state -> terminal, each legal move"""
-CHOOSE = 1
+TAKE_WINS = 1
+"""state, legal moves -> in their place, only those that win at once, where any does"""
+CHOOSE = 2
 """legal moves, WANTS_MOVE, random inputs -> the chosen moves in their place, HAS_MOVES, IS_MOVING
 
 Where this tape is empty, a kernel does its work."""
-MOVE = 2
+MOVE = 3
 """state, chosen moves, IS_MOVING -> the next state in its place"""
-TAPES_PER_TURN = 3
+TAPES_PER_TURN = 4
 
 GENERAL = 0
 """The turn that holds for any state. Each of the others holds in one stage of play."""
@@ -60,7 +65,10 @@ class Turns(NamedTuple):
     random_counts: NDArray[np.int32]
     """[turns]"""
     costs: NDArray[np.float64]
-    """[turns] In gates."""
+    """[turns] In gates, as is the next."""
+    win_check_costs: NDArray[np.float64]
+    has_wire: NDArray[np.bool_]
+    """[turns, moves] False for a move that is impossible or forced in that stage."""
 
 
 class Machine(NamedTuple):

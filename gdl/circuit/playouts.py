@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdl.circuit.guidance import Guide, favour_ranked_moves, follow, review
 from gdl.circuit.lanes import (
     ENDED,
     FIRST_DIGIT,
@@ -26,6 +27,7 @@ from gdl.circuit.machine import (
     IS_TERMINAL,
     LOOK,
     MOVE,
+    TAKE_WINS,
     TAPES_PER_TURN,
     WANTS_MOVE,
     WORD_BITS,
@@ -42,12 +44,13 @@ from gdl.circuit.vector import (
     trailing_zeros,
 )
 from gdl.circuit.wires import Words, randomise, read, run, seed_generator, write
-from gdl.jit import inlined, kernel
+from gdl.jit import inlined, kernel, subkernel
 from gdl.simulator import Playouts
 
 _STEP_OVERHEAD = 150
 _RESTART_OVERHEAD = 1000
-"""What the kernels add to the tapes, in gates."""
+_COST_OF_NOTING = 1
+"""What the kernels add to the tapes, in gates. The last is for each word of `Guide.made`."""
 
 _ONE = np.uint64(1)
 _HALF_WORD = np.uint64(32)
@@ -62,18 +65,27 @@ def reset(lanes: Lanes, seed: int) -> None:
 
 @kernel
 def play(
-    machine: Machine, lanes: Lanes, order: Order, totals: Playouts, gates: float, is_late: bool
+    machine: Machine,
+    lanes: Lanes,
+    order: Order,
+    guide: Guide,
+    totals: Playouts,
+    gates: float,
+    is_late: bool,
 ) -> bool:
     """Play for about so many `gates`, and return whether the order is complete.
 
     Idle lanes are restarted once their idling has cost as much as restarting does.
     """
+    restart_cost = machine.restart_cost + _RESTART_OVERHEAD + _COST_OF_NOTING * len(guide.made)
     wasted = 0.0
     while True:
         live = count_lanes(read(lanes.marks, LIVE))
         has_more = order.begun[0] < len(order.handles) * order.repeats
-        if not live or (has_more and wasted > machine.restart_cost + _RESTART_OVERHEAD):
+        if not live or (has_more and wasted > restart_cost):
             end_playouts(machine, lanes, order, totals)
+            if guide.policy.notes_moves or len(guide.policy.weights):
+                review(machine, lanes, order, guide)
             if not has_more:
                 return True
             begin_playouts(machine, lanes, order)
@@ -82,7 +94,7 @@ def play(
             return False
         else:
             turn = _most_useful_turn(machine.turns, lanes, live)
-            _step(machine, lanes, order, turn, is_late)
+            _step(machine, lanes, order, guide, turn, is_late)
             cost = machine.turns.costs[turn] + _STEP_OVERHEAD
             gates -= cost
             wasted += cost * (1 - live / VECTOR_LANES)
@@ -110,7 +122,9 @@ def _most_useful_turn(turns: Turns, lanes: Lanes, live: int) -> int:
 
 
 @inlined
-def _step(machine: Machine, lanes: Lanes, order: Order, turn: int, is_late: bool) -> None:
+def _step(
+    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, is_late: bool
+) -> None:
     wires, marks, flags = lanes.wires, lanes.marks, machine.first_input
     tapes, words = FIRST_TURN + turn * TAPES_PER_TURN, words_in_use(marks, LIVE)
     active = _lanes_in(machine.turns, lanes, turn)
@@ -118,6 +132,10 @@ def _step(machine: Machine, lanes: Lanes, order: Order, turn: int, is_late: bool
     ended = active & read(wires, machine.first_output + IS_TERMINAL)
     out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + order.digits - 1)
     write(wires, flags + WANTS_MOVE, active & ~(ended | out_of_turns))
+    if guide.policy.takes_wins:
+        run(machine, tapes + TAKE_WINS, wires, words)
+    if len(guide.policy.ranking):
+        favour_ranked_moves(machine, lanes, guide.policy, turn)
     if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
         _choose_lane_by_lane(machine, lanes)
     else:
@@ -127,7 +145,9 @@ def _step(machine: Machine, lanes: Lanes, order: Order, turn: int, is_late: bool
         run(machine, tapes + CHOOSE, wires, words)
     run(machine, tapes + MOVE, wires, words)
 
-    count_turn(marks, order.digits, active & read(wires, flags + IS_MOVING))
+    moving = active & read(wires, flags + IS_MOVING)
+    count_turn(marks, order.digits, moving)
+    follow(machine, lanes, order, guide, turn, moving)
     stuck = active & ~(ended | read(wires, flags + HAS_MOVES))
     stopped = ended | stuck | active & out_of_turns
     write(marks, LIVE, read(marks, LIVE) & ~stopped)
@@ -136,7 +156,7 @@ def _step(machine: Machine, lanes: Lanes, order: Order, turn: int, is_late: bool
     write(marks, STOPPED, read(marks, STOPPED) | stopped)
 
 
-@kernel
+@subkernel
 def _choose_lane_by_lane(machine: Machine, lanes: Lanes) -> None:
     """Do the work of a CHOOSE tape, for a game with too many moves to build one."""
     wires, flags, moves = lanes.wires, machine.first_input, machine.first_output + FIRST_LEGAL

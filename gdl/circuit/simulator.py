@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit import expansion, playouts
+from gdl.circuit.guidance import new_guide
 from gdl.circuit.lanes import new_lanes, new_order
-from gdl.circuit.machine import WORD_BITS, Circuit, gates_a_step
+from gdl.circuit.machine import GOAL_BITS, WORD_BITS, Circuit, Machine, gates_a_step
 from gdl.circuit.native import Library
 from gdl.circuit.vector import VECTOR_LANES
 from gdl.circuit.wires import Words
 from gdl.errors import UnreachableTermError
 from gdl.kif import abbreviate
+from gdl.policy import Notes, Policy, Survey
 from gdl.simulator import DEFAULT_STEP_LIMIT, ENDINGS, Expansion, Handles, Playouts, Simulator
 from gdl.terms import Move, State, Term
 
@@ -23,6 +25,7 @@ _GATE_NANOSECONDS = 0.5
 """About what one gate costs for 512 lanes."""
 
 _GATES_PER_CLOCK_CHECK = 4e6
+_UNIFORM = Policy()
 
 
 class CircuitSimulator(Simulator):
@@ -37,6 +40,7 @@ class CircuitSimulator(Simulator):
         self._fluent_bits = {fluent: bit for bit, fluent in enumerate(circuit.fluents)}
         self._states = np.zeros((capacity, machine.first_input // WORD_BITS), np.uint64)
         self._lanes = new_lanes(machine)
+        self.survey = _survey(machine)
         self.lanes = VECTOR_LANES
         self.step_nanoseconds = gates_a_step(machine) * _GATE_NANOSECONDS / VECTOR_LANES
 
@@ -89,9 +93,13 @@ class CircuitSimulator(Simulator):
         )
 
     def fluent_numbers(self, handles: Handles) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        bits = np.unpackbits(self._states[handles].view(np.uint8), axis=1, bitorder="little")
-        numbers = np.flatnonzero(bits.view(np.bool_)) % bits.shape[1]
-        return bits.sum(axis=1, dtype=np.int32), numbers.astype(np.int32)
+        return expansion.list_fluents(self._states, _for_kernel(handles))
+
+    def progress(self, handles: Handles) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        measures = expansion.measure_progress(
+            self._machine, self._lanes.wires, self._states, _for_kernel(handles)
+        ).view(np.int64)
+        return measures & (2**GOAL_BITS - 1), measures >> GOAL_BITS
 
     def fluent(self, number: int) -> Term:
         return self._circuit.fluents[number]
@@ -105,12 +113,27 @@ class CircuitSimulator(Simulator):
         step_limit: int = DEFAULT_STEP_LIMIT,
         deadline: float = math.inf,
     ) -> Playouts:
+        return self.play_by(
+            _UNIFORM, handles, repeats, seed=seed, step_limit=step_limit, deadline=deadline
+        )[0]
+
+    def play_by(
+        self,
+        policy: Policy,
+        handles: Handles,
+        repeats: int,
+        *,
+        seed: int,
+        step_limit: int = DEFAULT_STEP_LIMIT,
+        deadline: float = math.inf,
+    ) -> tuple[Playouts, Notes]:
         handles = _for_kernel(handles)
         totals = Playouts(
             np.zeros((len(handles), self._machine.role_count)),
             np.zeros(len(handles), np.int64),
             np.zeros((len(handles), ENDINGS), np.int64),
         )
+        guide = new_guide(self._machine, policy, len(handles), step_limit)
         if len(handles) and repeats > 0:
             order = new_order(self._states, handles, repeats, step_limit)
             playouts.reset(self._lanes, seed)
@@ -118,9 +141,27 @@ class CircuitSimulator(Simulator):
             while not is_complete:
                 is_late = time.monotonic() > deadline
                 is_complete = playouts.play(
-                    self._machine, self._lanes, order, totals, _GATES_PER_CLOCK_CHECK, is_late
+                    self._machine,
+                    self._lanes,
+                    order,
+                    guide,
+                    totals,
+                    _GATES_PER_CLOCK_CHECK,
+                    is_late,
                 )
-        return totals
+        return totals, guide.notes
+
+
+def _survey(machine: Machine) -> Survey:
+    goals = [machine.goal_values[machine.goal_roles == role] for role in range(machine.role_count)]
+    checks = machine.turns.win_check_costs
+    busy_turns = max(len(checks) - 1, 1)
+    return Survey(
+        machine.move_roles,
+        machine.fluent_count,
+        [int(own.max(initial=0)) for own in goals],
+        float(checks.sum() / busy_turns / gates_a_step(machine)) or None,
+    )
 
 
 def _for_kernel(numbers: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -1,7 +1,8 @@
-"""The three tapes of a turn, for any state or for one stage of play."""
+"""The tapes of a turn, for any state or for one stage of play."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from statistics import fmean
 from typing import NamedTuple
 
 from gdl.circuit.choice import SPARE_RANDOM_BITS, Lottery, cheapest_tries
@@ -19,8 +20,12 @@ from gdl.circuit.machine import (
 from gdl.circuit.network import Network
 from gdl.circuit.stages import Stage
 from gdl.circuit.tape import Tape, emit, gate_count
+from gdl.circuit.wins import only_wins, winning_moves
 
+_MOST_STAGED_SHARE = 0.85
 _GATES_PER_MOVE = 9
+_VISITS_PER_GATE = 12
+"""Foreseeing wins may take this much work for each gate of a turn."""
 _KERNEL_CHOICE_COST = 50_000
 """What visiting each lane's legal moves costs, in gates, besides passing over all the moves."""
 _MOST_RANDOM_BITS_PER_DIGIT = 8
@@ -43,9 +48,21 @@ class Layout(NamedTuple):
 
 
 class Turn(NamedTuple):
-    tapes: tuple[Tape, Tape, Tape]
+    tapes: tuple[Tape, Tape, Tape, Tape]
     random_count: int
     cost: float
+    has_wire: list[bool]
+
+
+class _Folded(NamedTuple):
+    """The rules, with what a stage settles folded into them."""
+
+    terminal: Signal
+    legal: dict[Signal, Signal]
+    """When each open move can be made."""
+    fixed: dict[Signal, Signal]
+    """Whether each other move is made."""
+    following: list[Signal]
 
 
 class TurnBuilder:
@@ -58,13 +75,34 @@ class TurnBuilder:
             move: slot for slot, move in enumerate(chain(*network.does), first_move)
         }
 
-    def general(self, *, chooses: bool) -> Turn:
+    def general(self, *, chooses: bool, sees_wins: bool) -> Turn:
         """Return the turn that has a wire for every move, so that a search can supply its own."""
+        return self._turn(self._unfolded(), chooses=chooses, sees_wins=sees_wins, steps_lost=1)
+
+    def staged(self, stages: Sequence[Stage]) -> list[Turn]:
+        """Return a turn for each stage; or none at all, if they would save too little."""
+        folded = list(map(self._folded, stages))
+        if not stages or fmean(map(self._size, folded)) > _MOST_STAGED_SHARE * self._size(
+            self._unfolded()
+        ):
+            return []
+        return [
+            self._turn(each, chooses=True, sees_wins=True, steps_lost=len(stages))
+            for each in folded
+        ]
+
+    def _size(self, folded: _Folded) -> int:
+        cone = self._network.gates.cone(
+            [folded.terminal, *folded.legal.values(), *folded.following]
+        )
+        return len(cone) + _GATES_PER_MOVE * len(folded.legal)
+
+    def _unfolded(self) -> _Folded:
         network = self._network
         legal = dict(zip(chain(*network.does), chain(*network.legal), strict=True))
-        return self._turn(network.terminal, legal, {}, network.next, chooses, steps_lost=1)
+        return _Folded(network.terminal, legal, {}, network.next)
 
-    def in_stage(self, stage: Stage, stage_count: int) -> Turn:
+    def _folded(self, stage: Stage) -> _Folded:
         network, gates = self._network, self._network.gates
         known = {network.true[fluent]: ON if holds else OFF for fluent, holds in stage.items()}
         terminal, *folded = gates.substitute([network.terminal, *chain(*network.legal)], known)
@@ -76,7 +114,7 @@ class TurnBuilder:
                 fixed[possible[0]] = ON
         following = gates.substitute(network.next, known | fixed)
         legal = {move: signal for move, signal in legal.items() if move not in fixed}
-        return self._turn(terminal, legal, fixed, following, True, steps_lost=stage_count)
+        return _Folded(terminal, legal, fixed, following)
 
     def tape(self, inputs: Mapping[Signal, int], outputs: Mapping[int, Signal]) -> Tape:
         """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots."""
@@ -84,32 +122,46 @@ class TurnBuilder:
         signals, first_scratch = list(outputs.values()), self._layout.first_scratch
         return emit(self._network.gates, slots, signals, first_scratch, targets=list(outputs))
 
-    def _turn(
-        self,
-        terminal: Signal,
-        legal: dict[Signal, Signal],
-        fixed: dict[Signal, Signal],
-        following: list[Signal],
-        chooses: bool,
-        steps_lost: int,
-    ) -> Turn:
-        """`legal` says when each open move can be made, and `fixed` whether each other one is."""
+    def _turn(self, folded: _Folded, *, chooses: bool, sees_wins: bool, steps_lost: int) -> Turn:
+        terminal, legal, fixed, following = folded
         outputs = {self._move_slots[move]: signal for move, signal in legal.items()}
         look = self.tape({}, {self._layout.first_output + IS_TERMINAL: terminal} | outputs)
         move = self._move(following, list(legal))
-        cost = gate_count(look) + gate_count(move)
-        if not chooses:
-            cost += _KERNEL_CHOICE_COST + _GATES_PER_MOVE * len(legal)
-            return Turn((look, self.tape({}, {}), move), 0, cost)
-        choosers = [
-            [each for each in moves if each in legal]
-            for moves in self._network.does
+        choosers = {
+            role: [each for each in moves if each in legal]
+            for role, moves in enumerate(self._network.does)
             if ON not in map(fixed.get, moves)
-        ]
-        other_gates = cost + _GATES_PER_MOVE * len(legal)
-        tries = cheapest_tries(list(map(len, choosers)), other_gates, steps_lost)
-        choose, random_count = self._choose(choosers, tries)
-        return Turn((look, choose, move), random_count, cost + gate_count(choose))
+        }
+        cost = gate_count(look) + gate_count(move)
+        with_choice = cost + _GATES_PER_MOVE * len(legal)
+        take_wins = self._take_wins(folded, choosers if sees_wins else {}, with_choice)
+        if chooses:
+            tries = cheapest_tries(list(map(len, choosers.values())), with_choice, steps_lost)
+            choose, random_count = self._choose(list(choosers.values()), tries)
+            cost += gate_count(choose)
+        else:
+            choose, random_count, cost = self.tape({}, {}), 0, with_choice + _KERNEL_CHOICE_COST
+        has_wire = [each in legal for each in self._move_slots]
+        return Turn((look, take_wins, choose, move), random_count, cost, has_wire)
+
+    def _take_wins(
+        self, folded: _Folded, choosers: dict[int, list[Signal]], turn_gates: int
+    ) -> Tape:
+        """The tape is empty unless one of several roles chooses, and its wins are cheap to see."""
+        network, gates = self._network, self._network.gates
+        if len(choosers) == 1 < len(network.moves):
+            ((role, moves),) = choosers.items()
+            best_goal = network.goals[role][-1][1] if network.goals[role] else OFF
+            following = dict(zip(network.true, folded.following, strict=True))
+            won = gates.both(network.terminal, best_goal)
+            wins = winning_moves(
+                gates, won, folded.terminal, following, moves, _VISITS_PER_GATE * turn_gates
+            )
+            if wins and set(wins) != {OFF} and len(gates.cone(wins)) < 2 * turn_gates:
+                left = zip(moves, only_wins(gates, moves, wins), strict=True)
+                outputs = {self._move_slots[move]: each for move, each in left if each != move}
+                return self.tape(self._move_slots, outputs)
+        return self.tape({}, {})
 
     def _choose(self, choosers: list[list[Signal]], tries: int | None) -> tuple[Tape, int]:
         """A move's input stands for its slot, which holds whether it is legal until it is set."""

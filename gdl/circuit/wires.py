@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gdl.circuit.machine import WORD_BITS, Machine
 from gdl.circuit.tape import FIRST, OPERATION, SECOND, TARGET, THIRD, XOR_THIRD, Tape
 from gdl.circuit.vector import ALL_LANES, VECTOR_WORDS, Vector, call, load, splat, store
-from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble
+from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 
 Words = NDArray[np.uint64]
 
@@ -59,7 +59,7 @@ def run(machine: Machine, tape: int, wires: Words, words: int) -> None:
         interpret(machine.instructions[start:end], wires)
 
 
-@kernel
+@subkernel
 def transpose(wires: Words, first_slot: int, blocks: int) -> None:
     """Swap slots for lanes in each 64 by 64 square of bits, over `64 * blocks` slots.
 

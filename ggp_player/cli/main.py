@@ -20,6 +20,7 @@ from ggp_player.cli import (
     report,
     rerun,
     serve,
+    solve,
     view,
 )
 
@@ -36,6 +37,7 @@ for command in (
     replay.replay,
     view.view,
     analyse.analyse,
+    solve.solve,
     experiment.experiment,
     report.report,
     rerun.rerun,

@@ -54,6 +54,13 @@ def count_up_to(most: int) -> Callable[[str], int]:
     return read
 
 
+def whole_number(text: str) -> int:
+    value = _to_float(text)
+    if not (0 <= value < 2**31 and value.is_integer()):
+        raise ValueError("a whole number, 0 or more")
+    return int(value)
+
+
 def switch(text: str) -> bool:
     if text.lower() in ("true", "on", "yes", "1"):
         return True

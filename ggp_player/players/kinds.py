@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gdl import ENGINES
 from ggp_player.players.base import Player, Seat
-from ggp_player.players.keys import Key, count_up_to, number, one_of, switch
+from ggp_player.players.keys import Key, count_up_to, number, one_of, switch, whole_number
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
@@ -17,6 +17,10 @@ class Kind(NamedTuple):
     summary: str
     keys: dict[str, Key]
     create: Callable[[Seat, Options], Player]
+
+
+def _technique(meaning: str) -> Key:
+    return Key(None, switch, meaning, unset="auto", before=False)
 
 
 _PLAIN_KEYS = {
@@ -38,12 +42,29 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "threads": Key(
         None, count_up_to(1024), "if not one for each core given", unset="auto", before=1
     ),
+    "ponder": Key(True, switch, "when served, think on the others' time too"),
+    "solver": Key(True, switch, "prove results, and stop when ours is proven", before=False),
+    "mixed": Key(True, switch, "match regrets where roles move at once", before=False),
+    "take_wins": _technique("playouts take a win in one"),
+    "mast": _technique("playouts favour moves that have done well anywhere"),
+    "grave": _technique("judge a new move by the playouts that made it later"),
+    "grave_reference": Key(100, whole_number, "the descents a node needs for that; 0 is RAVE"),
+    "cutoff": Key(
+        None,
+        whole_number,
+        "playouts end in a learned evaluation after so many turns; 0 is never",
+        unset="auto",
+        before=0,
+    ),
+    "puzzle": _technique("with one role and a clock, search for a plan"),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
     "playout": Key(None, read_user_code, "your playout policy", unset="none"),
     "evaluate": Key(
         None, read_user_code, "your leaf evaluator, in place of playouts", unset="none"
     ),
 }
+
+_TECHNIQUES = ("solver", "mixed", "take_wins", "mast", "grave", "grave_reference", "cutoff")
 
 _PYTHON_BATCH = 16
 """A round that calls plain Python for each leaf must be short, to heed a clock."""
@@ -63,6 +84,7 @@ _TEXTBOOK = {
 def _create_uct(seat: Seat, options: Options) -> Player:
     from numba.extending import is_jitted
 
+    from ggp_player.players.puzzle import PuzzlePlayer
     from ggp_player.players.uct import UctPlayer
     from ggp_player.search import evaluation, user_evaluation
 
@@ -93,9 +115,14 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         memory_bytes=seat.memory_bytes,
         playouts_per_move=options["iterations"],
         threads=1 if options["iterations"] else options.get("threads") or seat.cores,
+        **{key: options[key] for key in _TECHNIQUES if key in options},
     )
+    ponders = options.get("ponder", True)
+    is_puzzle = len(seat.game.roles) == 1 and options.get("puzzle", False) is not False
+    if is_puzzle and not (options["iterations"] or hooks):
+        return PuzzlePlayer(seat, settings, ponders=ponders)
     select = options["select"].load() if options.get("select") else None
-    return UctPlayer(seat, settings, evaluator=evaluator, select=select)
+    return UctPlayer(seat, settings, evaluator=evaluator, select=select, ponders=ponders)
 
 
 KINDS = {

@@ -1,6 +1,7 @@
 """The player behind `uct` and `plain`: a search, and the use of the clock."""
 
 import math
+import random
 import time
 
 from gdl import JointMove, State
@@ -25,6 +26,7 @@ class UctPlayer(Player):
         *,
         evaluator: Evaluator = random_playouts,
         select: SelectionRule | None = None,
+        ponders: bool = True,
     ) -> None:
         super().__init__(seat)
         self._budget = settings.playouts_per_move
@@ -39,7 +41,9 @@ class UctPlayer(Player):
             select=select,
             watcher=seat.watcher,
         )
+        self._random = random.Random(seat.seed)
         self._thinks_ahead = self._budget is None and settings.reuse
+        self._ponders = ponders
         self._last_thinking_seconds = 1.0
 
     def prepare(self, clock: Clock) -> None:
@@ -47,7 +51,7 @@ class UctPlayer(Player):
             self.search.run(deadline=clock.deadline, keep_going=lambda _: not clock.interrupted())
 
     def ponder(self, clock: Clock) -> None:
-        if self._thinks_ahead:
+        if self._thinks_ahead and self._ponders:
             # The next turn can begin at any moment, and must not find the search in a long pause.
             pause = _PONDER_PAUSE_SHARE * self._last_thinking_seconds
             self.search.run(
@@ -76,9 +80,10 @@ class UctPlayer(Player):
             return not clock.interrupted()
 
         deadline = clock.deadline if self._budget is None else math.inf
-        return self._decision(
-            self.search.run(self._budget, deadline=deadline, keep_going=keep_going)
-        )
+        playouts = self.search.run(self._budget, deadline=deadline, keep_going=keep_going)
+        strategy = self.search.strategy()
+        (move,) = self._random.choices(list(strategy), list(strategy.values()))
+        return self._decision(playouts)._replace(move=move)
 
     def _decision(self, playouts: int) -> Decision:
         moves = self.search.moves()

@@ -25,6 +25,8 @@ class Batch(NamedTuple):
     """[stops] That first arm, so that `back_up` can ask for it early."""
     descents: NDArray[np.int32]
     """[stops]"""
+    chances: NDArray[np.float64]
+    """[stops, roles] With which each role drew its move, where it matched regrets."""
     gains: NDArray[np.float64]
     """[stops, roles] The goals that are on their way up."""
 
@@ -50,6 +52,7 @@ def new_batch(spares: NDArray[np.int32], roles: int) -> Batch:
         arms=numbers(stops, roles),
         first_arms=numbers(stops),
         descents=numbers(stops),
+        chances=np.zeros((stops, roles)),
         gains=np.zeros((stops, roles)),
         leaf_stops=numbers(size),
         leaf_parents=numbers(size),

@@ -31,7 +31,7 @@ class BatchShape(NamedTuple):
 def choose_shape(settings: SearchSettings, simulator: Simulator, root: int) -> BatchShape:
     """Return the largest round. Under a clock, a `Throttle` works up to it."""
     budget = settings.playouts_per_move
-    playouts_each = settings.leaf_playouts or _playouts_per_leaf(simulator, root, budget)
+    playouts_each = settings.leaf_playouts or _playouts_per_leaf(settings, simulator, root)
     leaves = MOST_LEAVES
     if budget is not None or simulator.lanes < _VECTOR_LANES:
         leaves = simulator.lanes
@@ -40,14 +40,17 @@ def choose_shape(settings: SearchSettings, simulator: Simulator, root: int) -> B
     return BatchShape(settings.batch or max(leaves, 1), playouts_each)
 
 
-def _playouts_per_leaf(simulator: Simulator, root: int, budget: int | None) -> int:
-    most = _MOST_LEAF_PLAYOUTS
+def _playouts_per_leaf(settings: SearchSettings, simulator: Simulator, root: int) -> int:
+    # GRAVE must know which playout made which moves.
+    most, budget = 1 if settings.grave else _MOST_LEAF_PLAYOUTS, settings.playouts_per_move
     if budget is not None:
         most = min(most, budget // _FEWEST_LEAVES_TO_REPEAT)
     if most <= 1 or simulator.step_nanoseconds > _LEAF_NANOSECONDS:
         return 1
     handles = np.array([root], np.int32)
-    probe = simulator.play_out(handles, simulator.lanes, seed=0, step_limit=_PROBE_STEPS)
+    probe = simulator.play_out(
+        handles, simulator.lanes, seed=0, step_limit=settings.cutoff or _PROBE_STEPS
+    )
     mean_length = max(1.0, probe.length_sums[0] / simulator.lanes)
     affordable = int(_LEAF_NANOSECONDS / (max(simulator.step_nanoseconds * mean_length, 1.0)))
     return 1 << (max(1, min(affordable, most)).bit_length() - 1)

@@ -1,10 +1,14 @@
 """The first phase of a round: from the root to a batch of leaves, a level at a time."""
 
-from gdl.jit import inlined, kernel
+import numpy as np
+
+from gdl.jit import inlined, kernel, subkernel
 from ggp_player.search import index
+from ggp_player.search.amaf import fill_priors
 from ggp_player.search.batch import Batch
 from ggp_player.search.memory_hints import prefetch
-from ggp_player.search.selection import Selection, exploration_among_several, share_out
+from ggp_player.search.regret import draw_move
+from ggp_player.search.selection import Arms, Selection, exploration_among_several, share_out
 from ggp_player.search.tree import INNER, NONE, ROOT, ROUNDS, Tree
 
 _ARMS_A_LINE = 8
@@ -83,21 +87,20 @@ def _choose_alone(
     """Part a stop's descents among one role's moves. Each other role has one arm."""
     node, descents, roles = batch.nodes[stop], batch.descents[stop], batch.arms.shape[1]
     start, moves = tree.first_arm[node] + chooser, tree.arm_counts[node, chooser]
-    last = share_out(
-        selection,
-        selection.exploration[chooser],
-        tree.arm_visits[start : start + moves],
-        tree.arm_goal_sums[start : start + moves],
-        tree.visits[node],
-        descents,
-        weight,
-    )
+    has_proofs = tree.proven_turns[node] > 0
+    # A win is final only once every rival has been tried, so priors must not put that off.
+    has_priors = selection.amaf_reference >= 0 and moves > 1 and not has_proofs
+    if has_priors:
+        fill_priors(tree, batch, selection, stop, chooser, weight)
+    arms = _arms(tree, start, moves, has_proofs, has_priors)
+    exploration = selection.exploration[chooser]
+    last = share_out(selection, exploration, arms, tree.visits[node], descents, weight)
     tree.visits[node] += weight * descents
     for role in range(roles):
         if role != chooser:
             arm = tree.first_arm[node] + role + (moves - 1) * (role > chooser)
             tree.arm_visits[arm] += weight * descents
-    for move in range(last, last + 1) if descents == 1 else range(0, moves + 0):
+    for move in range(last, last + 1) if descents == 1 else range(np.int64(moves)):
         share, child = selection.shares[move], tree.arm_child[start + move]
         while share:
             together = 1 if child == NONE else share
@@ -111,6 +114,13 @@ def _choose_alone(
 
 
 @inlined
+def _arms(tree: Tree, start: int, moves: int, skips_proven: bool, has_priors: bool) -> Arms:
+    own = slice(start, start + moves)
+    visits, goal_sums, proofs = tree.arm_visits[own], tree.arm_goal_sums[own], tree.arm_proof[own]
+    return Arms(visits, goal_sums, proofs, skips_proven, has_priors)
+
+
+@subkernel
 def _choose_at_once(
     tree: Tree, batch: Batch, selection: Selection, stop: int, stops: int, weight: int
 ) -> int:
@@ -119,14 +129,17 @@ def _choose_at_once(
     for _ in range(batch.descents[stop]):
         start = tree.first_arm[node]
         for role in range(batch.arms.shape[1]):
-            end = start + tree.arm_counts[node, role]
-            exploration = exploration_among_several(selection, role)
-            visits, goal_sums = tree.arm_visits[start:end], tree.arm_goal_sums[start:end]
-            move = share_out(
-                selection, exploration, visits, goal_sums, tree.visits[node], 1, weight
-            )
+            moves = tree.arm_counts[node, role]
+            if len(tree.arm_regret):
+                regrets = tree.arm_regret[start : start + moves]
+                move, batch.chances[stops, role] = draw_move(regrets, selection.random_state)
+                tree.arm_visits[start + move] += weight
+            else:
+                exploration = exploration_among_several(selection, role)
+                arms = _arms(tree, start, moves, False, False)
+                move = share_out(selection, exploration, arms, tree.visits[node], 1, weight)
             batch.arms[stops, role] = start + move - tree.first_arm[node]
-            start = end
+            start += moves
         tree.visits[node] += weight
         batch.first_arms[stops] = tree.first_arm[node]
         stops = _add_stop(batch, stops, stop, index.find_child(tree, node, batch.arms[stops]), 1)

@@ -12,7 +12,7 @@ def main_line(search: Search) -> list[JointMove]:
     """Follow each role's best move from the root, for as long as the tree goes."""
     tree, roles = search.tree, range(len(search.game.roles))
     line, node, seen = [], search.root, set()
-    while node not in seen and tree.status[node] == trees.INNER:
+    while node not in seen and tree.status[node] != trees.FINAL:
         seen.add(node)
         best = tuple(search.moves(role, node)[0].move for role in roles)
         edges = [edge for edge in trees.edges_of(tree, node) if search.edge_moves(edge) == best]

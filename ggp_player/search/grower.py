@@ -17,21 +17,25 @@ from numpy.typing import NDArray
 
 from gdl import Game, State
 from gdl.simulator import Expansion, Handles, Simulator
-from ggp_player.search import descent, index, phases, recycling
+from ggp_player.search import amaf, attachment, backup, descent, index, recycling
 from ggp_player.search import tree as trees
 from ggp_player.search.batch import Batch, new_batch
 from ggp_player.search.batching import MOST_LEAVES, Throttle, choose_shape
 from ggp_player.search.effort import Effort
-from ggp_player.search.evaluation import Evaluator, Leaves
+from ggp_player.search.evaluation import Evaluator, Leaves, random_playouts
+from ggp_player.search.guided import GuidedPlayouts
 from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import ARMS, INNER, NONE, ROOT, Tree
+from ggp_player.search.tuning import tune, without_guidance
 from ggp_player.search.user_selection import UserSelection
 
 _FEWEST_NODES = 8
 _NODES_PER_BUDGETED_PLAYOUT = 8
 """Room for what earlier moves leave in the tree, when the budget is a count."""
 _MOST_ARMS_PER_NODE = 256
+_LEAST_WIN = trees.NEUTRAL_GOAL + 1
+"""A role that can reach only less is better off putting the end off."""
 _SPARE_DIVISOR = 64
 """A little of the pool is kept for the nodes that following the match needs."""
 
@@ -56,6 +60,7 @@ class Grower:
         self,
         engine: Game,
         state: State,
+        role: int,
         settings: SearchSettings,
         *,
         seeds: random.Random,
@@ -69,34 +74,58 @@ class Grower:
         self._user_rule = user_rule
         self._lock = threading.Lock()
         roles = len(engine.roles)
-        nodes, arms = _pool_size(settings, engine)
+        extras = {"amaf": settings.grave is not False, "regret": settings.mixed and not user_rule}
+        nodes, arms = _pool_size(settings, engine, extras)
         # Recycling frees half of the pool, which must be enough for a round on every thread.
         threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))
         size = min(settings.batch or MOST_LEAVES, nodes // 3 // threads)
         self.simulator = simulator = engine.simulator(nodes + 2 * size * threads)
         root = simulator.store(0, state)
-        tree = trees.allocate(nodes, arms, roles, spares=size * threads)
+        tree = trees.allocate(nodes, arms, roles, size * threads, **extras)
         self.tree = trees.with_room_for_arms(tree, len(root.legal_moves))
-        phases.plant(self.tree, root)
-        shape = choose_shape(settings, simulator, 0)
-        self.shape = shape._replace(leaves=min(shape.leaves, size))
-        self._throttle = Throttle(settings, simulator, self.shape.leaves)
+        attachment.plant(self.tree, root)
+        self._guided: GuidedPlayouts | None = None
+        self.tuned: SearchSettings | None = None
         simulators = [simulator, *filter(None, (simulator.sibling() for _ in range(threads - 1)))]
         rule_address = user_rule.address if user_rule else 0
         self.workers = [
             Worker(
                 own,
-                new_batch(self.tree.pool[first : first + self.shape.leaves], roles),
+                new_batch(self.tree.pool[first : first + size], roles),
                 np.arange(first, first + size, dtype=np.int32) + np.int32(size * threads),
-                new_selection(settings, roles, seeds.getrandbits(64), rule_address),
+                new_selection(settings, roles, role, seeds.getrandbits(64), rule_address),
             )
             for own, first in zip(simulators, range(nodes, len(tree.pool), size), strict=False)
         ]
-        self.nodes_needed = self.shape.leaves * len(self.workers) + nodes // _SPARE_DIVISOR
+        self.nodes_needed = size * len(self.workers) + nodes // _SPARE_DIVISOR
 
     @property
     def root(self) -> int:
         return int(self.tree.counters[ROOT])
+
+    def tune(self, deadline: float) -> None:
+        """Settle the playouts and the shape of a round. This must come before `grow`."""
+        settings, first = self._settings, self.workers[0]
+        if self._evaluator is not random_playouts:
+            settings = without_guidance(settings)
+        state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)
+        self.tuned, self._guided = tune(
+            settings, self.simulator, state, first.scratch, seed, deadline
+        )
+        shape = choose_shape(self.tuned, self.simulator, self.root)
+        self.shape = shape._replace(leaves=min(shape.leaves, len(first.scratch)))
+        self.nodes_needed -= (len(first.scratch) - self.shape.leaves) * len(self.workers)
+        self._throttle = Throttle(settings, self.simulator, self.shape.leaves)
+        if not self.tuned.grave:
+            self.tree = self.tree._replace(arm_amaf=np.zeros((0, 2), np.float32))
+        for worker in self.workers:
+            if self.simulator.survey:
+                worker.selection.best_goals[:] = np.maximum(
+                    self.simulator.survey.best_goals, _LEAST_WIN
+                )
+            if self.tuned.grave:
+                reference = float(settings.grave_reference)
+                worker.selection = worker.selection._replace(amaf_reference=reference)
 
     def grow(
         self, effort: Effort, is_outdated: Callable[[], bool], after: AfterRound | None
@@ -160,16 +189,18 @@ class Grower:
         most = self._throttle.leaves(self.tree.visits[self.root] / each, effort.playouts is None)
         descents = int(min(most, effort.playouts_left / each))
         effort.begun += descents * each
-        values = np.empty((0, len(self.engine.roles)))
+        values, made = np.empty((0, len(self.engine.roles))), None
         with self._alongside_others():
             stops, leaves = self._descend(worker, descents, each)
             if leaves:
                 expansion = _expand(worker, leaves)
-                values = self._evaluate(worker, expansion, each, seed, effort.deadline)
+                values, made = self._evaluate(worker, expansion, each, seed, effort.deadline)
                 with self._lock:
                     self._attach(batch, expansion)
             with worker.in_tree:
-                phases.back_up(self.tree, batch, stops, leaves, values, each)
+                backup.back_up(self.tree, batch, worker.selection, stops, leaves, values, each)
+                if made is not None and len(made):
+                    amaf.credit_later_moves(self.tree, batch, leaves, made, each)
         effort.round_seconds = time.monotonic() - began
         self._throttle.note_round(effort.round_seconds)
         return stops
@@ -184,19 +215,21 @@ class Grower:
 
     def _evaluate(
         self, worker: Worker, expansion: Expansion, playouts_each: int, seed: int, deadline: float
-    ) -> NDArray[np.float64]:
-        count = phases.gather_open_leaves(worker.batch, expansion)
+    ) -> tuple[NDArray[np.float64], NDArray[np.uint64] | None]:
+        """Return the open leaves' values, and the moves of their playouts if those are noted."""
+        count = attachment.gather_open_leaves(worker.batch, expansion)
         if not count:
-            return np.empty((0, len(self.engine.roles)))
+            return np.empty((0, len(self.engine.roles))), None
         handles = worker.batch.open_leaves[:count]
-        values = self._evaluator(
-            Leaves(worker.simulator, handles, playouts_each, seed, deadline, worker.scratch)
-        )
+        leaves = Leaves(worker.simulator, handles, playouts_each, seed, deadline, worker.scratch)
+        if self._guided:
+            return self._guided.play(leaves)
+        values = self._evaluator(leaves)
         if values.shape != (count, len(self.engine.roles)):
             raise ValueError(
                 f"the evaluator gave values of shape {values.shape} for {count} leaves"
             )
-        return np.ascontiguousarray(values)
+        return np.ascontiguousarray(values), None
 
     def _attach(self, batch: Batch, expansion: Expansion) -> None:
         arms = len(expansion.legal_moves)
@@ -205,7 +238,7 @@ class Grower:
                 for worker in self.workers:
                     others_out.enter_context(worker.in_tree)
                 self.tree = trees.with_room_for_arms(self.tree, arms)
-        phases.attach(self.tree, batch, expansion, self._settings.transpositions)
+        attachment.attach(self.tree, batch, expansion, self._settings.transpositions)
 
     def edge_from_root(self, arms: list[int]) -> int:
         """Return the edge of a joint move, and make it if need be. The pool must have room."""
@@ -226,8 +259,10 @@ def _expand(worker: Worker, leaves: int) -> Expansion:
     )
 
 
-def _pool_size(settings: SearchSettings, engine: Game) -> tuple[int, int]:
-    nodes, arms = trees.capacity_for(settings.memory_bytes, len(engine.roles), engine.state_bytes)
+def _pool_size(settings: SearchSettings, engine: Game, extras: dict[str, bool]) -> tuple[int, int]:
+    nodes, arms = trees.capacity_for(
+        settings.memory_bytes, len(engine.roles), engine.state_bytes, **extras
+    )
     if settings.nodes is not None:
         nodes = min(nodes, settings.nodes)
     elif settings.playouts_per_move is not None:

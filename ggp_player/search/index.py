@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble
+from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 from ggp_player.search.memory_hints import prefetch, publish
 from ggp_player.search.tree import BUCKETS, EDGES, NODES, NONE, Tree
 
@@ -112,7 +112,7 @@ def enter_edge(tree: Tree, edge: int) -> None:
         ]
 
 
-@kernel
+@subkernel
 def rebuild(tree: Tree) -> None:
     """Enter all nodes and edges again."""
     _resize_tables(tree)
@@ -137,7 +137,7 @@ def grow(tree: Tree) -> None:
             _hash_edge(tree, edge)
 
 
-@kernel
+@subkernel
 def _resize_tables(tree: Tree) -> None:
     """Size the tables to the tree, so that a small search stays cheap, and enter the nodes."""
     buckets = _FEWEST_BUCKETS

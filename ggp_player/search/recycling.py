@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.jit import allocating_kernel, kernel
+from gdl.jit import allocating_kernel, subkernel
 from ggp_player.search import index
 from ggp_player.search.tree import ARMS, EDGES, FREE, MOST_NODES, NODES, NONE, ROOT, Tree
 
@@ -74,7 +74,7 @@ def keep_reachable(tree: Tree, fewest_visits: float) -> None:
     index.rebuild(tree)
 
 
-@kernel
+@subkernel
 def _mark(
     tree: Tree, fewest_visits: float, kept: NDArray[np.bool_], stack: NDArray[np.int32]
 ) -> None:
@@ -92,7 +92,7 @@ def _mark(
             edge = tree.next_sibling[edge]
 
 
-@kernel
+@subkernel
 def _sweep_nodes(tree: Tree, kept: NDArray[np.bool_]) -> None:
     """Nodes keep their numbers, which are handles; their arms slide down to close the gaps."""
     nodes = arms = 0
@@ -110,11 +110,17 @@ def _sweep_nodes(tree: Tree, kept: NDArray[np.bool_]) -> None:
                 tree.arm_visits[arms] = tree.arm_visits[old_arm]
                 tree.arm_goal_sums[arms] = tree.arm_goal_sums[old_arm]
                 tree.arm_child[arms] = NONE
+                tree.arm_proof[arms] = tree.arm_proof[old_arm]
+                if len(tree.arm_amaf):
+                    tree.arm_amaf[arms, 0] = tree.arm_amaf[old_arm, 0]
+                    tree.arm_amaf[arms, 1] = tree.arm_amaf[old_arm, 1]
+                if len(tree.arm_regret):
+                    tree.arm_regret[arms] = tree.arm_regret[old_arm]
                 arms, old_arm = arms + 1, old_arm + 1
     tree.counters[NODES], tree.counters[ARMS] = nodes, arms
 
 
-@kernel
+@subkernel
 def _sweep_edges(tree: Tree, fewest_visits: float, kept: NDArray[np.bool_]) -> None:
     edges = 0
     for edge in range(tree.counters[EDGES]):

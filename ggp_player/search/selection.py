@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, scramble
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.tree import BEST_GOAL, UNPROVEN
 
 _JITTER_STEPS = 1024
 
@@ -27,6 +28,14 @@ class Selection(NamedTuple):
     """The address of a user's rule, which takes the place of UCB1; or 0."""
     user_rule_failed: NDArray[np.bool_]
     """[1]"""
+    own_role: int
+    solves: bool
+    best_goals: NDArray[np.float64]
+    """[roles] A move that is proven to reach its role's needs no rival."""
+    amaf_reference: float
+    """The visits that a node needs for its own AMAF figures to be used; below 0 for no GRAVE."""
+    priors: NDArray[np.float64]
+    """[moves, 2] Visits and goals that a move is credited with beyond its own."""
     scores: NDArray[np.float64]
     shares: NDArray[np.int32]
     """Scratch, for as many moves as a role can have."""
@@ -48,13 +57,20 @@ def _call_address(_: Any, address: Any, visits: Any, goal_sums: Any, exploration
 _call_user_rule = intrinsic(_call_address)
 
 
-def new_selection(settings: SearchSettings, roles: int, seed: int, user_rule: int) -> Selection:
+def new_selection(
+    settings: SearchSettings, roles: int, own_role: int, seed: int, user_rule: int
+) -> Selection:
     return Selection(
         exploration=np.full(roles, float(settings.exploration)),
         jitter=settings.jitter,
         random_state=np.array([seed], np.uint64),
         user_rule=user_rule,
         user_rule_failed=np.zeros(1, np.bool_),
+        own_role=own_role,
+        solves=settings.solver,
+        best_goals=np.full(roles, BEST_GOAL),
+        amaf_reference=-1.0,
+        priors=np.zeros((0, 2)),
         scores=np.zeros(0),
         shares=np.zeros(0, np.int32),
     )
@@ -63,7 +79,9 @@ def new_selection(settings: SearchSettings, roles: int, seed: int, user_rule: in
 def with_room_for_moves(selection: Selection, moves: int) -> Selection:
     if moves <= len(selection.scores):
         return selection
-    return selection._replace(scores=np.zeros(moves), shares=np.zeros(moves, np.int32))
+    return selection._replace(
+        priors=np.zeros((moves, 2)), scores=np.zeros(moves), shares=np.zeros(moves, np.int32)
+    )
 
 
 @inlined
@@ -98,36 +116,61 @@ def _highest(scores: NDArray[np.float64], moves: int, random_state: NDArray[np.u
     return best
 
 
+class Arms(NamedTuple):
+    """One role's moves at a node. The arrays have shape [n_legal]."""
+
+    visits: NDArray[np.float64]
+    goal_sums: NDArray[np.float64]
+    proofs: NDArray[np.int8]
+    skips_proven: bool
+    has_priors: bool
+    """Whether `Selection.priors` is filled for these."""
+
+
+@inlined
+def _score(selection: Selection, arms: Arms, move: int, reach: float, weight: int) -> float:
+    visits, goal_sum = arms.visits[move], arms.goal_sums[move]
+    if arms.skips_proven and arms.proofs[move] != UNPROVEN:
+        return -math.inf
+    if not arms.has_priors or not selection.priors[move, 0]:
+        return _ucb1(visits, goal_sum, reach)
+    mean = (goal_sum + selection.priors[move, 1]) / (visits + selection.priors[move, 0])
+    return float(mean + reach / math.sqrt(visits + weight + selection.priors[move, 0]))
+
+
 @inlined
 def share_out(
     selection: Selection,
     exploration: float,
-    move_visits: NDArray[np.float64],
-    move_goal_sums: NDArray[np.float64],
+    arms: Arms,
     node_visits: float,
     descents: int,
     weight: int,
 ) -> int:
     """Send `descents` down one role's moves, each by UCB1, where an untried move beats all.
 
-    Each adds `weight` to `move_visits` [n_legal] and no goals, so it counts as a loss and steers
-    the next one elsewhere. Fills `selection.shares`, and returns the last move taken.
+    Each adds `weight` to `arms.visits` and no goals, so it counts as a loss and steers the next one
+    elsewhere. Fills `selection.shares`, and returns the last move taken.
     """
-    scores, shares, moves = selection.scores, selection.shares, len(move_visits)
+    scores, shares, moves = selection.scores, selection.shares, len(arms.visits)
     reach = exploration * math.sqrt(math.log(max(node_visits + (descents - 1) * weight / 2, 1.0)))
-    for move in range(moves):
-        scores[move] = _ucb1(move_visits[move], move_goal_sums[move], reach)
+    if arms.skips_proven or arms.has_priors:
+        for move in range(moves):
+            scores[move] = _score(selection, arms, move, reach, weight)
+    else:  # The same, in a loop that the compiler can vectorise.
+        for move in range(moves):
+            scores[move] = _ucb1(arms.visits[move], arms.goal_sums[move], reach)
     for move in range(moves):
         shares[move] = 0
     move = 0
     for _ in range(descents):
         if selection.user_rule and moves > 1:
-            move = _by_user_rule(selection, exploration, move_visits, move_goal_sums)
+            move = _by_user_rule(selection, exploration, arms.visits, arms.goal_sums)
         else:
             move = _highest(scores, moves, selection.random_state)
         shares[move] += 1
-        move_visits[move] += weight
-        scores[move] = _ucb1(move_visits[move], move_goal_sums[move], reach)
+        arms.visits[move] += weight
+        scores[move] = _score(selection, arms, move, reach, weight)
     return move
 
 

@@ -28,9 +28,33 @@ class SearchSettings:
     threads: int = 1
     """They share one tree. Prolog, a count of playouts and a user's own code get only one."""
 
+    solver: bool = False
+    """Pass proven results up the tree, and stop when the root has one."""
+    mixed: bool = False
+    """Where several roles choose at once, match regrets, and draw the move that is played."""
+
+    # The rest need the circuit.
+    take_wins: bool | None = False
+    """Playouts take a win in one."""
+    mast: bool | None = False
+    """Playouts favour the moves that have done well anywhere."""
+    grave: bool | None = False
+    """A move with few visits is judged by the playouts that made it later."""
+    grave_reference: int = 100
+    """The descents that a node needs for its own such figures to be used. With 0 this is RAVE."""
+    cutoff: int | None = 0
+    """Playouts end after this many turns, in an evaluation that is learned first. 0 is never."""
+
 
 class MoveStatistics(NamedTuple):
     move: Move
     visits: int
     value: float | None
     """The mean goal of the role that makes the move, or None if it was never tried."""
+
+
+class Solution(NamedTuple):
+    """How a game ends with best play."""
+
+    goals: tuple[float, ...]
+    turns: int

@@ -17,17 +17,19 @@ NONE = -1
 FREE = 0
 INNER = 2
 FINAL = 3
-"""Terminal, or some role has no move. Its value is in `bounds`."""
+"""Terminal, or some role has no move. Its value is in `proven_goals`."""
+SOLVED = 4
+"""Play goes on, but how it ends with best play is in `proven_goals`."""
+
+# Values of `Tree.arm_proof`.
+UNPROVEN, PROVEN, BEST_PROVEN = range(3)
 
 # Places in `Tree.counters`.
 ROOT, NODES, ARMS, EDGES, BUCKETS, ROUNDS, MOST_NODES = range(7)
 
-LOWER, UPPER = 0, 1
 WORST_GOAL, NEUTRAL_GOAL, BEST_GOAL = 0.0, 50.0, 100.0
 
 _EDGES_PER_NODE = 2
-_ARM_ARRAYS = ("arm_move", "arm_visits", "arm_goal_sums", "arm_child")
-_ARM_BYTES = 24
 _CACHE_LINE_BYTES = 64
 _PADDING_BYTES = 8
 
@@ -48,8 +50,10 @@ class Tree(NamedTuple):
     """[nodes] Playouts through the node. Floats count exactly to 2**53."""
     goal_sums: NDArray[np.float64]
     """[nodes, roles]"""
-    bounds: NDArray[np.float32]
-    """[nodes, roles, 2] What each role's goal is proven to lie between."""
+    proven_goals: NDArray[np.float32]
+    """[nodes, roles] In an INNER node: after the best of the moves that are proven so far."""
+    proven_turns: NDArray[np.int32]
+    """[nodes] How long that takes. In an INNER node, 0 until a move is proven."""
     first_arm: NDArray[np.int32]
     """[nodes] A node's arms lie side by side, role after role."""
     arm_counts: NDArray[np.int32]
@@ -71,6 +75,12 @@ class Tree(NamedTuple):
     """[arms] For the role that makes the move."""
     arm_child: NDArray[np.int32]
     """[arms] Where only one role has a choice: the node that its move leads to, or NONE."""
+    arm_proof: NDArray[np.int8]
+    """[arms] A proven move's mean is exact."""
+    arm_amaf: NDArray[np.float32]
+    """[arms, 2] or empty. All moves as first: visits and goals of descents that made it later."""
+    arm_regret: NDArray[np.float32]
+    """[arms] or empty."""
 
     edge_parent: NDArray[np.int32]
     """[edges]"""
@@ -88,7 +98,9 @@ class Tree(NamedTuple):
     """[edges]"""
 
 
-def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
+def allocate(
+    nodes: int, arms: int, roles: int, spares: int = 0, *, amaf: bool = False, regret: bool = False
+) -> Tree:
     """Return a tree without a root. Memory is taken from the system only as it is first used."""
     edges = _EDGES_PER_NODE * nodes
     buckets = 1 << (edges - 1).bit_length()
@@ -105,7 +117,8 @@ def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
             first_arm=np.int32,
             last_round=np.int32,
             arm_counts=(np.int32, (roles,)),
-            bounds=(np.float32, (roles, 2)),
+            proven_goals=(np.float32, (roles,)),
+            proven_turns=np.int32,
             status=np.int8,
         ),
         **_side_by_side(
@@ -116,6 +129,9 @@ def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
         arm_visits=np.zeros(arms),
         arm_goal_sums=np.zeros(arms),
         arm_child=np.zeros(arms, np.int32),
+        arm_proof=np.zeros(arms, np.int8),
+        arm_amaf=np.zeros((arms * amaf, 2), np.float32),
+        arm_regret=np.zeros(arms * regret, np.float32),
         edge_parent=np.zeros(edges, np.int32),
         edge_child=np.zeros(edges, np.int32),
         edge_arms=np.zeros((edges, roles), np.int32),
@@ -135,13 +151,23 @@ def _side_by_side(length: int, **fields: DTypeLike) -> dict[str, NDArray[Any]]:
     return {name: records[name] for name in fields}
 
 
-def capacity_for(memory_bytes: int, roles: int, state_bytes: int) -> tuple[int, int]:
+def capacity_for(
+    memory_bytes: int, roles: int, state_bytes: int, *, amaf: bool = False, regret: bool = False
+) -> tuple[int, int]:
     """Return how many nodes and arms fit, with half of the memory for each."""
-    sample_nodes = 1025  # Just over a power of two, where the buckets are most wasteful.
-    node_bytes = sum(array.nbytes for array in allocate(sample_nodes, 0, roles)) // sample_nodes
+    sample = 1025  # Just over a power of two, where the buckets are most wasteful.
+    node_bytes = sum(array.nbytes for array in allocate(sample, 0, roles)) // sample
+    one_arm = _arm_arrays(allocate(1, 1, roles, amaf=amaf, regret=regret))
     most = np.iinfo(np.int32).max // (2 * _EDGES_PER_NODE)
     nodes = memory_bytes // 2 // (node_bytes + _PADDING_BYTES + state_bytes)
-    return min(nodes, most), min(memory_bytes // 2 // _ARM_BYTES, most)
+    arms = memory_bytes // 2 // sum(array.nbytes for array in one_arm.values())
+    return min(nodes, most), min(arms, most)
+
+
+def _arm_arrays(tree: Tree) -> dict[str, NDArray[Any]]:
+    fields = tree._asdict()
+    del fields["arm_counts"]
+    return {name: each for name, each in fields.items() if name.startswith("arm_") and len(each)}
 
 
 def with_room_for_arms(tree: Tree, more: int) -> Tree:
@@ -149,9 +175,11 @@ def with_room_for_arms(tree: Tree, more: int) -> Tree:
     lacking = int(tree.counters[ARMS]) + more - len(tree.arm_move)
     if lacking <= 0:
         return tree
-    arrays = {name: array for name, array in tree._asdict().items() if name in _ARM_ARRAYS}
     return tree._replace(
-        **{name: np.pad(each, (0, lacking + more)) for name, each in arrays.items()}
+        **{
+            name: np.concatenate([each, np.zeros((lacking + more, *each.shape[1:]), each.dtype)])
+            for name, each in _arm_arrays(tree).items()
+        }
     )
 
 
@@ -170,7 +198,7 @@ def edges_of(tree: Tree, node: int) -> list[int]:
 
 
 def mean_goal(tree: Tree, node: int, role: int) -> float:
-    if tree.status[node] == FINAL:
-        return float(tree.bounds[node, role, LOWER])
+    if tree.status[node] >= FINAL:
+        return float(tree.proven_goals[node, role])
     visits = tree.visits[node]
     return float(tree.goal_sums[node, role] / visits) if visits else NEUTRAL_GOAL

@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 
 from gdl import Game, JointMove, Move, Role, State
 from gdl.simulator import Simulator
-from ggp_player.search import recycling
+from ggp_player.search import choosing, recycling
 from ggp_player.search import tree as trees
 from ggp_player.search.effort import Effort
 from ggp_player.search.evaluation import Evaluator, random_playouts
 from ggp_player.search.events import Watcher
 from ggp_player.search.grower import Grower
 from ggp_player.search.reporter import Reporter
-from ggp_player.search.settings import MoveStatistics, SearchSettings
-from ggp_player.search.tree import INNER, NODES, ROOT
+from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
+from ggp_player.search.tree import INNER, NODES, ROOT, SOLVED
 from ggp_player.search.user_selection import SelectionRule, UserSelection
 
 _PAUSE_SHARE = 0.25
@@ -71,6 +71,19 @@ class Search:
     def node_count(self) -> int:
         return int(self.tree.counters[NODES])
 
+    @property
+    def solution(self) -> Solution | None:
+        """How the game ends from here with best play, once that is proven."""
+        if self.tree.status[self.root] == INNER:
+            return None
+        goals = tuple(self.tree.proven_goals[self.root].tolist())
+        return Solution(goals, int(self.tree.proven_turns[self.root]))
+
+    @property
+    def tuned_settings(self) -> SearchSettings | None:
+        """The settings with the search's own choices of technique, once it has run."""
+        return self._grower.tuned
+
     def run(
         self,
         playouts: int | None = None,
@@ -92,7 +105,10 @@ class Search:
             if self._has_better_engine():
                 self._begin_tree(self.game.best_engine(), self.root)
             if self.tree.status[self.root] != INNER:
+                self._spend_on_the_solution(effort)
                 break
+            if self._grower.tuned is None:
+                self._grower.tune(deadline)
             pause = min(longest_pause, _PAUSE_SHARE * (deadline - time.monotonic()))
             self._make_room(self._grower.nodes_needed, pause)
             self._grower.grow(
@@ -101,6 +117,19 @@ class Search:
         if reporter:
             reporter.end_thinking(self.tree)
         return effort.begun
+
+    def _spend_on_the_solution(self, effort: Effort) -> None:
+        """A count of playouts is exact. Once all is proven, they would all take the best move."""
+        tree, root = self.tree, self.root
+        if effort.playouts is None or tree.status[root] != SOLVED:
+            return
+        left, effort.begun = effort.playouts_left, effort.playouts
+        tree.visits[root] += left
+        tree.goal_sums[root] += left * tree.proven_goals[root]
+        for role in range(len(self.game.roles)):
+            best = choosing.ranked_arms(tree, root, role, self.settings.final_move)[0]
+            tree.arm_visits[best] += left
+            tree.arm_goal_sums[best] += left * tree.proven_goals[root, role]
 
     def _has_better_engine(self) -> bool:
         return self.game.best_engine() is not self._grower.engine
@@ -135,22 +164,34 @@ class Search:
         tree = self.tree
         recycling.keep_reachable(tree, math.inf)
         tree.visits[self.root] = tree.goal_sums[self.root] = 0
-        tree.arm_visits[: tree.counters[trees.ARMS]] = 0
-        tree.arm_goal_sums[: tree.counters[trees.ARMS]] = 0
+        for array in (
+            tree.arm_visits,
+            tree.arm_goal_sums,
+            tree.arm_proof,
+            tree.arm_amaf,
+            tree.arm_regret,
+        ):
+            array[: tree.counters[trees.ARMS]] = 0
+        if tree.status[self.root] != trees.FINAL:
+            tree.status[self.root], tree.proven_turns[self.root] = INNER, 0
         self._has_dead_nodes = False
 
     def moves(self, role: int | None = None, node: int | None = None) -> list[MoveStatistics]:
         """Return a role's moves at a node, best first. By default: ours, at the root."""
         tree = self.tree
         node = self.root if node is None else node
+        role = self.role if role is None else role
         moves = []
-        for arm in trees.arms_of(tree, node, self.role if role is None else role):
+        for arm in choosing.ranked_arms(tree, node, role, self.settings.final_move):
             visits = int(tree.arm_visits[arm])
             value = float(tree.arm_goal_sums[arm]) / visits if visits else None
             moves.append(MoveStatistics(self._arm_move(arm), visits, value))
-        if self.settings.final_move == "value":
-            return sorted(moves, key=lambda m: (m.visits > 0, m.value or 0, m.visits), reverse=True)
-        return sorted(moves, key=lambda m: (m.visits, m.value or 0), reverse=True)
+        return moves
+
+    def strategy(self) -> dict[Move, float]:
+        """Return the chance with which we should make each move now. Mostly one has it all."""
+        chances = choosing.strategy(self.tree, self.root, self.role, self.settings.final_move)
+        return {self._arm_move(arm): chance for arm, chance in chances.items()}
 
     def edge_moves(self, edge: int) -> JointMove:
         first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
@@ -175,6 +216,7 @@ class Search:
         self._grower = Grower(
             engine,
             self.state,
+            self.role,
             self.settings if is_ours else dataclasses.replace(self.settings, threads=1),
             seeds=self._random,
             evaluator=self._evaluator,

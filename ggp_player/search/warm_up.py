@@ -2,11 +2,16 @@
 
 import functools
 
+import numpy as np
+
 import gdl
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.engine import CircuitGame
 from ggp_player.search import index
+from ggp_player.search.equilibrium import match_regrets
 from ggp_player.search.events import Watcher
+from ggp_player.search.puzzles import guesses
+from ggp_player.search.puzzles.visited import Visited
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 
@@ -25,4 +30,10 @@ def warm_up() -> None:
     search.advance(["left"])
     index.grow(search.tree)
     Search(game, "walker", SearchSettings(nodes=16), watcher=watcher).run(64)
+    everything = SearchSettings(nodes=16, solver=True, grave=True)
+    Search(game, "walker", everything).run(64)
+    handles = np.array([search.root], np.int32)
+    guesses.Novelty()(search.simulator, handles, handles)
+    match_regrets(np.zeros((1, 1), np.int32), np.zeros((1, 1)), np.ones(1, np.int64), 1)
+    Visited().add(np.ones(1, np.uint64))
     game.is_terminal(game.initial_state)

@@ -1,4 +1,4 @@
-"""The kernels that end a round: attach the new leaves, and back up."""
+"""The kernels that attach a round's leaves to the tree."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,13 @@ from ggp_player.search.batch import Batch
 from ggp_player.search.memory_hints import prefetch
 from ggp_player.search.tree import (
     ARMS,
-    BEST_GOAL,
     EDGES,
     FINAL,
     INNER,
-    LOWER,
     NEUTRAL_GOAL,
     NODES,
     NONE,
-    UPPER,
-    WORST_GOAL,
+    UNPROVEN,
     Tree,
 )
 
@@ -94,20 +91,23 @@ def settle(tree: Tree, node: int, expansion: Expansion, row: int, first_move: in
     playable = _is_playable(expansion, row)
     tree.status[node] = INNER if playable else FINAL
     tree.state_hash[node] = expansion.hashes[row]
-    tree.visits[node] = 0
+    tree.visits[node] = tree.proven_turns[node] = 0
     tree.first_edge[node] = NONE
     first_arm = end = tree.first_arm[node] = tree.counters[ARMS]
     for role in range(tree.arm_counts.shape[1]):
         goal = expansion.goals[row, role] if expansion.terminal[row] else NEUTRAL_GOAL
-        tree.bounds[node, role, LOWER] = WORST_GOAL if playable else goal
-        tree.bounds[node, role, UPPER] = BEST_GOAL if playable else goal
+        tree.proven_goals[node, role] = goal
         tree.goal_sums[node, role] = 0
         tree.arm_counts[node, role] = expansion.legal_counts[row, role]
         end += expansion.legal_counts[row, role]
     for arm in range(first_arm, end):
         tree.arm_move[arm] = expansion.legal_moves[first_move + arm - first_arm]
         tree.arm_visits[arm] = tree.arm_goal_sums[arm] = 0
-        tree.arm_child[arm] = NONE
+        tree.arm_child[arm], tree.arm_proof[arm] = NONE, UNPROVEN
+    if len(tree.arm_amaf):
+        tree.arm_amaf[first_arm:end] = 0
+    if len(tree.arm_regret):
+        tree.arm_regret[first_arm:end] = 0
     tree.counters[ARMS] = end
     tree.counters[NODES] += 1
     index.enter_node(tree, node)
@@ -118,32 +118,3 @@ def plant(tree: Tree, root: Expansion) -> None:
     """Give an empty tree its root, which is the state at handle 0."""
     index.rebuild(tree)
     settle(tree, 0, root, 0, 0)
-
-
-@kernel
-def back_up(
-    tree: Tree, batch: Batch, stops: int, leaves: int, values: NDArray[np.float64], weight: int
-) -> None:
-    """Pass goals up from stop to stop. `values` [open leaves, roles] are the evaluator's."""
-    roles, row = batch.arms.shape[1], 0
-    for stop in batch.leaf_stops[:leaves]:
-        tree.visits[batch.nodes[stop]] += weight
-        if tree.status[batch.nodes[stop]] != FINAL:
-            for role in range(roles):
-                batch.gains[stop, role] = weight * values[row, role]
-            row += 1
-    for stop in range(stops - 1, -1, -1):
-        if stop > 2 * _LOOK_AHEAD:
-            coming = stop - 2 * _LOOK_AHEAD
-            prefetch(tree.visits, batch.nodes[coming])
-            prefetch(tree.arm_goal_sums, batch.first_arms[coming] + batch.arms[coming, 0])
-            prefetch(tree.arm_goal_sums, batch.first_arms[coming] + batch.arms[coming, -1])
-        node, above = batch.nodes[stop], batch.parents[stop]
-        for role in range(roles):
-            gain = batch.gains[stop, role]
-            if tree.status[node] == FINAL:
-                gain = weight * batch.descents[stop] * tree.bounds[node, role, LOWER]
-            tree.goal_sums[node, role] += gain
-            if above != NONE:
-                batch.gains[above, role] += gain
-                tree.arm_goal_sums[batch.first_arms[stop] + batch.arms[stop, role]] += gain

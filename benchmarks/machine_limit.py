@@ -1,0 +1,42 @@
+"""The most gates that one core can work out: independent operations that never leave registers."""
+
+import time
+
+import numba
+import numpy as np
+
+from gdl.circuit import native
+from gdl.circuit.tape import XOR_THIRD
+from gdl.circuit.vector import VECTOR_WORDS, aligned_zeros, call
+from gdl.circuit.wires import Words
+
+_CHAINS = 12
+_GATES = 1200
+"""Few enough for the processor to keep them decoded."""
+_RUNS = 20_000
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _repeat(address: int, wires: Words, words: int) -> None:
+    for _ in range(_RUNS):
+        for word in range(0, VECTOR_WORDS, words):
+            call(address, wires, word)
+
+
+def gates_per_second() -> float:
+    processor = native.this_processor()
+    if processor is None:
+        return float("nan")
+    chains = range(_CHAINS, 2 * _CHAINS)
+    rows = [(XOR_THIRD, 0, 0, slot - _CHAINS, slot) for slot in chains]
+    for gate in range(_GATES):
+        slot, other = chains[gate % _CHAINS], chains[(gate + 1) % _CHAINS]
+        rows.append((XOR_THIRD, slot, slot, other, slot))
+    rows += [(0, slot, slot, slot, slot - _CHAINS) for slot in chains]
+    library = native.Library(native.assemble({0: np.array(rows, np.uint32)}, _CHAINS, processor))
+    wires, seconds = aligned_zeros(3 * _CHAINS * VECTOR_WORDS), []
+    for _ in range(20):
+        started = time.perf_counter()
+        _repeat(library.address(0), wires, processor.words)
+        seconds.append(time.perf_counter() - started)
+    return _RUNS * _GATES / min(seconds)

@@ -1,0 +1,110 @@
+"""Learn what each fluent is worth, from the playouts of positions in random games.
+
+Fluents share what is learned through their arguments: `(cell a 4 queen)` counts as itself, as a
+`cell` with `queen` third, and so on. That finds the worth of a kind of piece from few positions.
+"""
+
+import itertools
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gdl import State, Term
+from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Simulator
+from ggp_player.search.tree import NEUTRAL_GOAL
+from ggp_player.search.wandering import wander
+
+_GAMES = 256
+_TURNS_APART = 7
+"""Positions of one game that lie closer say much the same. Odd, so that both sides get to move."""
+_PLAYOUTS_EACH = 4
+_MOST_TURNS = 200
+_MOST_FEATURES = 600
+_SHRINKAGE = {1: 30.0, 2: 1000.0}
+"""Ridge penalties, by how many arguments a feature fixes: special cases must earn their weight."""
+
+
+class Learned(NamedTuple):
+    weights: NDArray[np.float64]
+    """As in `Policy.weights`."""
+    positions: int
+    explained: float
+    """The share of the differences between positions that the weights account for."""
+
+
+def learn_fluent_values(
+    simulator: Simulator, start: State, scratch: Handles, seed: int, positions: int, deadline: float
+) -> Learned | None:
+    """Learn from so many `positions`, or from those there is time for; from none, return None."""
+    assert simulator.survey is not None
+    fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
+    samples = _sample(simulator, start, scratch[:_GAMES], len(fluents), seed, positions, deadline)
+    if not samples:
+        return None
+    states = sparse.vstack([each for each, _ in samples]).tocsr()
+    goals = np.concatenate([each for _, each in samples], axis=1)
+    sharing, penalties = _features(fluents, np.asarray(states.sum(axis=0)).ravel())
+    features = sparse.hstack([states @ sharing, np.ones((states.shape[0], 1))]).tocsr()
+    normal = (features.T @ features).toarray() + np.diag([*penalties, 1e-9])
+    fit = np.linalg.solve(normal, features.T @ goals.mean(axis=0))
+    # Two independent playouts of a position agree only in what the position decides.
+    first, second = goals - goals.mean(axis=(0, 1))
+    decided = max(float((first * second).mean(axis=0).sum()), 1e-9)
+    explained = float((features @ fit).var(axis=0).sum()) / decided
+    return Learned(np.vstack([sharing @ fit[:-1], fit[-1]]), states.shape[0], min(explained, 1.0))
+
+
+def _sample(
+    simulator: Simulator,
+    start: State,
+    handles: Handles,
+    fluent_count: int,
+    seed: int,
+    positions: int,
+    deadline: float,
+) -> list[tuple[sparse.csr_array, NDArray[np.float64]]]:
+    """Return batches of states [n, fluents], each with two sets of mean goals [2, n, roles]."""
+    generator = np.random.default_rng(seed)
+    samples = []
+    turns = itertools.count()
+    while positions > 0:
+        games = itertools.islice(wander(simulator, start, handles, generator), _MOST_TURNS)
+        turn = None
+        for (playing, _), turn in zip(games, turns, strict=False):
+            if turn % _TURNS_APART:
+                continue
+            twice, seed = np.tile(playing, 2), int(generator.integers(2**63))
+            totals = simulator.play_out(twice, _PLAYOUTS_EACH // 2, seed=seed, deadline=deadline)
+            if time.monotonic() > deadline:
+                return samples
+            unfinished = totals.endings[:, [CUT_OFF, NO_LEGAL_MOVE]].sum(axis=1, keepdims=True)
+            goals = (totals.goal_sums + NEUTRAL_GOAL * unfinished) / (_PLAYOUTS_EACH // 2)
+            counts, numbers = simulator.fluent_numbers(playing)
+            rows = np.ones(len(numbers)), numbers, np.concatenate([[0], np.cumsum(counts)])
+            states = sparse.csr_array(rows, shape=(len(playing), fluent_count))
+            samples.append((states, goals.reshape(2, len(playing), -1)))
+            positions -= len(playing)
+        if turn is None:
+            break
+    return samples
+
+
+def _features(
+    fluents: Sequence[Term], seen: NDArray[np.float64]
+) -> tuple[sparse.csr_array, list[float]]:
+    """Return which fluents count towards each feature [fluents, features], and its penalty."""
+    members: dict[tuple[object, ...], list[int]] = {}
+    for number, fluent in enumerate(fluents):
+        parts = list(enumerate(fluent.args)) or [(0, fluent)]
+        for fixed in _SHRINKAGE:
+            for pattern in itertools.combinations(parts, fixed):
+                members.setdefault((fluent.signature, *pattern), []).append(number)
+    kept = sorted(members, key=lambda key: (len(key), -seen[members[key]].sum()))[:_MOST_FEATURES]
+    pairs = [(number, place) for place, key in enumerate(kept) for number in members[key]]
+    entries = np.ones(len(pairs)), tuple(np.array(pairs, np.int64).reshape(-1, 2).T)
+    sharing = sparse.csr_array(entries, shape=(len(fluents), len(kept)))
+    return sharing, [_SHRINKAGE[len(key) - 1] for key in kept]

@@ -1,0 +1,134 @@
+"""The solver (Winands, Björnsson and Saito, 2008), for any number of roles.
+
+Each role makes the most of its own goal. One that has nothing to gain is taken to harm ours.
+"""
+
+import math
+
+from gdl.jit import inlined, subkernel
+from ggp_player.search.memory_hints import publish
+from ggp_player.search.selection import Selection
+from ggp_player.search.tree import (
+    BEST_PROVEN,
+    INNER,
+    NEUTRAL_GOAL,
+    NONE,
+    PROVEN,
+    SOLVED,
+    UNPROVEN,
+    Tree,
+)
+
+_MOST_JOINT_MOVES = 400
+"""A node with more is not solved: each attempt would take too long."""
+
+
+@subkernel
+def prove_move(
+    tree: Tree, selection: Selection, node: int, chooser: int, arm: int, child: int
+) -> None:
+    """Take in that an arm leads to a proven `child`, and solve `node` if that settles it."""
+    start = tree.first_arm[node] + chooser
+    arms = range(start, start + tree.arm_counts[node, chooser])
+    tree.arm_goal_sums[arm] = tree.arm_visits[arm] * tree.proven_goals[child, chooser]
+    if not tree.proven_turns[node] or _is_better(tree, selection, chooser, child, node):
+        for other in arms:
+            tree.arm_proof[other] = min(tree.arm_proof[other], PROVEN)
+        tree.arm_proof[arm] = BEST_PROVEN
+        _adopt(tree, node, child, tree.proven_turns[child])
+    tree.arm_proof[arm] = max(tree.arm_proof[arm], PROVEN)
+    all_proven = all_tried = True
+    for other in arms:
+        all_proven &= tree.arm_proof[other] != UNPROVEN
+        all_tried &= tree.arm_visits[other] > 0
+    is_won = tree.proven_goals[node, chooser] >= selection.best_goals[chooser]
+    # An untried move might win sooner.
+    if all_proven or (is_won and (all_tried or tree.proven_turns[node] == 1)):
+        publish()
+        tree.status[node] = SOLVED
+
+
+@inlined
+def _adopt(tree: Tree, node: int, child: int, turns_after: int) -> None:
+    for role in range(tree.proven_goals.shape[1]):
+        tree.proven_goals[node, role] = tree.proven_goals[child, role]
+    tree.proven_turns[node] = turns_after + 1
+
+
+@inlined
+def _is_better(tree: Tree, selection: Selection, chooser: int, child: int, node: int) -> bool:
+    """Compare a child with the best so far. A win is better sooner, and anything else later."""
+    new, old = tree.proven_goals[child], tree.proven_goals[node]
+    if new[chooser] != old[chooser]:
+        return bool(new[chooser] > old[chooser])
+    if new[selection.own_role] != old[selection.own_role]:
+        return bool(new[selection.own_role] < old[selection.own_role])
+    sooner = tree.proven_turns[node] - (tree.proven_turns[child] + 1)
+    return bool(sooner > 0 if new[chooser] > NEUTRAL_GOAL else sooner < 0)
+
+
+@subkernel
+def prove_joint_move(tree: Tree, selection: Selection, node: int) -> None:
+    """Solve a node where several roles choose, if all is proven and no role needs to mix.
+
+    That is so where each role's safest move gets just what it is sure of, and cannot be bettered.
+    """
+    if tree.status[node] != INNER or not _all_children_are_proven(tree, node):
+        return
+    roles, first_arm = tree.arm_counts.shape[1], tree.first_arm[node]
+    worst, safest = selection.scores, selection.shares
+    worst[: tree.arm_counts[node].sum()] = math.inf
+    edge = tree.first_edge[node]
+    while edge != NONE:
+        for role in range(roles):
+            arm = tree.edge_arms[edge, role]
+            worst[arm] = min(worst[arm], tree.proven_goals[tree.edge_child[edge], role])
+        edge = tree.next_sibling[edge]
+    start = 0
+    for role in range(roles):
+        safest[role] = start
+        for arm in range(start, start + tree.arm_counts[node, role]):
+            if worst[arm] > worst[safest[role]]:
+                safest[role] = arm
+        start += tree.arm_counts[node, role]
+    outcome = _stable_outcome(tree, selection, node)
+    if outcome != NONE:
+        for role in range(roles):
+            tree.arm_proof[first_arm + safest[role]] = BEST_PROVEN
+        _adopt(tree, node, outcome, tree.proven_turns[outcome])
+        publish()
+        tree.status[node] = SOLVED
+
+
+@inlined
+def _all_children_are_proven(tree: Tree, node: int) -> bool:
+    joint_moves = 1
+    for role in range(tree.arm_counts.shape[1]):
+        joint_moves = min(joint_moves * tree.arm_counts[node, role], _MOST_JOINT_MOVES + 1)
+    if joint_moves > _MOST_JOINT_MOVES:
+        return False
+    edge = tree.first_edge[node]
+    while edge != NONE and tree.status[tree.edge_child[edge]] != INNER:
+        joint_moves -= 1
+        edge = tree.next_sibling[edge]
+    return joint_moves == 0
+
+
+@inlined
+def _stable_outcome(tree: Tree, selection: Selection, node: int) -> int:
+    """Return the child of the safest moves, if no role can get more than it is sure of there."""
+    worst, safest = selection.scores, selection.shares
+    roles, outcome = tree.arm_counts.shape[1], NONE
+    edge = tree.first_edge[node]
+    while edge != NONE:
+        child, departures = tree.edge_child[edge], 0
+        for role in range(roles):
+            departures += tree.edge_arms[edge, role] != safest[role]
+        for role in range(roles):
+            others_stay = departures == (tree.edge_arms[edge, role] != safest[role])
+            if others_stay and tree.proven_goals[child, role] > worst[safest[role]]:
+                return NONE
+        if not departures:
+            outcome = child
+        edge = tree.next_sibling[edge]
+    return outcome

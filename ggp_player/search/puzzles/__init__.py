@@ -1,0 +1,1 @@
+"""Search for a plan in a game with one role."""

@@ -1,0 +1,91 @@
+"""Share the time among the methods, and keep the best plan through a match."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from gdl import Game, Move, State
+from ggp_player.search.puzzles import beam, guesses
+from ggp_player.search.puzzles.counters import position_keys
+from ggp_player.search.puzzles.nested import NestedRollouts
+from ggp_player.search.puzzles.plans import Plan, Puzzle, Steps
+from ggp_player.search.tree import BEST_GOAL
+
+_METHODS = 8
+
+
+class Planner:
+    def __init__(
+        self,
+        game: Game,
+        state: State | None = None,
+        *,
+        seed: int | None = None,
+        memory_bytes: int = 2**30,
+    ) -> None:
+        if len(game.roles) != 1:
+            raise ValueError(f"a puzzle has one role, and this game has {len(game.roles)}")
+        self._game = game
+        state = game.initial_state if state is None else state
+        generator = np.random.default_rng(seed)
+        self._puzzle = Puzzle(game.best_engine(), state, generator, memory_bytes // _METHODS)
+        self._seconds_spent: dict[Steps, float] | None = None
+
+    @property
+    def plan(self) -> Plan | None:
+        return self._puzzle.plan
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether the plan is known to be the best."""
+        return self._puzzle.is_solved
+
+    def run(self, deadline: float, keep_going: Callable[[], bool] = lambda: True) -> int:
+        """Search until solved, or nearly `deadline`. Returns the states and playouts tried."""
+        tried, longest = 0, 0.0
+        while not self.is_solved and time.monotonic() + longest < deadline and keep_going():
+            if self._seconds_spent is None or self._game.best_engine() is not self._puzzle.engine:
+                self._seconds_spent = dict.fromkeys(self._methods(), 0.0)
+                continue
+            spent = self._seconds_spent
+            if not spent:
+                break
+            method, began = min(spent, key=spent.__getitem__), time.monotonic()
+            count = next(method, None)
+            seconds = time.monotonic() - began
+            spent[method] += seconds
+            tried, longest = tried + (count or 0), max(0.9 * longest, seconds)
+            if count is None:
+                del spent[method]
+        return tried
+
+    def advance(self, move: Move) -> None:
+        """Follow the match. The plan stays if this was its next move, and the methods start anew."""
+        puzzle, plan = self._puzzle, self.plan
+        puzzle.state = puzzle.engine.next_state(puzzle.state, [move])
+        if plan and plan.moves[:1] == (move,):
+            puzzle.plan = plan._replace(moves=plan.moves[1:])
+        else:
+            puzzle.plan, puzzle.is_exhausted = None, False
+        self._seconds_spent = None
+
+    def _methods(self) -> list[Steps]:
+        puzzle = self._puzzle
+        puzzle.engine = self._game.best_engine()
+        simulator = puzzle.engine.simulator(1)
+        puzzle.lanes = simulator.lanes
+        puzzle.best_goal = simulator.survey.best_goals[0] if simulator.survey else int(BEST_GOAL)
+        keys = position_keys(puzzle)
+        methods = [
+            beam.breadth_first(puzzle, None),
+            beam.widening(puzzle, lambda: guesses.progress, keys),
+            beam.widening(puzzle, guesses.Novelty, keys),
+            beam.widening(puzzle, lambda: guesses.most_choice, keys),
+            beam.widening(puzzle, lambda: guesses.least_choice, keys),
+        ]
+        if keys is not None:
+            methods.append(beam.breadth_first(puzzle, keys))
+        if simulator.survey:
+            methods += [NestedRollouts(puzzle, learns=each).search() for each in (False, True)]
+        return methods

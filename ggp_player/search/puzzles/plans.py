@@ -1,0 +1,51 @@
+"""What every method of puzzle search is given, and where it reports."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import Game, Move, State
+from gdl.policy import FORCED
+from gdl.simulator import Simulator
+
+Steps = Iterator[int]
+"""A method at work. After each batch it yields how many states or playouts that had."""
+
+
+class Plan(NamedTuple):
+    goal: int
+    moves: tuple[Move, ...]
+
+
+@dataclass
+class Puzzle:
+    engine: Game
+    state: State
+    generator: np.random.Generator
+    memory_bytes: int
+    """For each method."""
+    lanes: int = 1
+    best_goal: int = 100
+    """The highest that the rules allow."""
+    plan: Plan | None = None
+    is_exhausted: bool = False
+    """Every state has been seen, so no plan is better."""
+
+    @property
+    def is_solved(self) -> bool:
+        return self.plan is not None and (self.is_exhausted or self.plan.goal >= self.best_goal)
+
+    def would_take(self, goal: float) -> bool:
+        return self.plan is None or goal > self.plan.goal
+
+    def offer(self, simulator: Simulator, numbers: Sequence[int]) -> None:
+        """Play a line of the simulator's moves through the rules, and keep it if it is the best."""
+        state, moves = self.state, []
+        for number in numbers:
+            legal = self.engine.all_legal_moves(state)[0]
+            moves.append(legal[0] if number == FORCED else simulator.move(number))
+            state = self.engine.next_state(state, moves[-1:])
+        if self.engine.is_terminal(state) and self.would_take(goal := self.engine.scores(state)[0]):
+            self.plan = Plan(goal, tuple(moves))

@@ -1,0 +1,69 @@
+"""Find out how a game ends with best play."""
+
+import time
+from typing import NamedTuple
+
+from gdl import Game, JointMove, State
+from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.search.graph import main_line
+from ggp_player.search.puzzles.planner import Planner
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.tree import mean_goal
+from ggp_player.search.uct import Search
+
+_PLANNER_SHARE = 0.8
+
+
+class Verdict(NamedTuple):
+    solved: bool
+    values: tuple[float, ...]
+    """Each role's goal. Unless `solved`, an estimate; or in a puzzle what `line` reaches."""
+    line: list[JointMove]
+    nodes: int
+    seconds: float
+
+
+def solve(
+    game: Game,
+    seconds: float,
+    *,
+    state: State | None = None,
+    seed: int | None = 0,
+    threads: int = 1,
+) -> Verdict:
+    """Search until the result is proven, or for `seconds`.
+
+    With more than two roles, or goals that do not add up to a constant, a role that gains the same
+    by two moves is taken to choose the one that is worse for the first role.
+    """
+    started = time.monotonic()
+    deadline, plan, tried = started + seconds, None, 0
+    settings = SearchSettings(solver=True, mixed=True, take_wins=None, threads=threads)
+    search = Search(game, game.roles[0], settings, state=state, seed=seed)
+    if len(game.roles) == 1 and not search.solution:
+        planner = Planner(game, state, seed=seed)
+        tried, plan = planner.run(started + _PLANNER_SHARE * seconds), planner.plan
+        if plan and planner.is_solved:
+            line = [(move,) for move in plan.moves]
+            return Verdict(True, (plan.goal,), line, tried, time.monotonic() - started)
+        del planner
+    search.run(deadline=deadline)
+    solved, nodes = search.solution is not None, tried + search.node_count
+    values = tuple(mean_goal(search.tree, search.root, role) for role in range(len(game.roles)))
+    if solved:
+        line = _proven_line(search, deadline)
+    elif plan:
+        values, line = (plan.goal,), [(move,) for move in plan.moves]
+    else:
+        line = main_line(search)
+    return Verdict(solved, values, line, nodes, time.monotonic() - started)
+
+
+def _proven_line(search: Search, deadline: float) -> list[JointMove]:
+    """Play the solution out. A part of the proof that was recycled is proven again."""
+    line: list[JointMove] = []
+    while search.solution and search.solution.turns and len(line) < DEFAULT_STEP_LIMIT:
+        line.append(tuple(search.moves(role)[0].move for role in range(len(search.game.roles))))
+        search.advance(line[-1])
+        search.run(deadline=deadline)
+    return line

@@ -1,0 +1,157 @@
+"""The solver, against exhaustive search of generated games."""
+
+import functools
+import itertools
+import random
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ENGINES, bundled, from_text, ggp, ggp_json
+
+import gdl
+from gdl.circuit.compiler import compile_rules
+from gdl.circuit.engine import CircuitGame
+from ggp_player.players import Clock, Seat, parse_spec
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.uct import Search
+from ggp_player.solving import solve
+
+
+def graph_rules(movers, edges, goals, roles):
+    """A game on a graph: `edges[node]` lists where `movers[node]` may go, until a node has goals."""
+    rules = [f"(role r{role})" for role in range(roles)] + ["(init (at 0))"]
+    rules.append("(<= (next (at ?n)) (does ?r (go ?n)))")
+    for node, targets in edges.items():
+        for role in range(roles):
+            moves = [f"(go {each})" for each in targets] if role == movers[node] else ["noop"]
+            rules += [f"(<= (legal r{role} {move}) (true (at {node})))" for move in moves]
+    for node, values in goals.items():
+        rules.append(f"(<= terminal (true (at {node})))")
+        rules += [f"(<= (goal r{r} {goal}) (true (at {node})))" for r, goal in enumerate(values)]
+    return "\n".join(rules)
+
+
+def compiled(text):
+    rulesheet = gdl.parse(text)
+    return CircuitGame(rulesheet, compile_rules(rulesheet))
+
+
+def random_graph(seed, roles):
+    chooser = random.Random(seed)
+    inner, ends = range(24), range(24, 40)
+    edges = {n: chooser.sample(range(n + 1, min(n + 12, 40)), chooser.randint(1, 4)) for n in inner}
+    if roles == 2:
+        goals = {n: (g := chooser.choice([0, 30, 50, 100]), 100 - g) for n in ends}
+    else:  # No role is ever indifferent, so that best play has one outcome.
+        columns = [chooser.sample(range(0, 101, 5), len(ends)) for _ in range(roles)]
+        goals = dict(zip(ends, zip(*columns, strict=True), strict=True))
+    return {n: chooser.randrange(roles) for n in inner}, edges, goals
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(1, 3))
+def test_solve_agrees_with_exhaustive_search(seed, roles):
+    movers, edges, goals = random_graph(seed, roles)
+
+    @functools.cache
+    def value(node):
+        return goals.get(node) or max(map(value, edges[node]), key=lambda v: v[movers[node]])
+
+    game = compiled(graph_rules(movers, edges, goals, roles))
+    verdict = solve(game, 60)
+    assert (verdict.solved, verdict.values) == (True, value(0))
+    assert game.goals(functools.reduce(game.next_state, verdict.line, game.initial_state)) == value(
+        0
+    )
+
+
+def first_choice(text, engine="circuit", spec="uct:iterations=3000"):
+    game = from_text(text, engine)
+    player = parse_spec(spec).create(Seat(game, game.roles[0], seed=1))
+    return str(player.choose(game.initial_state, Clock()).move)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("goals", "move"), [((100, 0), "(go 4)"), ((0, 100), "(go 1)")])
+def test_it_takes_the_quickest_win_and_puts_off_a_loss(engine, goals, move):
+    edges = {0: [1, 2, 4], 1: [2], 2: [3], 3: [4], 4: [5]}
+    text = graph_rules(dict.fromkeys(edges, 0), edges, {5: goals}, roles=2)
+    assert first_choice(text, engine) == move
+
+
+def test_it_sees_through_a_move_that_wins_against_all_replies_but_one():
+    edges = {0: [1, 2], 1: list(range(3, 30))}
+    goals = {2: (40, 60), 3: (0, 100)} | dict.fromkeys(range(4, 30), (100, 0))
+    text = graph_rules({0: 0, 1: 1}, edges, goals, roles=2)
+    assert first_choice(text, spec="uct:iterations=200") == "(go 2)"
+    assert first_choice(text, spec="plain:iterations=30") == "(go 1)"
+
+
+def test_it_stops_thinking_once_the_result_is_proven_but_a_count_stays_exact():
+    game = bundled("tictactoe")
+    player = parse_spec("uct").create(Seat(game, game.roles[0], seed=1))
+    decision = player.choose(game.initial_state, Clock(time.monotonic() + 10**6))
+    assert (decision.confidence, player.search.solution) == (50, ((50, 50), 9))
+    counted = parse_spec("uct:iterations=1000000").create(Seat(game, game.roles[0], seed=1))
+    assert counted.choose(game.initial_state, Clock()).playouts == 1_000_000
+    assert sum(move.visits for move in counted.search.moves()) == 1_000_000
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"nodes": 400}, {"threads": 2}, {"transpositions": False}, {"grave": True}]
+)
+def test_proofs_survive_recycling_threads_and_the_other_settings(chosen):
+    game = bundled("tictactoe")
+    state = game.next_state(game.initial_state, ["(mark 2 2)", "noop"])
+    search = Search(game, "xplayer", SearchSettings(solver=True, **chosen), state=state, seed=1)
+    search.run()
+    assert search.solution.goals == (50, 50)
+    search.advance(["noop", "(mark 1 2)"])
+    search.run()
+    assert search.solution.goals == (100, 0)
+
+
+def matrix_rules(payoffs):
+    rules = """(role a) (role b) (<= (legal ?r ?m) (role ?r) (option ?m))
+        (<= (next (did ?r ?m)) (does ?r ?m)) (<= terminal (true (did a ?m)))"""
+    for row, column in itertools.product(range(len(payoffs)), repeat=2):
+        played = f"(true (did a {row})) (true (did b {column}))"
+        goal = payoffs[row][column]
+        rules += f"(option {row}) (<= (goal a {goal}) {played}) (<= (goal b {100 - goal}) {played})"
+    return rules
+
+
+BIASED_ROCK_PAPER_SCISSORS = [[50, 25, 100], [75, 50, 45], [0, 55, 50]]
+
+
+def test_moves_made_at_once_are_solved_only_where_nobody_needs_to_mix():
+    with_a_saddle = solve(compiled(matrix_rules([[60, 70], [20, 100]])), 60)
+    assert (with_a_saddle.solved, with_a_saddle.values) == (True, (60, 40))
+    assert not solve(compiled(matrix_rules(BIASED_ROCK_PAPER_SCISSORS)), 0.05).solved
+
+
+@pytest.mark.parametrize("role", ["a", "b"])
+def test_biased_rock_paper_scissors_is_played_as_its_equilibrium_says(role):
+    """Each move is made in proportion to the stake between the other two: 5, 50 and 25."""
+    game = compiled(matrix_rules(BIASED_ROCK_PAPER_SCISSORS))
+    player = parse_spec("uct:iterations=100").create(Seat(game, gdl.parse_term(role), seed=1))
+    moves = [str(player.choose(game.initial_state, Clock()).move) for _ in range(800)]
+    shares = [moves.count(move) / len(moves) for move in "012"]
+    assert shares == pytest.approx([1 / 16, 10 / 16, 5 / 16], abs=0.05)
+
+
+def test_regret_matching_in_the_tree_draws_moves_as_the_equilibrium_does():
+    game = compiled(matrix_rules(BIASED_ROCK_PAPER_SCISSORS))
+    search = Search(game, "a", SearchSettings(mixed=True, batch=64, leaf_playouts=1), seed=1)
+    search.run(500_000)
+    shares = [visits / 500_000 for _, visits, _ in sorted(search.moves())]
+    assert shares == pytest.approx([1 / 16, 10 / 16, 5 / 16], abs=0.05)
+
+
+def test_the_command(kernels):
+    verdict = ggp_json("solve", "tictactoe")
+    assert (verdict["solved"], verdict["values"], len(verdict["line"])) == (True, [50, 50], 9)
+    text = ggp("solve", "connect_four", "--seconds", 0.1).stdout
+    assert text.startswith("Not solved")
