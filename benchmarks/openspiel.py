@@ -1,4 +1,4 @@
-"""Our bare playouts, and the growth of our tree, beside OpenSpiel's C++ MCTS, on one core and in one run.
+"""Our bare playouts, and the growth of our tree, beside OpenSpiel's C++ MCTS on one core.
 
 pip install '.[benchmark]' && python benchmarks/openspiel.py
 """

@@ -38,8 +38,9 @@ def solve(
     """
     started = time.monotonic()
     deadline, plan, tried = started + seconds, None, 0
-    settings = SearchSettings(solver=True, mixed=True, take_wins=None, threads=threads)
+    settings = SearchSettings(solver=True, mixed=True, threads=threads)
     search = Search(game, game.roles[0], settings, state=state, seed=seed)
+    line: list[JointMove]
     if len(game.roles) == 1 and not search.solution:
         planner = Planner(game, state, seed=seed)
         tried, plan = planner.run(started + _PLANNER_SHARE * seconds), planner.plan

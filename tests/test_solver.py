@@ -20,7 +20,7 @@ from ggp_player.solving import solve
 
 
 def graph_rules(movers, edges, goals, roles):
-    """A game on a graph: `edges[node]` lists where `movers[node]` may go, until a node has goals."""
+    """A game on a graph: `edges[node]` lists where `movers[node]` may go, up to a goal."""
     rules = [f"(role r{role})" for role in range(roles)] + ["(init (at 0))"]
     rules.append("(<= (next (at ?n)) (does ?r (go ?n)))")
     for node, targets in edges.items():

@@ -48,7 +48,7 @@ def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -
 
 @subkernel
 def favour_ranked_moves(machine: Machine, lanes: Lanes, policy: Policy, turn: int) -> None:
-    """Leave a greedy lane only its best few legal moves: after each, a coin says whether to stop."""
+    """Leave a greedy lane only its best few legal moves: after each, a coin may end them."""
     wires, coins, moves = lanes.wires, lanes.draws, machine.first_output + FIRST_LEGAL
     randomise(lanes.generator, coins, 0, (_COINS + 2) * VECTOR_WORDS)
     greedy = read(coins, _COINS) | read(coins, _COINS + 1)

@@ -18,7 +18,9 @@ _LONGEST_SLICE = 1.0
 class PuzzlePlayer(UctPlayer):
     def __init__(self, seat: Seat, settings: SearchSettings, *, ponders: bool = True) -> None:
         tree_bytes = settings.memory_bytes // 4
-        super().__init__(seat, dataclasses.replace(settings, memory_bytes=tree_bytes), ponders=ponders)
+        super().__init__(
+            seat, dataclasses.replace(settings, memory_bytes=tree_bytes), ponders=ponders
+        )
         self.planner = Planner(
             seat.game, seat.state, seed=seat.seed, memory_bytes=settings.memory_bytes - tree_bytes
         )

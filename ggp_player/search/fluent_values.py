@@ -69,7 +69,7 @@ def _sample(
 ) -> list[tuple[sparse.csr_array, NDArray[np.float64]]]:
     """Return batches of states [n, fluents], each with two sets of mean goals [2, n, roles]."""
     generator = np.random.default_rng(seed)
-    samples = []
+    samples: list[tuple[sparse.csr_array, NDArray[np.float64]]] = []
     turns = itertools.count()
     while positions > 0:
         games = itertools.islice(wander(simulator, start, handles, generator), _MOST_TURNS)

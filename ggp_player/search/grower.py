@@ -119,6 +119,7 @@ class Grower:
         if not self.tuned.grave:
             self.tree = self.tree._replace(arm_amaf=np.zeros((0, 2), np.float32))
         for worker in self.workers:
+            worker.selection.exploration[:] = self.tuned.exploration
             if self.simulator.survey:
                 worker.selection.best_goals[:] = np.maximum(
                     self.simulator.survey.best_goals, _LEAST_WIN

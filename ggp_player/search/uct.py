@@ -108,7 +108,7 @@ class Search:
                 self._spend_on_the_solution(effort)
                 break
             if self._grower.tuned is None:
-                self._grower.tune(deadline)
+                self._grower.tune(min(deadline, time.monotonic() + 2 * longest_pause))
             pause = min(longest_pause, _PAUSE_SHARE * (deadline - time.monotonic()))
             self._make_room(self._grower.nodes_needed, pause)
             self._grower.grow(

@@ -61,7 +61,7 @@ class Planner:
         return tried
 
     def advance(self, move: Move) -> None:
-        """Follow the match. The plan stays if this was its next move, and the methods start anew."""
+        """Follow the match. The plan stays if this was its next move; the methods start anew."""
         puzzle, plan = self._puzzle, self.plan
         puzzle.state = puzzle.engine.next_state(puzzle.state, [move])
         if plan and plan.moves[:1] == (move,):

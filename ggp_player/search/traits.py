@@ -1,0 +1,50 @@
+"""What a few random games tell of a game's shape. Only a deadline makes it depend on time."""
+
+import itertools
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import State
+from gdl.simulator import Handles, Simulator
+from ggp_player.search.wandering import wander
+
+_GAMES = 16
+_WATCHED_TURNS = 16
+_LONGEST_PLAYOUT = 200
+
+
+class Traits(NamedTuple):
+    width: float
+    """The mean number of legal moves, where there is a choice."""
+    persistence: float
+    """The share of a role's moves that are still legal at its next choice."""
+    length: float
+    """Of a playout, in turns."""
+    playout_nanoseconds: float
+
+
+def measure_traits(
+    simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
+) -> Traits:
+    """Overwrites the states at `scratch`."""
+    widths, kept, offered = [], 0, 0
+    last_choices: dict[tuple[int, int], set[int]] = {}
+    games = wander(simulator, start, scratch[:_GAMES], np.random.default_rng(seed))
+    for handles, found in itertools.islice(games, _WATCHED_TURNS):
+        seats = itertools.product(handles.tolist(), range(found.legal_counts.shape[1]))
+        choices = np.split(found.legal_moves, np.cumsum(found.legal_counts)[:-1])
+        for seat, moves in zip(seats, choices, strict=True):
+            if len(moves) > 1:
+                before, last_choices[seat] = last_choices.get(seat, set()), set(moves.tolist())
+                kept, offered = kept + len(before & last_choices[seat]), offered + len(before)
+                widths.append(len(moves))
+        if time.monotonic() > deadline:
+            break
+    probe = simulator.play_out(
+        scratch[:1], _GAMES, seed=seed, step_limit=_LONGEST_PLAYOUT, deadline=deadline
+    )
+    length = float(probe.length_sums[0]) / _GAMES
+    width = sum(widths) / max(len(widths), 1)
+    return Traits(width, kept / max(offered, 1), length, length * simulator.step_nanoseconds)

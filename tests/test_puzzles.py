@@ -1,0 +1,119 @@
+import itertools
+import time
+
+import numpy as np
+import pytest
+
+import gdl
+from ggp_player.catalogue import load_game
+from ggp_player.players import Clock, Seat, parse_spec
+from ggp_player.search.puzzles import beam, guesses
+from ggp_player.search.puzzles.counters import position_keys
+from ggp_player.search.puzzles.nested import NestedRollouts
+from ggp_player.search.puzzles.planner import Planner
+from ggp_player.search.puzzles.plans import Puzzle
+from ggp_player.search.puzzles.visited import Visited
+from ggp_player.solving import solve
+
+
+def lock(digits, *, graded):
+    """A combination lock, dialled one digit a turn. Only a graded one tells how near a try was."""
+    size = len(digits)
+    rules = ["(role p) (init (turn 0)) (init (right 0))"]
+    rules += [f"(legal p (dial {digit}))" for digit in range(4)]
+    rules += [f"(succ {n} {n + 1}) (code {n} {digit})" for n, digit in enumerate(digits)]
+    rules += [
+        f"(<= (goal p {100 * n // size if graded or n == size else 0}) (true (right {n})))"
+        for n in range(size + 1)
+    ]
+    return f"""{" ".join(rules)}
+        (<= hit (true (turn ?t)) (code ?t ?d) (does p (dial ?d)))
+        (<= (next (dialled ?t ?d)) (true (turn ?t)) (does p (dial ?d)))
+        (<= (next (dialled ?t ?d)) (true (dialled ?t ?d)))
+        (<= (next (turn ?u)) (true (turn ?t)) (succ ?t ?u))
+        (<= (next (right ?m)) (true (right ?n)) (succ ?n ?m) hit)
+        (<= (next (right ?n)) (true (right ?n)) (not hit))
+        (<= terminal (true (turn {size})))"""
+
+
+def puzzle_of(game):
+    generator = np.random.default_rng(1)
+    return Puzzle(game, game.initial_state, generator, 2**24, game.simulator(1).lanes)
+
+
+def run(puzzle, steps, most):
+    for _ in itertools.islice(steps, most):
+        if puzzle.is_solved:
+            break
+    return puzzle.plan
+
+
+def dialled(plan):
+    return [int(move.args[0].key) for move in plan.moves]
+
+
+@pytest.fixture(scope="module")
+def long_lock():
+    """Its 4**16 states are too many to see."""
+    code = np.random.default_rng(2).integers(4, size=16).tolist()
+    return gdl.load(gdl.parse(lock(code, graded=True)), "circuit"), code
+
+
+def test_the_visited_set_agrees_with_a_python_set():
+    visited, seen = Visited(), set()
+    for hashes in np.random.default_rng(0).integers(1, 5000, (8, 700), np.uint64):
+        expected = [each not in seen and not seen.add(each) for each in hashes.tolist()]
+        assert visited.add(hashes).tolist() == expected
+
+
+@pytest.mark.parametrize("engine", ["circuit", "prolog"])
+def test_breadth_first_search_finds_the_one_good_line(engine):
+    with gdl.load(gdl.parse(lock([2, 0, 3, 1], graded=False)), engine) as game:
+        puzzle = puzzle_of(game)
+        assert dialled(run(puzzle, beam.breadth_first(puzzle, None), 10_000)) == [2, 0, 3, 1]
+
+
+def test_a_beam_follows_the_goal_where_the_states_are_too_many(long_lock):
+    puzzle = puzzle_of(long_lock[0])
+    plan = run(puzzle, beam.widening(puzzle, lambda: guesses.progress, None), 500)
+    assert dialled(plan) == long_lock[1]
+
+
+def test_nested_rollouts_open_the_lock_too(long_lock):
+    puzzle = puzzle_of(long_lock[0])
+    plan = run(puzzle, NestedRollouts(puzzle, learns=False).search(), 5000)
+    assert dialled(plan) == long_lock[1]
+
+
+def test_a_turn_counter_is_left_out_of_a_position(long_lock):
+    game = long_lock[0]
+    keys = position_keys(puzzle_of(game))
+    ignored = {game.circuit.fluents[number].name for number in np.flatnonzero(keys == 0)}
+    assert ignored == {"turn"}
+
+
+def test_a_best_goal_that_cannot_be_reached_is_proven_so():
+    rules = lock([1, 2, 3], graded=True).replace("(legal p (dial 3))", "")
+    verdict = solve(gdl.load(gdl.parse(rules), "circuit"), 60)
+    assert (verdict.solved, verdict.values) == (True, (66,))
+
+
+def test_a_plan_is_kept_while_it_is_followed_and_dropped_when_not(long_lock):
+    game, code = long_lock
+    planner = Planner(game, seed=0)
+    planner.run(time.monotonic() + 60)
+    planner.advance(planner.plan.moves[0])
+    assert dialled(planner.plan) == code[1:]
+    planner.advance(gdl.parse_term(f"(dial {(code[1] + 1) % 4})"))
+    assert planner.plan is None
+
+
+def test_the_default_player_solves_the_eight_puzzle():
+    game = load_game("eight_puzzle", "circuit")
+    player = parse_spec("uct").create(Seat(game, game.roles[0], seed=0))
+    state, clock = game.initial_state, Clock(time.monotonic() + 60)
+    while not game.is_terminal(state):
+        moves = (player.choose(state, clock).move,)
+        player.observe(moves)
+        state = game.next_state(state, moves)
+    assert game.goals(state) == (100,)
