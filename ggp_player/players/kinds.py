@@ -44,7 +44,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     ),
     "ponder": Key(True, switch, "when served, think on the others' time too"),
     "solver": Key(True, switch, "prove results, and stop when ours is proven", before=False),
-    "mixed": Key(True, switch, "match regrets where roles move at once", before=False),
+    "mixed": _technique("match regrets where roles move at once; auto does so only at the root"),
     "take_wins": _technique("playouts take a win in one"),
     "mast": _technique("playouts favour moves that have done well anywhere"),
     "grave": _technique("judge a new move by the playouts that made it later"),

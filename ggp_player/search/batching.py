@@ -11,7 +11,7 @@ _LEAF_NANOSECONDS = 4000
 """The most that a leaf's playouts may cost. The tree spends about a third of this on a leaf."""
 
 MOST_LEAVES = 2048
-_MOST_LEAF_PLAYOUTS = 16
+_MOST_LEAF_PLAYOUTS = 8
 """Up to these two, virtual loss keeps nearly all the strength of a sequential search."""
 
 _FEWEST_ROUNDS = 64

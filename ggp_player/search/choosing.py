@@ -2,6 +2,7 @@
 
 from ggp_player.search.equilibrium import equilibrium
 from ggp_player.search.regret import EXPLORED_SHARE
+from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import BEST_PROVEN, INNER, PROVEN, SOLVED, UNPROVEN, Tree, arms_of
 
 _NOISE = 1.5
@@ -33,14 +34,16 @@ def ranked_arms(tree: Tree, node: int, role: int, rule: str) -> list[int]:
     return [arms[move] for move in moves]
 
 
-def strategy(tree: Tree, node: int, role: int, rule: str) -> dict[int, float]:
-    """Return each arm's chance. Unless regrets were matched at the node, the best has it all."""
-    arms = ranked_arms(tree, node, role, rule)
-    is_mixed = len(tree.arm_regret) and (tree.arm_counts[node] > 1).sum() > 1
+def strategy(tree: Tree, node: int, role: int, settings: SearchSettings) -> dict[int, float]:
+    """Return each arm's chance. Unless several roles choose at once, the best has it all."""
+    arms = ranked_arms(tree, node, role, settings.final_move)
+    is_mixed = settings.mixed is not False and (tree.arm_counts[node] > 1).sum() > 1
     if not is_mixed or tree.status[node] != INNER:
         return {arms[0]: 1.0}
     if chances := equilibrium(tree, node, role):
         return chances
+    if not len(tree.arm_regret):
+        return {arms[0]: 1.0}
     visits = dict(zip(arms, tree.arm_visits[arms].tolist(), strict=True))
     explored = _NOISE * EXPLORED_SHARE * sum(visits.values()) / len(arms)
     kept = {arm: count for arm, count in visits.items() if count > explored} or {arms[0]: 1.0}

@@ -74,7 +74,8 @@ class Grower:
         self._user_rule = user_rule
         self._lock = threading.Lock()
         roles = len(engine.roles)
-        extras = {"amaf": settings.grave is not False, "regret": settings.mixed and not user_rule}
+        matches_regrets = bool(settings.mixed) and not user_rule
+        extras = {"amaf": settings.grave is not False, "regret": matches_regrets}
         nodes, arms = _pool_size(settings, engine, extras)
         # Recycling frees half of the pool, which must be enough for a round on every thread.
         threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))

@@ -30,8 +30,9 @@ class SearchSettings:
 
     solver: bool = False
     """Pass proven results up the tree, and stop when the root has one."""
-    mixed: bool = False
-    """Where several roles choose at once, match regrets, and draw the move that is played."""
+    mixed: bool | None = False
+    """Where several roles choose at once, match regrets, and draw the move that is played. With
+    `None` the tree uses UCB1, and regrets are matched on the root's matrix, where that is known."""
 
     # The rest need the circuit.
     take_wins: bool | None = False
