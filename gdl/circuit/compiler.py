@@ -12,6 +12,7 @@ from gdl.circuit.grounding import ground, relevant_clauses
 from gdl.circuit.machine import (
     FIRST_LEGAL,
     FIRST_TURN,
+    GENERAL,
     IS_FAULTY,
     TAKE_WINS,
     TAPES_PER_TURN,
@@ -39,6 +40,9 @@ _MOST_SPARE_MOVES_IN_GATES = 1_000
 _MOST_NATIVE_INSTRUCTIONS = 300_000
 _SHORT_TAPE = 12_000
 """Assembling takes 20 microseconds an instruction. A tape that is left out is interpreted."""
+
+_GENERAL_TURN_PENALTY = 4
+"""Beside stages, the general turn is seldom assembled, and it never brings lanes into step."""
 
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
@@ -129,11 +133,13 @@ def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
 def _describe_turns(turns: list[Turn], stages: list[Stage]) -> Turns:
     fluents = list(stages[0]) if stages else []
     holds = np.array([[True] * len(fluents), *(list(stage.values()) for stage in stages)], bool)
+    costs = np.array([turn.cost for turn in turns], np.float64)
+    costs[GENERAL] *= _GENERAL_TURN_PENALTY if stages else 1
     return Turns(
         stage_slots=np.array(fluents, np.int32),
         stage_flips=np.where(holds, np.uint64(0), ~np.uint64(0)),
         random_counts=np.array([turn.random_count for turn in turns], np.int32),
-        costs=np.array([turn.cost for turn in turns], np.float64),
+        costs=costs,
         win_check_costs=np.array([gate_count(turn.tapes[TAKE_WINS]) for turn in turns], np.float64),
         has_wire=np.array([turn.has_wire for turn in turns], np.bool_),
     )
