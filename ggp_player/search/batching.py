@@ -7,8 +7,8 @@ import numpy as np
 from gdl.simulator import Simulator
 from ggp_player.search.settings import SearchSettings
 
-_LEAF_NANOSECONDS = 6500
-"""The most that a leaf's playouts may cost. The tree spends about a quarter of this on a leaf."""
+_LEAF_NANOSECONDS = 9000
+"""The most that a leaf's playouts may cost. The tree spends about a fifth of this on a leaf."""
 
 MOST_LEAVES = 2048
 _MOST_LEAF_PLAYOUTS = 8
