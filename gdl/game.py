@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from gdl.errors import GdlError, GoalError, IllegalMoveError
 from gdl.kif import abbreviate, parse_term
+from gdl.rules import CHANCE_ROLE as CHANCE_ROLE
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Move, Role, State, Term
 
 if TYPE_CHECKING:
     from gdl.simulator import Simulator
-
-CHANCE_ROLE = Term("random")
 
 LegalMoves = tuple[tuple[Move, ...], ...]
 """The legal moves of each role."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-NO_ROW = -1
+NO_ROW = NO_ROLE = -1
 FORCED = -1
 """In a traced line: the one legal move."""
 
@@ -15,6 +15,8 @@ class Policy(NamedTuple):
 
     takes_wins: bool = False
     """A role that can end the game with its best goal does."""
+    avoids_losses: bool = False
+    """That, and no role allows another such a win if it can help it."""
     ranking: NDArray[np.int32] = np.zeros(0, np.int32)
     """[moves] or empty. Every move's number, by role and then from the most favoured down."""
     weights: NDArray[np.float64] = np.zeros((0, 0))
@@ -25,6 +27,8 @@ class Policy(NamedTuple):
     """These two fill `Notes.move_counts` and `Notes.made`. The second needs the first."""
     traced_row: int = NO_ROW
     """Fill `Notes.line` from this handle's playout, which must be its only one."""
+    chance_role: int = NO_ROLE
+    """Moves uniformly, whatever the ranking."""
 
 
 class Notes(NamedTuple):

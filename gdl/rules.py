@@ -21,6 +21,8 @@ TERMINAL = ("terminal", 0)
 DISTINCT = ("distinct", 2)
 SEES = ("sees", 2)
 
+CHANCE_ROLE = Term("random")
+
 _COUNTLESS = 10**15
 """Where a `Size` stops growing, so that measuring a long rule needs no huge integers."""
 
@@ -91,6 +93,17 @@ class Rulesheet:
         declared = (rule.head.args[0] for rule in self.rules if rule.head.signature == ROLE)
         return tuple(dict.fromkeys(declared))
 
+    @property
+    def chance_role(self) -> int | None:
+        """The place of the role `random`, in a game that has others too."""
+        has_chance = CHANCE_ROLE in self.roles and len(self.roles) > 1
+        return self.roles.index(CHANCE_ROLE) if has_chance else None
+
+    @property
+    def seat_count(self) -> int:
+        """How many players a match needs, with `random` left to chance."""
+        return len(self.roles) - (self.chance_role is not None)
+
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
         return tuple(clause for rule in self.rules for clause in rule.clauses())
@@ -104,6 +117,12 @@ class Rulesheet:
     def digest(self) -> str:
         """The identity of the rules: comments, layout, encoding and letter case do not count."""
         return hashlib.sha256(self.kif.lower().encode()).hexdigest()
+
+    @cached_property
+    def family(self) -> str:
+        """Like `digest`, without `init`: the same for every opening of a game."""
+        rules = sorted(str(rule).lower() for rule in self.rules if rule.head.signature != INIT)
+        return hashlib.sha256("\n".join(rules).encode()).hexdigest()
 
 
 def _ways(condition: Term, positive: bool) -> list[tuple[Literal, ...]]:

@@ -128,6 +128,13 @@ class Simulator(ABC):
         """
         return np.zeros(len(handles), np.int64), np.zeros(len(handles), np.int64)
 
+    def standing_goals(self, handles: Handles) -> NDArray[np.float64] | None:
+        """Return each role's lowest goal [n, roles] in states that need not be terminal.
+
+        NaN stands for no goal. An engine that has no quick way to tell returns None.
+        """
+        return None
+
     def sibling(self) -> "Simulator | None":
         """Return a simulator with which another thread can work on the same store, if any can."""
         return None

@@ -113,7 +113,8 @@ def _role_to_move(game: Game, state: State, role: Role | str | None) -> Role:
     counts = list(map(len, game.all_legal_moves(state)))
     if not all(counts):
         raise UsageError(f"{game.roles[counts.index(0)]} has no legal move in this position")
-    choosers = [index for index, count in enumerate(counts) if count > 1] or [0]
+    players = [index for index in range(len(counts)) if index != game.rulesheet.chance_role]
+    choosers = [index for index in players if counts[index] > 1] or players
     return game.roles[choosers[0] if role is None else game.role_index(role)]
 
 

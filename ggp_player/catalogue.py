@@ -1,25 +1,72 @@
 """Find a rulesheet by its path or its bundled name."""
 
+import functools
 import os
+import tempfile
+import uuid
 from importlib import resources
 from pathlib import Path
 
 import gdl
+from gdl.cache_home import cache_home
+from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
 
 
+def games_folder() -> Path:
+    return Path(str(resources.files("ggp_player.games")))
+
+
+def bundled_names() -> list[str]:
+    return list(_sources())
+
+
 def bundled_games() -> dict[str, Path]:
-    folder = Path(str(resources.files("ggp_player.games")))
-    return {path.stem: path for path in sorted(folder.glob("*.kif"))}
+    return {name: _whole_rulesheet(source) for name, source in _sources().items()}
+
+
+def _sources() -> dict[str, Path]:
+    """`GAME/OPENING.kif` holds another `init` for `GAME.kif`, and is named `GAME_OPENING`."""
+    games = {path.stem: path for path in games_folder().glob("*.kif")}
+    openings = {f"{path.parent.name}_{path.stem}": path for path in games_folder().glob("*/*.kif")}
+    return dict(sorted((games | openings).items()))
+
+
+def _whole_rulesheet(source: Path) -> Path:
+    """Return a file that stands alone. For an opening, it is put together in the cache."""
+    if source.parent == games_folder():
+        return source
+    shared = gdl.read(source.parent.with_suffix(".kif")).rules
+    rules = [str(rule) for rule in shared if rule.head.signature != INIT]
+    text = "\n".join([source.read_text(encoding="utf-8"), *rules, ""])
+    name = f"{source.parent.name}_{source.stem}.kif"
+    try:
+        return _written(cache_home() / "games" / name, text)
+    except OSError:
+        return _written(Path(_scratch_folder().name, name), text)
+
+
+def _written(path: Path, text: str) -> Path:
+    if not path.is_file() or path.read_bytes() != text.encode():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+        draft.write_bytes(text.encode())
+        draft.replace(path)
+    return path
+
+
+@functools.cache
+def _scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="ggp-")
 
 
 def find_game(game: str | os.PathLike[str]) -> Path:
     """Return the rulesheet that `game` names. A file wins over a bundled game of its name."""
-    path, bundled = Path(game), bundled_games()
+    path, bundled = Path(game), _sources()
     if path.exists() and not path.is_dir():
         return path
     if str(game) in bundled:
-        return bundled[str(game)]
+        return _whole_rulesheet(bundled[str(game)])
     if path.is_dir():
         raise UsageError(f"{path} is a folder, not a rulesheet")
     if len(path.parts) == 1 and not path.suffix:

@@ -34,12 +34,14 @@ def solve(
     """Search until the result is proven, or for `seconds`.
 
     With more than two roles, or goals that do not add up to a constant, a role that gains the same
-    by two moves is taken to choose the one that is worse for the first role.
+    by two moves is taken to choose the one that is worse for the first role. With chance the
+    values are expected goals, and the line is one way that play may go.
     """
     started = time.monotonic()
     deadline, plan, tried = started + seconds, None, 0
-    settings = SearchSettings(solver=True, mixed=True, threads=threads)
-    search = Search(game, game.roles[0], settings, state=state, seed=seed)
+    settings = SearchSettings(solver=True, threads=threads)
+    first_player = game.roles[game.rulesheet.chance_role == 0]
+    search = Search(game, first_player, settings, state=state, seed=seed)
     line: list[JointMove]
     if len(game.roles) == 1 and not search.solution:
         planner = Planner(game, state, seed=seed)

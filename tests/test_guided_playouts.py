@@ -1,6 +1,7 @@
 """Playouts that follow a policy, and the techniques built on them."""
 
 import functools
+import itertools
 import math
 
 import numpy as np
@@ -159,3 +160,27 @@ def test_every_technique_at_once_repeats_itself_under_a_seed(engine):
     )
     assert one == other
     assert one.playouts == 300
+
+
+def test_playouts_that_avoid_losses_have_the_odds_that_a_calculation_gives():
+    game = bundled("tictactoe")
+
+    def successors(state):
+        joint_moves = itertools.product(*game.all_legal_moves(state))
+        return [game.next_state(state, moves) for moves in joint_moves]
+
+    @functools.cache
+    def wins(state):
+        after = [] if game.is_terminal(state) else successors(state)
+        return [each for each in after if game.is_terminal(each) and 100 in game.goals(each)]
+
+    @functools.cache
+    def mean_goal(state):
+        if game.is_terminal(state):
+            return game.goals(state)[0]
+        after = successors(state)
+        safe = [each for each in after if not wins(each)]
+        return np.mean([mean_goal(each) for each in wins(state) or safe or after])
+
+    totals, _ = simulator_at(game).play_by(Policy(avoids_losses=True), START, 1_000_000, seed=1)
+    assert totals.goal_sums[0, 0] / 1e6 == pytest.approx(mean_goal(game.initial_state), abs=0.15)

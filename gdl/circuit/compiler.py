@@ -142,4 +142,5 @@ def _describe_turns(turns: list[Turn], stages: list[Stage]) -> Turns:
         costs=costs,
         win_check_costs=np.array([gate_count(turn.tapes[TAKE_WINS]) for turn in turns], np.float64),
         has_wire=np.array([turn.has_wire for turn in turns], np.bool_),
+        choosers=np.array([turn.chooser for turn in turns], np.int32),
     )

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from gdl.circuit.lanes import ENDED, LIVE, STOPPED, STUCK, Lanes, Order, goal_slot
 from gdl.circuit.machine import FIRST_LEGAL, WORD_BITS, Machine
+from gdl.circuit.retreats import Retreats, new_retreats
 from gdl.circuit.vector import VECTOR_WORDS, Vector, aligned_zeros, splat, trailing_zeros
 from gdl.circuit.wires import Words, randomise, read, write
 from gdl.jit import inlined, subkernel
@@ -24,6 +25,7 @@ class Guide(NamedTuple):
     """A slot for each move: the lanes that have made it in their present playout."""
     values: NDArray[np.float64]
     """[64, roles] The goals of one word of lanes."""
+    retreats: Retreats
 
 
 def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -> Guide:
@@ -43,7 +45,8 @@ def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -
         line=np.zeros(step_limit * (policy.traced_row != NO_ROW), np.int32),
         line_length=np.zeros(1, np.int64),
     )
-    return Guide(policy, notes, aligned_zeros(noted * VECTOR_WORDS), np.zeros((WORD_BITS, roles)))
+    made, values = aligned_zeros(noted * VECTOR_WORDS), np.zeros((WORD_BITS, roles))
+    return Guide(policy, notes, made, values, new_retreats(machine, needed=policy.avoids_losses))
 
 
 @subkernel
@@ -53,6 +56,8 @@ def favour_ranked_moves(machine: Machine, lanes: Lanes, policy: Policy, turn: in
     randomise(lanes.generator, coins, 0, (_COINS + 2) * VECTOR_WORDS)
     greedy = read(coins, _COINS) | read(coins, _COINS + 1)
     for role in range(machine.role_count):
+        if role == policy.chance_role:
+            continue
         stopped, rank = splat(0), 0
         for move in policy.ranking[machine.first_moves[role] : machine.first_moves[role + 1]]:
             if machine.turns.has_wire[turn, move]:

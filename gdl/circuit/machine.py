@@ -21,7 +21,8 @@ NEVER = 0
 WANTS_MOVE = 1
 HAS_MOVES = 2
 IS_MOVING = 3
-FIRST_RANDOM = 4
+CAN_WIN = 4
+FIRST_RANDOM = 5
 
 # The outputs of a LOOK tape. Those of the GOALS tape follow the moves.
 IS_TERMINAL = 0
@@ -44,7 +45,7 @@ FIRST_TURN = 3
 LOOK = 0
 """state -> terminal, each legal move"""
 TAKE_WINS = 1
-"""state, legal moves -> in their place, only those that win at once, where any does"""
+"""state, legal moves -> in their place, only those that win at once, where any does; CAN_WIN"""
 CHOOSE = 2
 """legal moves, WANTS_MOVE, random inputs -> the chosen moves in their place, HAS_MOVES, IS_MOVING
 
@@ -69,6 +70,8 @@ class Turns(NamedTuple):
     win_check_costs: NDArray[np.float64]
     has_wire: NDArray[np.bool_]
     """[turns, moves] False for a move that is impossible or forced in that stage."""
+    choosers: NDArray[np.int32]
+    """[turns] The one role that has a choice, or NO_ROLE."""
 
 
 class Machine(NamedTuple):

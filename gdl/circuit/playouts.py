@@ -17,6 +17,7 @@ from gdl.circuit.lanes import (
     words_in_use,
 )
 from gdl.circuit.machine import (
+    CAN_WIN,
     CHOOSE,
     FIRST_LEGAL,
     FIRST_RANDOM,
@@ -34,6 +35,7 @@ from gdl.circuit.machine import (
     Machine,
     Turns,
 )
+from gdl.circuit.retreats import remember_moves, retrying, take_back_losing_moves
 from gdl.circuit.vector import (
     ALL_LANES,
     VECTOR_LANES,
@@ -132,8 +134,11 @@ def _step(
     ended = active & read(wires, machine.first_output + IS_TERMINAL)
     out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + order.digits - 1)
     write(wires, flags + WANTS_MOVE, active & ~(ended | out_of_turns))
-    if guide.policy.takes_wins:
+    if guide.policy.takes_wins or guide.policy.avoids_losses:
+        write(wires, flags + CAN_WIN, splat(0))
         run(machine, tapes + TAKE_WINS, wires, words)
+    if guide.policy.avoids_losses:
+        take_back_losing_moves(machine, wires, guide.retreats, turn)
     if len(guide.policy.ranking):
         favour_ranked_moves(machine, lanes, guide.policy, turn)
     if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
@@ -146,7 +151,8 @@ def _step(
     run(machine, tapes + MOVE, wires, words)
 
     moving = active & read(wires, flags + IS_MOVING)
-    count_turn(marks, order.digits, moving)
+    counted = moving & ~retrying(guide.retreats) if guide.policy.avoids_losses else moving
+    count_turn(marks, order.digits, counted)
     follow(machine, lanes, order, guide, turn, moving)
     stuck = active & ~(ended | read(wires, flags + HAS_MOVES))
     stopped = ended | stuck | active & out_of_turns
@@ -154,6 +160,10 @@ def _step(
     write(marks, ENDED, read(marks, ENDED) | ended)
     write(marks, STUCK, read(marks, STUCK) | stuck)
     write(marks, STOPPED, read(marks, STOPPED) | stopped)
+    if guide.policy.avoids_losses:
+        write(lanes.draws, 0, moving)
+        write(lanes.draws, 1, read(marks, LIVE))
+        remember_moves(machine, wires, guide.retreats, turn, lanes.draws)
 
 
 @subkernel

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gdl.circuit import expansion, playouts
 from gdl.circuit.guidance import new_guide
 from gdl.circuit.lanes import new_lanes, new_order
-from gdl.circuit.machine import GOAL_BITS, WORD_BITS, Circuit, Machine, gates_a_step
+from gdl.circuit.machine import FIRST_LEGAL, GOAL_BITS, WORD_BITS, Circuit, Machine, gates_a_step
 from gdl.circuit.native import Library
 from gdl.circuit.vector import VECTOR_LANES
 from gdl.circuit.wires import Words
@@ -100,6 +100,16 @@ class CircuitSimulator(Simulator):
             self._machine, self._lanes.wires, self._states, _for_kernel(handles)
         ).view(np.int64)
         return measures & (2**GOAL_BITS - 1), measures >> GOAL_BITS
+
+    def standing_goals(self, handles: Handles) -> NDArray[np.float64]:
+        machine = self._machine
+        outputs = expansion.observe(machine, self._lanes.wires, self._states, _for_kernel(handles))
+        first_word, first_bit = divmod(FIRST_LEGAL + len(machine.move_roles), WORD_BITS)
+        words = np.ascontiguousarray(outputs[:, first_word:])
+        holds = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, first_bit:]
+        values = np.where(holds[:, : len(machine.goal_roles)], machine.goal_values, np.nan)
+        own = (values[:, machine.goal_roles == role] for role in range(machine.role_count))
+        return np.stack([np.fmin.reduce(each, axis=1, initial=np.nan) for each in own], axis=1)
 
     def fluent(self, number: int) -> Term:
         return self._circuit.fluents[number]

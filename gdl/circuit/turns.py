@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gdl.circuit.choice import SPARE_RANDOM_BITS, Lottery, cheapest_tries
 from gdl.circuit.gates import OFF, ON, Gates, Signal
 from gdl.circuit.machine import (
+    CAN_WIN,
     FIRST_LEGAL,
     FIRST_RANDOM,
     HAS_MOVES,
@@ -20,7 +21,8 @@ from gdl.circuit.machine import (
 from gdl.circuit.network import Network
 from gdl.circuit.stages import Stage
 from gdl.circuit.tape import Tape, emit, gate_count
-from gdl.circuit.wins import only_wins, winning_moves
+from gdl.circuit.wins import can_win, only_wins, winning_moves
+from gdl.policy import NO_ROLE
 
 _MOST_STAGED_SHARE = 0.85
 _GATES_PER_MOVE = 9
@@ -52,6 +54,7 @@ class Turn(NamedTuple):
     random_count: int
     cost: float
     has_wire: list[bool]
+    chooser: int
 
 
 class _Folded(NamedTuple):
@@ -142,7 +145,8 @@ class TurnBuilder:
         else:
             choose, random_count, cost = self.tape({}, {}), 0, with_choice + _KERNEL_CHOICE_COST
         has_wire = [each in legal for each in self._move_slots]
-        return Turn((look, take_wins, choose, move), random_count, cost, has_wire)
+        chooser = next(iter(choosers)) if len(choosers) == 1 else NO_ROLE
+        return Turn((look, take_wins, choose, move), random_count, cost, has_wire, chooser)
 
     def _take_wins(
         self, folded: _Folded, choosers: dict[int, list[Signal]], turn_gates: int
@@ -160,6 +164,7 @@ class TurnBuilder:
             if wins and set(wins) != {OFF} and len(gates.cone(wins)) < 2 * turn_gates:
                 left = zip(moves, only_wins(gates, moves, wins), strict=True)
                 outputs = {self._move_slots[move]: each for move, each in left if each != move}
+                outputs[self._layout.first_input + CAN_WIN] = can_win(gates, moves, wins)
                 return self.tape(self._move_slots, outputs)
         return self.tape({}, {})
 

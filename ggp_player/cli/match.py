@@ -15,7 +15,9 @@ def match(
     game: common.GameArgument,
     player: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPEC", help="Once for each role. By default, uct against random."),
+        typer.Option(
+            metavar="SPEC", help="Once for each role but `random`. By default, uct against random."
+        ),
     ] = None,
     start_clock: common.StartClockOption = DEFAULT_START_CLOCK,
     play_clock: common.PlayClockOption = DEFAULT_PLAY_CLOCK,
@@ -33,7 +35,7 @@ def match(
     from ggp_player.protocol.master import GameMaster, MatchSettings
 
     rulesheet = read_game(game)
-    players = player or ["uct", *["random"] * (len(rulesheet.roles) - 1)]
+    players = player or ["uct", *["random"] * (rulesheet.seat_count - 1)]
     settings = MatchSettings(
         start_clock=start_clock,
         play_clock=play_clock,

@@ -30,6 +30,9 @@ def serve(
         float, typer.Option(min=0, help="The least of each clock to keep back, in seconds.")
     ] = NETWORK_MARGIN_SECONDS,
     memory: common.MemoryOption = DEFAULT_MEGABYTES,
+    chance: Annotated[
+        bool, typer.Option("--chance", help="Take the role `random` to move uniformly.")
+    ] = False,
 ) -> None:
     """Wait for game masters, and play the matches that they send."""
     from ggp_player.cli.commentary import Commentary
@@ -54,6 +57,7 @@ def serve(
         record_folder=record_dir or log_dir or Path("logs"),
         log=log,
         on_move=on_move,
+        chance=chance,
     )
     with (
         output,

@@ -19,6 +19,7 @@ class GameEntry(NamedTuple):
     name: str
     rules_hash: str
     roles: int
+    """Those that players take: `random` is left to chance."""
 
 
 class PlayerEntry(NamedTuple):

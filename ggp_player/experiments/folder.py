@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import ggp_player
+from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture
 
@@ -43,20 +44,29 @@ class Outcome(NamedTuple):
     """Why players or the match itself failed."""
 
 
+def by_seat(by_role: list[Any], record: dict[str, Any]) -> list[Any]:
+    """Leave out the entry of a role that was left to chance."""
+    if len(by_role) == len(record["experiment"]["lineup"]):
+        return by_role
+    chance = [role.lower() for role in record["gameRoleNames"]].index(CHANCE_ROLE.key)
+    return by_role[:chance] + by_role[chance + 1 :]
+
+
 def read_outcome(text: bytes, line: int) -> Outcome:
     """Raises `ValueError`, `LookupError` or `TypeError` if `text` is no experiment's record."""
     if not text.rstrip().endswith(b"}"):
         raise ValueError("the line is cut off")
     head, has_bulk, _ = text.partition(_BULK_BEGINS)
     fields = json.loads(head + b"}" if has_bulk else text)
-    if not {"experiment", "errors", "goalValues"} <= fields.keys():
+    if not {"experiment", "gameRoleNames", "errors", "goalValues"} <= fields.keys():
         fields = json.loads(text)
     details, goals = fields["experiment"], fields.get("goalValues")
-    faults = [""] * len(details["lineup"])
+    faults = [""] * len(fields["gameRoleNames"])
     for errors in filter(any, fields["errors"]):
         faults = [seen + error[:2] for seen, error in zip(faults, errors, strict=True)]
     warnings = json.loads(text)["warnings"] if goals is None or any(faults) else []
     causes = tuple(re.sub(r"^(start|turn \d+): \S+: ", "", warning) for warning in warnings)
+    faults, goals = (each and by_seat(each, fields) for each in (faults, goals))
     return Outcome(line, Fixture(details["table"], details["number"]), goals, faults, causes)
 
 

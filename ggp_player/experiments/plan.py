@@ -52,7 +52,11 @@ class Plan:
                 # A folder must never get code run that the user did not name.
                 if (spec.name, spec.code_hashes) == (specs[place].name, new.code_hashes):
                     players[place], specs[place] = old, spec
-        return Plan(dataclasses.replace(self.design, players=players), self.rulesheets, specs)
+        design = dataclasses.replace(self.design, players=players)
+        # The first release gave the role `random` to a player.
+        if [game[:2] for game in earlier.games] == [game[:2] for game in design.games]:
+            design = dataclasses.replace(design, games=earlier.games)
+        return Plan(design, self.rulesheets, specs)
 
     @property
     def is_timed(self) -> bool:
@@ -101,7 +105,7 @@ def make_plan(experiment: Experiment) -> Plan:
     labels = _told_apart([spec.label for spec in specs])
     design = Design(
         games=[
-            GameEntry(name, rulesheet.digest, len(rulesheet.roles))
+            GameEntry(name, rulesheet.digest, rulesheet.seat_count)
             for name, rulesheet in zip(names, rulesheets, strict=True)
         ],
         players=[

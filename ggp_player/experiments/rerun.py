@@ -7,7 +7,7 @@ import os
 
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
-from ggp_player.experiments.folder import MATCHES_FILE, Folder
+from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
 from ggp_player.experiments.plan import match_settings
 from ggp_player.players import PlayerSpec
 from ggp_player.players.spec import parse_stored_spec
@@ -40,7 +40,7 @@ def rerun_match(
         raise UsageError(f"{place}: there is no match on that line") from None
     original = MatchRecord.from_json(fields, place)
     specs = [parse_stored_spec(spec) for spec in original.players]
-    for spec, player in zip(specs, design.lineup(fixture), strict=True):
+    for spec, player in zip(by_seat(specs, fields), design.lineup(fixture), strict=True):
         _check_code(spec, design.players[player].code_hashes, trust)
     settings = dataclasses.replace(match_settings(design, fixture), log=log, logged_seat=seat)
     with GameMaster() as master:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import gdl
 from ggp_player.players import PlayerSpec
-from ggp_player.protocol.master import GameMaster, MatchSettings, new_record
+from ggp_player.protocol.master import GameMaster, MatchSettings, fill_seats, new_record
 from ggp_player.protocol.record import MatchRecord
 
 _parse = functools.lru_cache(maxsize=8)(gdl.parse)
@@ -27,7 +27,8 @@ class Task(NamedTuple):
 
     def crashed(self, cause: str) -> bytes:
         """Return the record of a match that no job survived, so that it is counted all the same."""
-        record = new_record(self._rulesheet(), self.specs, self.settings)
+        rulesheet = self._rulesheet()
+        record = new_record(rulesheet, fill_seats(rulesheet, self.specs), self.settings)
         record.is_aborted = True
         record.warnings.append(f"the match crashed: {cause}")
         return self._line(record)

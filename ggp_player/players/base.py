@@ -39,6 +39,8 @@ class Seat:
     """Where play begins, if not in the initial state."""
     cores: int = 1
     """How many the player may keep busy."""
+    chance: bool = True
+    """Whether the role `random`, if there is one, moves uniformly. If not, somebody plays it."""
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "solver": Key(True, switch, "prove results, and stop when ours is proven", before=False),
     "mixed": _technique("match regrets where roles move at once; auto does so only at the root"),
     "take_wins": _technique("playouts take a win in one"),
+    "avoid_losses": _technique("that, and they allow none if they can help it"),
     "mast": _technique("playouts favour moves that have done well anywhere"),
     "grave": _technique("judge a new move by the playouts that made it later"),
     "grave_reference": Key(100, whole_number, "the descents a node needs for that; 0 is RAVE"),
@@ -64,7 +65,16 @@ _UCT_KEYS = _PLAIN_KEYS | {
     ),
 }
 
-_TECHNIQUES = ("solver", "mixed", "take_wins", "mast", "grave", "grave_reference", "cutoff")
+_TECHNIQUES = (
+    "solver",
+    "mixed",
+    "take_wins",
+    "avoid_losses",
+    "mast",
+    "grave",
+    "grave_reference",
+    "cutoff",
+)
 
 _PYTHON_BATCH = 16
 """A round that calls plain Python for each leaf must be short, to heed a clock."""
@@ -114,6 +124,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         nodes=options["nodes"],
         memory_bytes=seat.memory_bytes,
         playouts_per_move=options["iterations"],
+        chance=seat.chance,
         threads=1 if options["iterations"] else options.get("threads") or seat.cores,
         **{key: options[key] for key in _TECHNIQUES if key in options},
     )

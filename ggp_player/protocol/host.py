@@ -51,7 +51,7 @@ class PlayerHost:
     """Plays one match at a time. `reply` may be called from many threads.
 
     Each match leaves a record and a transcript in `record_folder`, and a search log beside
-    `log.path`, all named after it.
+    `log.path`, all named after it. The role `random` is an ordinary one, unless `chance` is set.
     """
 
     def __init__(
@@ -64,6 +64,7 @@ class PlayerHost:
         record_folder: Path | None = None,
         log: LogRequest | None = None,
         on_move: MoveObserver = lambda *_: None,
+        chance: bool = False,
     ) -> None:
         if spec.is_remote or spec.name == "human":
             raise UsageError(f"{spec} cannot be served; seat it with `ggp match --player`")
@@ -78,6 +79,7 @@ class PlayerHost:
         self._memory = plan_memory(memory_megabytes)
         self._log = log if spec.searches else None
         self._on_move = on_move
+        self._chance = chance
         self._is_closed = False
         self._archive = Archive(record_folder)
         children_bytes = (memory_megabytes - _OWN_MEGABYTES) * 2**20
@@ -165,6 +167,7 @@ class PlayerHost:
                 True,
                 log,
                 cores=available_cores(),
+                chance=self._chance,
             )
         )
         try:

@@ -93,13 +93,9 @@ class GameMaster:
         settings: MatchSettings = _DEFAULT_SETTINGS,
         on_turn: TurnObserver = lambda record, answers: None,
     ) -> MatchRecord:
-        """Play a match with one player for each role, in the order of the roles."""
-        specs = [parse_spec(player) for player in players]
+        """Play a match with one player for each role, in their order. `random` may be left out."""
+        specs = fill_seats(rulesheet, players)
         settings.check(specs)
-        if len(specs) != len(rulesheet.roles):
-            analyse(rulesheet)
-            roles = ", ".join(map(str, rulesheet.roles))
-            raise UsageError(f"give one player for each role ({roles}); got {len(specs)}")
         record = new_record(rulesheet, specs, settings)
         seeds = random.Random(record.seed)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
@@ -122,6 +118,7 @@ class GameMaster:
                     memory,
                     seeds.getrandbits(63),
                     cores=cores,
+                    chance=is_left_to_chance(rulesheet, specs),
                 ),
                 settings.start_clock,
                 settings.play_clock,
@@ -174,6 +171,23 @@ class GameMaster:
             else:
                 contestants.append(InProcessContestant(briefing, self.shelf))
         return contestants
+
+
+def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> list[PlayerSpec]:
+    """Return a spec for each role. Given one too few, the role `random` is left to chance."""
+    specs, chance = [parse_spec(player) for player in players], rulesheet.chance_role
+    if chance is not None and len(specs) == len(rulesheet.roles) - 1:
+        specs.insert(chance, parse_spec("random"))
+    if len(specs) != len(rulesheet.roles):
+        analyse(rulesheet)
+        roles = ", ".join(map(str, rulesheet.roles))
+        unless = "" if chance is None else ", or leave out that for `random`"
+        raise UsageError(f"give one player for each role ({roles}){unless}; got {len(specs)}")
+    return specs
+
+
+def is_left_to_chance(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> bool:
+    return rulesheet.chance_role is not None and specs[rulesheet.chance_role].name == "random"
 
 
 def new_record(

@@ -26,6 +26,7 @@ class Assignment(NamedTuple):
     log: LogRequest | None = None
     waits_for_engine: bool = False
     cores: int = 1
+    chance: bool = True
 
 
 class Prepare(NamedTuple):

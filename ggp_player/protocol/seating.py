@@ -34,7 +34,16 @@ class SeatedPlayer:
         watcher = self._sketch.players_watcher if self._sketch else None
         memory_bytes = assignment.memory.tree_bytes
         self.seed_globals()
-        seat = Seat(game, role, assignment.seed, memory_bytes, watcher, state, assignment.cores)
+        seat = Seat(
+            game,
+            role,
+            assignment.seed,
+            memory_bytes,
+            watcher,
+            state,
+            assignment.cores,
+            assignment.chance,
+        )
         self.player = spec.create(seat)
 
     def choose(self, state: State, clock: Clock) -> Decision:

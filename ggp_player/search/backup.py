@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import inlined, kernel
+from gdl.policy import NO_ROLE
 from ggp_player.search import index, proofs, regret
 from ggp_player.search.batch import Batch
 from ggp_player.search.memory_hints import prefetch
@@ -59,9 +60,12 @@ def _pass_up(tree: Tree, batch: Batch, selection: Selection, stop: int, weight: 
     chooser = index.sole_chooser(tree, parent)
     is_proven = selection.solves and tree.status[node] != INNER
     has_better = False
-    if chooser == index.SEVERAL:
-        if len(tree.arm_regret):
-            regret.learn(tree, batch, stop, weight)
+    if chooser == index.SEVERAL and len(tree.arm_regret):
+        regret.learn(tree, batch, stop, weight)
+    if selection.chance_role != NO_ROLE and tree.arm_counts[parent, selection.chance_role] > 1:
+        if is_proven:
+            proofs.prove_expectation(tree, selection, parent)
+    elif chooser == index.SEVERAL:
         if is_proven:
             proofs.prove_joint_move(tree, selection, parent)
     elif is_proven or tree.proven_turns[parent]:

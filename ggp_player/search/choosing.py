@@ -34,13 +34,17 @@ def ranked_arms(tree: Tree, node: int, role: int, rule: str) -> list[int]:
     return [arms[move] for move in moves]
 
 
-def strategy(tree: Tree, node: int, role: int, settings: SearchSettings) -> dict[int, float]:
+def strategy(
+    tree: Tree, node: int, role: int, settings: SearchSettings, chance_role: int
+) -> dict[int, float]:
     """Return each arm's chance. Unless several roles choose at once, the best has it all."""
     arms = ranked_arms(tree, node, role, settings.final_move)
-    is_mixed = settings.mixed is not False and (tree.arm_counts[node] > 1).sum() > 1
+    counts = tree.arm_counts[node].tolist()
+    choosers = sum(count > 1 for each, count in enumerate(counts) if each != chance_role)
+    is_mixed = settings.mixed is not False and choosers > 1
     if not is_mixed or tree.status[node] != INNER:
         return {arms[0]: 1.0}
-    if chances := equilibrium(tree, node, role):
+    if chances := equilibrium(tree, node, role, chance_role):
         return chances
     if not len(tree.arm_regret):
         return {arms[0]: 1.0}

@@ -8,7 +8,14 @@ from ggp_player.search.amaf import fill_priors
 from ggp_player.search.batch import Batch
 from ggp_player.search.memory_hints import prefetch
 from ggp_player.search.regret import draw_move
-from ggp_player.search.selection import Arms, Selection, exploration_among_several, share_out
+from ggp_player.search.selection import (
+    Arms,
+    Selection,
+    exploration_among_several,
+    random_below,
+    share_evenly,
+    share_out,
+)
 from ggp_player.search.tree import INNER, NONE, ROOT, ROUNDS, Tree
 
 _ARMS_A_LINE = 8
@@ -89,12 +96,16 @@ def _choose_alone(
     start, moves = tree.first_arm[node] + chooser, tree.arm_counts[node, chooser]
     has_proofs = tree.proven_turns[node] > 0
     # A win is final only once every rival has been tried, so priors must not put that off.
-    has_priors = selection.amaf_reference >= 0 and moves > 1 and not has_proofs
+    is_chance = chooser == selection.chance_role
+    has_priors = selection.amaf_reference >= 0 and moves > 1 and not (has_proofs or is_chance)
     if has_priors:
         fill_priors(tree, batch, selection, stop, chooser, weight)
     arms = _arms(tree, start, moves, has_proofs, has_priors)
-    exploration = selection.exploration[chooser]
-    last = share_out(selection, exploration, arms, tree.visits[node], descents, weight)
+    if is_chance:
+        last = share_evenly(selection, arms, descents, weight)
+    else:
+        exploration = selection.exploration[chooser]
+        last = share_out(selection, exploration, arms, tree.visits[node], descents, weight)
     tree.visits[node] += weight * descents
     for role in range(roles):
         if role != chooser:
@@ -130,7 +141,11 @@ def _choose_at_once(
         start = tree.first_arm[node]
         for role in range(batch.arms.shape[1]):
             moves = tree.arm_counts[node, role]
-            if len(tree.arm_regret):
+            if role == selection.chance_role:
+                move = random_below(moves, selection.random_state)
+                batch.chances[stops, role] = 1 / moves
+                tree.arm_visits[start + move] += weight
+            elif len(tree.arm_regret):
                 regrets = tree.arm_regret[start : start + moves]
                 move, batch.chances[stops, role] = draw_move(regrets, selection.random_state)
                 tree.arm_visits[start + move] += weight

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import allocating_kernel
+from gdl.policy import NO_ROLE
 from ggp_player.search.tree import INNER, Tree, arms_of, edges_of, mean_goal
 
 _MOST_JOINT_MOVES = 1000
@@ -20,7 +21,7 @@ _MOST_STEPS = 2000
 _NEGLIGIBLE = 0.005
 
 
-def equilibrium(tree: Tree, node: int, role: int) -> dict[int, float] | None:
+def equilibrium(tree: Tree, node: int, role: int, chance_role: int) -> dict[int, float] | None:
     """Return the chance of each of a role's arms, or None if too little is known."""
     joint_moves = math.prod(tree.arm_counts[node].tolist())
     edges = edges_of(tree, node) if joint_moves <= _MOST_JOINT_MOVES else []
@@ -30,6 +31,8 @@ def equilibrium(tree: Tree, node: int, role: int) -> dict[int, float] | None:
         return None
     roles = range(tree.arm_counts.shape[1])
     goals = np.array([[mean_goal(tree, child, each) for each in roles] for child in children])
+    if chance_role != NO_ROLE:
+        goals[:, chance_role] = 0  # With nothing to regret, it stays uniform.
     ends = np.cumsum(tree.arm_counts[node])
     chances = match_regrets(
         tree.edge_arms[edges], goals, ends, min(_WORK // len(edges), _MOST_STEPS)

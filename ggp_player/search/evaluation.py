@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.policy import NO_ROLE
 from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Simulator
 from ggp_player.search.tree import NEUTRAL_GOAL
 
@@ -20,6 +21,8 @@ class Leaves(NamedTuple):
     deadline: float
     scratch: Handles
     """At least as many handles as `handles`, which the evaluator may write to."""
+    chance_role: int = NO_ROLE
+    """The role that must move uniformly, if any."""
 
 
 Evaluator = Callable[[Leaves], NDArray[np.float64]]

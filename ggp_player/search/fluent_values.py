@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gdl import State, Term
+from gdl.policy import Policy
 from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Simulator
 from ggp_player.search.tree import NEUTRAL_GOAL
 from ggp_player.search.wandering import wander
 
+_UNIFORM = Policy()
 _GAMES = 256
 _TURNS_APART = 7
 """Positions of one game that lie closer say much the same. Odd, so that both sides get to move."""
@@ -37,12 +39,20 @@ class Learned(NamedTuple):
 
 
 def learn_fluent_values(
-    simulator: Simulator, start: State, scratch: Handles, seed: int, positions: int, deadline: float
+    simulator: Simulator,
+    start: State,
+    scratch: Handles,
+    seed: int,
+    positions: int,
+    deadline: float,
+    policy: Policy = _UNIFORM,
 ) -> Learned | None:
     """Learn from so many `positions`, or from those there is time for; from none, return None."""
     assert simulator.survey is not None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
-    samples = _sample(simulator, start, scratch[:_GAMES], len(fluents), seed, positions, deadline)
+    samples = _sample(
+        simulator, start, scratch[:_GAMES], len(fluents), seed, positions, deadline, policy
+    )
     if not samples:
         return None
     states = sparse.vstack([each for each, _ in samples]).tocsr()
@@ -66,6 +76,7 @@ def _sample(
     seed: int,
     positions: int,
     deadline: float,
+    policy: Policy,
 ) -> list[tuple[sparse.csr_array, NDArray[np.float64]]]:
     """Return batches of states [n, fluents], each with two sets of mean goals [2, n, roles]."""
     generator = np.random.default_rng(seed)
@@ -78,7 +89,9 @@ def _sample(
             if turn % _TURNS_APART:
                 continue
             twice, seed = np.tile(playing, 2), int(generator.integers(2**63))
-            totals = simulator.play_out(twice, _PLAYOUTS_EACH // 2, seed=seed, deadline=deadline)
+            totals, _ = simulator.play_by(
+                policy, twice, _PLAYOUTS_EACH // 2, seed=seed, deadline=deadline
+            )
             if time.monotonic() > deadline:
                 return samples
             unfinished = totals.endings[:, [CUT_OFF, NO_LEGAL_MOVE]].sum(axis=1, keepdims=True)

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import Game, State
+from gdl.policy import NO_ROLE
 from gdl.simulator import Expansion, Handles, Simulator
 from ggp_player.search import amaf, attachment, backup, descent, index, recycling
 from ggp_player.search import tree as trees
@@ -73,7 +74,9 @@ class Grower:
         self._evaluator = evaluator
         self._user_rule = user_rule
         self._lock = threading.Lock()
-        roles = len(engine.roles)
+        roles, chance = len(engine.roles), engine.rulesheet.chance_role
+        is_chance = settings.chance and chance != role
+        self.chance_role = chance if is_chance and chance is not None else NO_ROLE
         matches_regrets = bool(settings.mixed) and not user_rule
         extras = {"amaf": settings.grave is not False, "regret": matches_regrets}
         nodes, arms = _pool_size(settings, engine, extras)
@@ -94,7 +97,9 @@ class Grower:
                 own,
                 new_batch(self.tree.pool[first : first + size], roles),
                 np.arange(first, first + size, dtype=np.int32) + np.int32(size * threads),
-                new_selection(settings, roles, role, seeds.getrandbits(64), rule_address),
+                new_selection(
+                    settings, roles, role, seeds.getrandbits(64), rule_address, self.chance_role
+                ),
             )
             for own, first in zip(simulators, range(nodes, len(tree.pool), size), strict=False)
         ]
@@ -111,7 +116,7 @@ class Grower:
             settings = without_guidance(settings)
         state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)
         self.tuned, self._guided = tune(
-            settings, self.simulator, state, first.scratch, seed, deadline
+            settings, self.simulator, state, first.scratch, seed, deadline, self.chance_role
         )
         shape = choose_shape(self.tuned, self.simulator, self.root)
         self.shape = shape._replace(leaves=min(shape.leaves, len(first.scratch)))
@@ -223,7 +228,15 @@ class Grower:
         if not count:
             return np.empty((0, len(self.engine.roles))), None
         handles = worker.batch.open_leaves[:count]
-        leaves = Leaves(worker.simulator, handles, playouts_each, seed, deadline, worker.scratch)
+        leaves = Leaves(
+            worker.simulator,
+            handles,
+            playouts_each,
+            seed,
+            deadline,
+            worker.scratch,
+            self.chance_role,
+        )
         if self._guided:
             return self._guided.play(leaves)
         values = self._evaluator(leaves)

@@ -48,6 +48,7 @@ class GuidedPlayouts:
         self._step_limit = DEFAULT_STEP_LIMIT
         self._policy = Policy(
             takes_wins=bool(settings.take_wins),
+            avoids_losses=bool(settings.avoid_losses),
             notes_moves=bool(settings.mast or settings.grave),
             lists_moves=bool(settings.grave),
         )
@@ -59,7 +60,7 @@ class GuidedPlayouts:
 
     def play(self, leaves: Leaves) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
         """Return the mean goals, and for GRAVE the moves that were made, as in `Notes.made`."""
-        policy = self._policy
+        policy = self._policy._replace(chance_role=leaves.chance_role)
         if self._averages:
             policy = policy._replace(ranking=self._averages.ranking(leaves.seed))
         playouts, notes = leaves.simulator.play_by(

@@ -1,9 +1,12 @@
 """The solver (Winands, Björnsson and Saito, 2008), for any number of roles.
 
 Each role makes the most of its own goal. One that has nothing to gain is taken to harm ours.
+Where chance moves, the goal is the mean.
 """
 
 import math
+
+import numpy as np
 
 from gdl.jit import inlined, subkernel
 from ggp_player.search.memory_hints import publish
@@ -98,6 +101,44 @@ def prove_joint_move(tree: Tree, selection: Selection, node: int) -> None:
         _adopt(tree, node, outcome, tree.proven_turns[outcome])
         publish()
         tree.status[node] = SOLVED
+
+
+@subkernel
+def prove_expectation(tree: Tree, selection: Selection, node: int) -> None:
+    """Solve a node where chance moves, alone or as one other role chooses, if all is proven."""
+    roles, chance = tree.arm_counts.shape[1], selection.chance_role
+    chooser, choosers = np.int64(chance == 0), 0
+    for role in range(roles):
+        if role != chance and tree.arm_counts[node, role] > 1:
+            chooser, choosers = role, choosers + 1
+    if choosers > 1 or tree.status[node] != INNER or not _all_children_are_proven(tree, node):
+        return
+    start = tree.arm_counts[node, :chooser].sum()
+    best, best_goal = start, -math.inf
+    for arm in range(start, start + tree.arm_counts[node, chooser]):
+        goal, _ = _expected(tree, node, chooser, arm, chooser)
+        if goal > best_goal:
+            best, best_goal = arm, goal
+    for role in range(roles):
+        goal, turns = _expected(tree, node, chooser, best, role)
+        tree.proven_goals[node, role], tree.proven_turns[node] = goal, turns
+    tree.arm_proof[tree.first_arm[node] + best] = BEST_PROVEN
+    publish()
+    tree.status[node] = SOLVED
+
+
+@subkernel
+def _expected(tree: Tree, node: int, chooser: int, arm: int, role: int) -> tuple[float, int]:
+    """Return a role's mean goal after one of the chooser's arms, and the most turns to the end."""
+    total, outcomes, turns = 0.0, 0, 0
+    edge = tree.first_edge[node]
+    while edge != NONE:
+        if tree.edge_arms[edge, chooser] == arm:
+            child = tree.edge_child[edge]
+            total, outcomes = total + tree.proven_goals[child, role], outcomes + 1
+            turns = max(turns, tree.proven_turns[child] + 1)
+        edge = tree.next_sibling[edge]
+    return total / outcomes, turns
 
 
 @inlined

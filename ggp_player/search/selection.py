@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, scramble
+from gdl.policy import NO_ROLE
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import BEST_GOAL, UNPROVEN
 
@@ -29,6 +30,8 @@ class Selection(NamedTuple):
     user_rule_failed: NDArray[np.bool_]
     """[1]"""
     own_role: int
+    chance_role: int
+    """NO_ROLE where every role chooses."""
     solves: bool
     best_goals: NDArray[np.float64]
     """[roles] A move that is proven to reach its role's needs no rival."""
@@ -58,7 +61,12 @@ _call_user_rule = intrinsic(_call_address)
 
 
 def new_selection(
-    settings: SearchSettings, roles: int, own_role: int, seed: int, user_rule: int
+    settings: SearchSettings,
+    roles: int,
+    own_role: int,
+    seed: int,
+    user_rule: int,
+    chance_role: int = NO_ROLE,
 ) -> Selection:
     return Selection(
         exploration=np.full(roles, float(settings.exploration)),
@@ -67,6 +75,7 @@ def new_selection(
         user_rule=user_rule,
         user_rule_failed=np.zeros(1, np.bool_),
         own_role=own_role,
+        chance_role=chance_role,
         solves=settings.solver,
         best_goals=np.full(roles, BEST_GOAL),
         amaf_reference=-1.0,
@@ -171,6 +180,21 @@ def share_out(
         shares[move] += 1
         arms.visits[move] += weight
         scores[move] = _score(selection, arms, move, reach, weight)
+    return move
+
+
+@inlined
+def share_evenly(selection: Selection, arms: Arms, descents: int, weight: int) -> int:
+    """Like `share_out`, for chance. Taking the least visited move leaves no sampling noise."""
+    scores, moves = selection.scores, len(arms.visits)
+    for move in range(moves):
+        scores[move], selection.shares[move] = -arms.visits[move], 0
+    move = 0
+    for _ in range(descents):
+        move = _highest(scores, moves, selection.random_state)
+        selection.shares[move] += 1
+        arms.visits[move] += weight
+        scores[move] -= weight
     return move
 
 

@@ -28,6 +28,9 @@ class SearchSettings:
     threads: int = 1
     """They share one tree. Prolog, a count of playouts and a user's own code get only one."""
 
+    chance: bool = True
+    """Take the role `random` to move uniformly, unless it is our own."""
+
     solver: bool = False
     """Pass proven results up the tree, and stop when the root has one."""
     mixed: bool | None = False
@@ -37,6 +40,8 @@ class SearchSettings:
     # The rest need the circuit.
     take_wins: bool | None = False
     """Playouts take a win in one."""
+    avoid_losses: bool | None = False
+    """That, and they allow none if they can help it."""
     mast: bool | None = False
     """Playouts favour the moves that have done well anywhere."""
     grave: bool | None = False

@@ -9,6 +9,7 @@ import time
 from typing import NamedTuple
 
 from gdl import State
+from gdl.policy import NO_ROLE, Policy
 from gdl.simulator import Handles, Simulator
 from ggp_player.search.fluent_values import Learned, learn_fluent_values
 from ggp_player.search.guided import GuidedPlayouts
@@ -40,7 +41,9 @@ class Tuned(NamedTuple):
 
 
 def without_guidance(settings: SearchSettings) -> SearchSettings:
-    return dataclasses.replace(settings, take_wins=False, mast=False, grave=False, cutoff=0)
+    return dataclasses.replace(
+        settings, take_wins=False, avoid_losses=False, mast=False, grave=False, cutoff=0
+    )
 
 
 def tune(
@@ -50,6 +53,7 @@ def tune(
     scratch: Handles,
     seed: int,
     deadline: float,
+    chance_role: int = NO_ROLE,
 ) -> Tuned:
     """Overwrites the states at `scratch`. The `deadline` only limits how much is learned."""
     survey = simulator.survey
@@ -59,9 +63,15 @@ def tune(
         deadline -= (1 - _STUDY_SHARE) * (deadline - time.monotonic())
     traits = measure_traits(simulator, state, scratch, seed, deadline)
     settings = _choose_techniques(settings, traits)
+    if chance_role != NO_ROLE and survey.best_goals[chance_role]:
+        # The circuit would have chance take its wins too.
+        settings = dataclasses.replace(settings, take_wins=False, avoid_losses=False)
     learned = None
     if settings.cutoff != 0:
-        learned = learn_fluent_values(simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline)
+        policy = Policy(avoids_losses=bool(settings.avoid_losses))
+        learned = learn_fluent_values(
+            simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline, policy
+        )
     settings = _choose_cutoff(settings, learned)
     if settings == without_guidance(settings):
         return Tuned(settings, None)
@@ -76,6 +86,7 @@ def _choose_techniques(settings: SearchSettings, traits: Traits) -> SearchSettin
     return dataclasses.replace(
         settings,
         take_wins=bool(settings.take_wins),
+        avoid_losses=bool(settings.avoid_losses),
         mast=settings.mast is not False,
         grave=is_placing if settings.grave is None else settings.grave,
         cutoff=settings.cutoff if may_study else settings.cutoff or 0,

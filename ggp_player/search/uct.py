@@ -190,7 +190,9 @@ class Search:
 
     def strategy(self) -> dict[Move, float]:
         """Return the chance with which we should make each move now. Mostly one has it all."""
-        chances = choosing.strategy(self.tree, self.root, self.role, self.settings)
+        chances = choosing.strategy(
+            self.tree, self.root, self.role, self.settings, self._grower.chance_role
+        )
         return {self._arm_move(arm): chance for arm, chance in chances.items()}
 
     def edge_moves(self, edge: int) -> JointMove:

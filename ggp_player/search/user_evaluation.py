@@ -16,6 +16,7 @@ from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from gdl import Game, Term
+from gdl.policy import NO_ROLE
 from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Simulator
 from ggp_player.hooks import TERM_WIDTH, encode
 from ggp_player.search.evaluation import Evaluator, Leaves
@@ -96,6 +97,8 @@ class _PolicyPlayouts(_Hook):
             if not goes_on.any() or time.monotonic() > leaves.deadline:
                 break
             joint_moves = self._choose(simulator, handles, expansion, goes_on, chooser)
+            if leaves.chance_role != NO_ROLE:
+                _roll(joint_moves, expansion, leaves.chance_role, chooser)
             playing = playing[goes_on]
             parents, handles = handles[goes_on], leaves.scratch[playing]
             expansion = simulator.expand(parents, joint_moves[goes_on], handles)
@@ -128,6 +131,15 @@ class _PolicyPlayouts(_Hook):
                     raise ValueError(f"{self._function.__name__} returned {move!r}, no legal move")
                 joint_moves[row, index] = options[move]
         return joint_moves
+
+
+def _roll(joint_moves: _Numbers, expansion: Expansion, role: int, chooser: random.Random) -> None:
+    """Replace a role's moves with uniform ones: a policy has no say over chance."""
+    counts = expansion.legal_counts
+    starts = (np.cumsum(counts) - counts.ravel()).reshape(counts.shape)
+    rows = np.flatnonzero(counts[:, role])
+    picks = np.random.default_rng(chooser.getrandbits(63)).integers(counts[rows, role])
+    joint_moves[rows, role] = expansion.legal_moves[starts[rows, role] + picks]
 
 
 def leaf_evaluator(function: Callable[..., Any], game: Game) -> Evaluator:
