@@ -50,6 +50,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "mast": _technique("playouts favour moves that have done well anywhere"),
     "grave": _technique("judge a new move by the playouts that made it later"),
     "grave_reference": Key(100, whole_number, "the descents a node needs for that; 0 is RAVE"),
+    "material": _technique("where pieces are taken, back a count of them up by minimax too"),
     "cutoff": Key(
         None,
         whole_number,
@@ -73,6 +74,7 @@ _TECHNIQUES = (
     "mast",
     "grave",
     "grave_reference",
+    "material",
     "cutoff",
 )
 

@@ -108,6 +108,8 @@ def settle(tree: Tree, node: int, expansion: Expansion, row: int, first_move: in
         tree.arm_amaf[first_arm:end] = 0
     if len(tree.arm_regret):
         tree.arm_regret[first_arm:end] = 0
+    if len(tree.arm_minimax):
+        tree.arm_minimax[first_arm:end] = tree.node_minimax[node] = np.nan
     tree.counters[ARMS] = end
     tree.counters[NODES] += 1
     index.enter_node(tree, node)

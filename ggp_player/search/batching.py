@@ -41,8 +41,9 @@ def choose_shape(settings: SearchSettings, simulator: Simulator, root: int) -> B
 
 
 def _playouts_per_leaf(settings: SearchSettings, simulator: Simulator, root: int) -> int:
-    # GRAVE must know which playout made which moves.
-    most, budget = 1 if settings.grave else _MOST_LEAF_PLAYOUTS, settings.playouts_per_move
+    # GRAVE must know which playout made which moves, and minimax gains only from more nodes.
+    most = 1 if settings.grave or settings.material else _MOST_LEAF_PLAYOUTS
+    budget = settings.playouts_per_move
     if budget is not None:
         most = min(most, budget // _FEWEST_LEAVES_TO_REPEAT)
     if most <= 1 or simulator.step_nanoseconds > _LEAF_NANOSECONDS:

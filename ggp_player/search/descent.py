@@ -6,6 +6,7 @@ from gdl.jit import inlined, kernel, subkernel
 from ggp_player.search import index
 from ggp_player.search.amaf import fill_priors
 from ggp_player.search.batch import Batch
+from ggp_player.search.implicit_minimax import fill_minimax_priors
 from ggp_player.search.memory_hints import prefetch
 from ggp_player.search.regret import draw_move
 from ggp_player.search.selection import (
@@ -98,7 +99,10 @@ def _choose_alone(
     # A win is final only once every rival has been tried, so priors must not put that off.
     is_chance = chooser == selection.chance_role
     has_priors = selection.amaf_reference >= 0 and moves > 1 and not (has_proofs or is_chance)
-    if has_priors:
+    if selection.minimax_weight:
+        has_priors = True
+        fill_minimax_priors(tree, selection, node, chooser)
+    elif has_priors:
         fill_priors(tree, batch, selection, stop, chooser, weight)
     arms = _arms(tree, start, moves, has_proofs, has_priors)
     if is_chance:

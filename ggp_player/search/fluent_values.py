@@ -6,7 +6,7 @@ Fluents share what is learned through their arguments: `(cell a 4 queen)` counts
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,13 @@ _SHRINKAGE = {1: 30.0, 2: 1000.0}
 """Ridge penalties, by how many arguments a feature fixes: special cases must earn their weight."""
 
 
+class Samples(NamedTuple):
+    states: sparse.csr_array
+    """[n, fluents]"""
+    goals: NDArray[np.float64]
+    """[2, n, roles] The means of two independent sets of playouts."""
+
+
 class Learned(NamedTuple):
     weights: NDArray[np.float64]
     """As in `Policy.weights`."""
@@ -50,13 +57,10 @@ def learn_fluent_values(
     """Learn from so many `positions`, or from those there is time for; from none, return None."""
     assert simulator.survey is not None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
-    samples = _sample(
-        simulator, start, scratch[:_GAMES], len(fluents), seed, positions, deadline, policy
-    )
-    if not samples:
+    samples = sample_positions(simulator, start, scratch, seed, positions, deadline, policy)
+    if samples is None:
         return None
-    states = sparse.vstack([each for each, _ in samples]).tocsr()
-    goals = np.concatenate([each for _, each in samples], axis=1)
+    states, goals = samples
     sharing, penalties = _features(fluents, np.asarray(states.sum(axis=0)).ravel())
     features = sparse.hstack([states @ sharing, np.ones((states.shape[0], 1))]).tocsr()
     normal = (features.T @ features).toarray() + np.diag([*penalties, 1e-9])
@@ -68,42 +72,52 @@ def learn_fluent_values(
     return Learned(np.vstack([sharing @ fit[:-1], fit[-1]]), states.shape[0], min(explained, 1.0))
 
 
-def _sample(
+def fluent_matrix(simulator: Simulator, handles: Handles) -> sparse.csr_array:
+    """Return which fluents hold in each state [n, fluents]."""
+    assert simulator.survey is not None
+    counts, numbers = simulator.fluent_numbers(handles)
+    rows = np.ones(len(numbers)), numbers, np.concatenate([[0], np.cumsum(counts)])
+    return sparse.csr_array(rows, shape=(len(handles), simulator.survey.fluent_count))
+
+
+def sample_positions(
     simulator: Simulator,
     start: State,
-    handles: Handles,
-    fluent_count: int,
+    scratch: Handles,
     seed: int,
     positions: int,
     deadline: float,
-    policy: Policy,
-) -> list[tuple[sparse.csr_array, NDArray[np.float64]]]:
-    """Return batches of states [n, fluents], each with two sets of mean goals [2, n, roles]."""
+    policy: Policy = _UNIFORM,
+) -> Samples | None:
+    """Play out so many `positions` of random games, or those there is time for."""
     generator = np.random.default_rng(seed)
-    samples: list[tuple[sparse.csr_array, NDArray[np.float64]]] = []
-    turns = itertools.count()
-    while positions > 0:
-        games = itertools.islice(wander(simulator, start, handles, generator), _MOST_TURNS)
-        turn = None
-        for (playing, _), turn in zip(games, turns, strict=False):
-            if turn % _TURNS_APART:
-                continue
-            twice, seed = np.tile(playing, 2), int(generator.integers(2**63))
-            totals, _ = simulator.play_by(
-                policy, twice, _PLAYOUTS_EACH // 2, seed=seed, deadline=deadline
-            )
-            if time.monotonic() > deadline:
-                return samples
-            unfinished = totals.endings[:, [CUT_OFF, NO_LEGAL_MOVE]].sum(axis=1, keepdims=True)
-            goals = (totals.goal_sums + NEUTRAL_GOAL * unfinished) / (_PLAYOUTS_EACH // 2)
-            counts, numbers = simulator.fluent_numbers(playing)
-            rows = np.ones(len(numbers)), numbers, np.concatenate([[0], np.cumsum(counts)])
-            states = sparse.csr_array(rows, shape=(len(playing), fluent_count))
-            samples.append((states, goals.reshape(2, len(playing), -1)))
-            positions -= len(playing)
-        if turn is None:
+    states, goals = [], []
+    for playing in _spaced_positions(simulator, start, scratch[:_GAMES], generator):
+        twice, seed = np.tile(playing, 2), int(generator.integers(2**63))
+        each = _PLAYOUTS_EACH // 2
+        totals, _ = simulator.play_by(policy, twice, each, seed=seed, deadline=deadline)
+        if time.monotonic() > deadline:
             break
-    return samples
+        unfinished = totals.endings[:, [CUT_OFF, NO_LEGAL_MOVE]].sum(axis=1, keepdims=True)
+        means = (totals.goal_sums + NEUTRAL_GOAL * unfinished) / each
+        goals.append(means.reshape(2, len(playing), -1))
+        states.append(fluent_matrix(simulator, playing))
+        if (positions := positions - len(playing)) <= 0:
+            break
+    return Samples(sparse.vstack(states).tocsr(), np.hstack(goals)) if states else None
+
+
+def _spaced_positions(
+    simulator: Simulator, start: State, handles: Handles, generator: np.random.Generator
+) -> Iterator[Handles]:
+    turns, has_moves = itertools.count(), True
+    while has_moves:
+        has_moves = False
+        games = itertools.islice(wander(simulator, start, handles, generator), _MOST_TURNS)
+        for (playing, _), turn in zip(games, turns, strict=False):
+            has_moves = True
+            if turn % _TURNS_APART == 0:
+                yield playing
 
 
 def _features(

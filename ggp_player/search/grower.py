@@ -25,6 +25,8 @@ from ggp_player.search.batching import MOST_LEAVES, Throttle, choose_shape
 from ggp_player.search.effort import Effort
 from ggp_player.search.evaluation import Evaluator, Leaves, random_playouts
 from ggp_player.search.guided import GuidedPlayouts
+from ggp_player.search.implicit_minimax import back_up_minimax
+from ggp_player.search.material import Material
 from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import ARMS, INNER, NONE, ROOT, Tree
@@ -37,6 +39,8 @@ _NODES_PER_BUDGETED_PLAYOUT = 8
 _MOST_ARMS_PER_NODE = 256
 _LEAST_WIN = trees.NEUTRAL_GOAL + 1
 """A role that can reach only less is better off putting the end off."""
+_MINIMAX_WEIGHT = 2.0
+"""Against a move's mean goal, which counts once."""
 _SPARE_DIVISOR = 64
 """A little of the pool is kept for the nodes that following the match needs."""
 
@@ -78,7 +82,11 @@ class Grower:
         is_chance = settings.chance and chance != role
         self.chance_role = chance if is_chance and chance is not None else NO_ROLE
         matches_regrets = bool(settings.mixed) and not user_rule
-        extras = {"amaf": settings.grave is not False, "regret": matches_regrets}
+        extras = {
+            "amaf": settings.grave is not False,
+            "regret": matches_regrets,
+            "minimax": settings.material is not False and roles == 2,
+        }
         nodes, arms = _pool_size(settings, engine, extras)
         # Recycling frees half of the pool, which must be enough for a round on every thread.
         threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))
@@ -89,6 +97,7 @@ class Grower:
         self.tree = trees.with_room_for_arms(tree, len(root.legal_moves))
         attachment.plant(self.tree, root)
         self._guided: GuidedPlayouts | None = None
+        self._material: Material | None = None
         self.tuned: SearchSettings | None = None
         simulators = [simulator, *filter(None, (simulator.sibling() for _ in range(threads - 1)))]
         rule_address = user_rule.address if user_rule else 0
@@ -115,7 +124,7 @@ class Grower:
         if self._evaluator is not random_playouts:
             settings = without_guidance(settings)
         state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)
-        self.tuned, self._guided = tune(
+        self.tuned, self._guided, self._material = tune(
             settings, self.simulator, state, first.scratch, seed, deadline, self.chance_role
         )
         shape = choose_shape(self.tuned, self.simulator, self.root)
@@ -124,12 +133,17 @@ class Grower:
         self._throttle = Throttle(settings, self.simulator, self.shape.leaves)
         if not self.tuned.grave:
             self.tree = self.tree._replace(arm_amaf=np.zeros((0, 2), np.float32))
+        if not self._material:
+            nothing = np.zeros(0, np.float32)
+            self.tree = self.tree._replace(arm_minimax=nothing, node_minimax=nothing)
         for worker in self.workers:
             worker.selection.exploration[:] = self.tuned.exploration
             if self.simulator.survey:
                 worker.selection.best_goals[:] = np.maximum(
                     self.simulator.survey.best_goals, _LEAST_WIN
                 )
+            if self._material:
+                worker.selection = worker.selection._replace(minimax_weight=_MINIMAX_WEIGHT)
             if self.tuned.grave:
                 reference = float(settings.grave_reference)
                 worker.selection = worker.selection._replace(amaf_reference=reference)
@@ -197,15 +211,20 @@ class Grower:
         descents = int(min(most, effort.playouts_left / each))
         effort.begun += descents * each
         values, made = np.empty((0, len(self.engine.roles))), None
+        static = np.empty(0)
         with self._alongside_others():
             stops, leaves = self._descend(worker, descents, each)
             if leaves:
                 expansion = _expand(worker, leaves)
                 values, made = self._evaluate(worker, expansion, each, seed, effort.deadline)
+                if self._material and len(values):
+                    static = self._material(worker.simulator, batch.open_leaves[: len(values)])
                 with self._lock:
                     self._attach(batch, expansion)
             with worker.in_tree:
                 backup.back_up(self.tree, batch, worker.selection, stops, leaves, values, each)
+                if self._material:
+                    back_up_minimax(self.tree, batch, stops, leaves, static)
                 if made is not None and len(made):
                     amaf.credit_later_moves(self.tree, batch, leaves, made, each)
         effort.round_seconds = time.monotonic() - began

@@ -116,6 +116,8 @@ def _sweep_nodes(tree: Tree, kept: NDArray[np.bool_]) -> None:
                     tree.arm_amaf[arms, 1] = tree.arm_amaf[old_arm, 1]
                 if len(tree.arm_regret):
                     tree.arm_regret[arms] = tree.arm_regret[old_arm]
+                if len(tree.arm_minimax):
+                    tree.arm_minimax[arms] = tree.arm_minimax[old_arm]
                 arms, old_arm = arms + 1, old_arm + 1
     tree.counters[NODES], tree.counters[ARMS] = nodes, arms
 

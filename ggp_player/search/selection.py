@@ -37,6 +37,8 @@ class Selection(NamedTuple):
     """[roles] A move that is proven to reach its role's needs no rival."""
     amaf_reference: float
     """The visits that a node needs for its own AMAF figures to be used; below 0 for no GRAVE."""
+    minimax_weight: float
+    """Of a move's implicit minimax value against its mean; 0 for none."""
     priors: NDArray[np.float64]
     """[moves, 2] Visits and goals that a move is credited with beyond its own."""
     scores: NDArray[np.float64]
@@ -79,6 +81,7 @@ def new_selection(
         solves=settings.solver,
         best_goals=np.full(roles, BEST_GOAL),
         amaf_reference=-1.0,
+        minimax_weight=0.0,
         priors=np.zeros((0, 2)),
         scores=np.zeros(0),
         shares=np.zeros(0, np.int32),

@@ -66,6 +66,8 @@ class Tree(NamedTuple):
     """[buckets] Heads of the chains of nodes, by state hash."""
     next_node_in_bucket: NDArray[np.int32]
     """[nodes]"""
+    node_minimax: NDArray[np.float32]
+    """[nodes] or empty. Of a static evaluation, for the first role; NaN until it has one."""
 
     arm_move: NDArray[np.int32]
     """[arms] The simulator's number for the move."""
@@ -81,6 +83,8 @@ class Tree(NamedTuple):
     """[arms, 2] or empty. All moves as first: visits and goals of descents that made it later."""
     arm_regret: NDArray[np.float32]
     """[arms] or empty."""
+    arm_minimax: NDArray[np.float32]
+    """[arms] or empty. The `node_minimax` of the child; NaN until that is known."""
 
     edge_parent: NDArray[np.int32]
     """[edges]"""
@@ -99,7 +103,14 @@ class Tree(NamedTuple):
 
 
 def allocate(
-    nodes: int, arms: int, roles: int, spares: int = 0, *, amaf: bool = False, regret: bool = False
+    nodes: int,
+    arms: int,
+    roles: int,
+    spares: int = 0,
+    *,
+    amaf: bool = False,
+    regret: bool = False,
+    minimax: bool = False,
 ) -> Tree:
     """Return a tree without a root. Memory is taken from the system only as it is first used."""
     edges = _EDGES_PER_NODE * nodes
@@ -132,6 +143,8 @@ def allocate(
         arm_proof=np.zeros(arms, np.int8),
         arm_amaf=np.zeros((arms * amaf, 2), np.float32),
         arm_regret=np.zeros(arms * regret, np.float32),
+        arm_minimax=np.zeros(arms * minimax, np.float32),
+        node_minimax=np.zeros(nodes * minimax, np.float32),
         edge_parent=np.zeros(edges, np.int32),
         edge_child=np.zeros(edges, np.int32),
         edge_arms=np.zeros((edges, roles), np.int32),
@@ -152,12 +165,12 @@ def _side_by_side(length: int, **fields: DTypeLike) -> dict[str, NDArray[Any]]:
 
 
 def capacity_for(
-    memory_bytes: int, roles: int, state_bytes: int, *, amaf: bool = False, regret: bool = False
+    memory_bytes: int, roles: int, state_bytes: int, **extras: bool
 ) -> tuple[int, int]:
     """Return how many nodes and arms fit, with half of the memory for each."""
     sample = 1025  # Just over a power of two, where the buckets are most wasteful.
-    node_bytes = sum(array.nbytes for array in allocate(sample, 0, roles)) // sample
-    one_arm = _arm_arrays(allocate(1, 1, roles, amaf=amaf, regret=regret))
+    node_bytes = sum(array.nbytes for array in allocate(sample, 0, roles, **extras)) // sample
+    one_arm = _arm_arrays(allocate(1, 1, roles, **extras))
     most = np.iinfo(np.int32).max // (2 * _EDGES_PER_NODE)
     nodes = memory_bytes // 2 // (node_bytes + _PADDING_BYTES + state_bytes)
     arms = memory_bytes // 2 // sum(array.nbytes for array in one_arm.values())

@@ -3,16 +3,17 @@
 docs/strength.md has the experiments behind each rule.
 """
 
-import dataclasses
 import math
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 from gdl import State
-from gdl.policy import NO_ROLE, Policy
+from gdl.policy import NO_ROLE, Policy, Survey
 from gdl.simulator import Handles, Simulator
 from ggp_player.search.fluent_values import Learned, learn_fluent_values
 from ggp_player.search.guided import GuidedPlayouts
+from ggp_player.search.material import Material, learn_material
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.traits import Traits, measure_traits
 
@@ -24,11 +25,16 @@ _GRAVE_WIDTH = 30
 _GRAVE_PERSISTENCE = 0.9
 """Where many moves stay legal, their order matters little, as in games of placing stones."""
 
+_MATERIAL_WIDTH = 15
+"""With fewer moves, the tree is deep enough to see an exchange through."""
+
 _CUTOFF_TURNS = 4
 _CUTOFF_LENGTH = 80
 _CUTOFF_NANOSECONDS = 4_000
 _CUTOFF_POSITIONS = 3_000
 _CUTOFF_EXPLAINED = 0.6
+
+_MATERIAL_EXPLORATION = 0.6
 _CUTOFF_EXPLORATION = 0.4
 """An evaluation varies far less than a playout's result, so less exploring tells moves apart."""
 
@@ -38,12 +44,12 @@ class Tuned(NamedTuple):
     """With no technique left open."""
     playouts: GuidedPlayouts | None
     """None where they are uniform."""
+    material: Material | None = None
 
 
 def without_guidance(settings: SearchSettings) -> SearchSettings:
-    return dataclasses.replace(
-        settings, take_wins=False, avoid_losses=False, mast=False, grave=False, cutoff=0
-    )
+    switches = dict.fromkeys(("take_wins", "avoid_losses", "mast", "grave", "material"), False)
+    return replace(settings, cutoff=0, **switches)  # type: ignore[arg-type]
 
 
 def tune(
@@ -62,43 +68,61 @@ def tune(
     if deadline < math.inf:
         deadline -= (1 - _STUDY_SHARE) * (deadline - time.monotonic())
     traits = measure_traits(simulator, state, scratch, seed, deadline)
-    settings = _choose_techniques(settings, traits)
-    if chance_role != NO_ROLE and survey.best_goals[chance_role]:
-        # The circuit would have chance take its wins too.
-        settings = dataclasses.replace(settings, take_wins=False, avoid_losses=False)
-    learned = None
+    settings = _by_structure(settings, traits, survey, chance_role)
+    material = learned = None
+    if settings.material is not False:
+        material = learn_material(simulator, state, scratch, seed, deadline)
     if settings.cutoff != 0:
         policy = Policy(avoids_losses=bool(settings.avoid_losses))
         learned = learn_fluent_values(
             simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline, policy
         )
-    settings = _choose_cutoff(settings, learned)
+    settings = _by_what_was_learned(settings, material, learned)
     if settings == without_guidance(settings):
         return Tuned(settings, None)
-    return Tuned(settings, GuidedPlayouts(settings, survey, learned.weights if learned else None))
+    weights = learned.weights if learned else None
+    return Tuned(settings, GuidedPlayouts(settings, survey, weights), material)
 
 
-def _choose_techniques(settings: SearchSettings, traits: Traits) -> SearchSettings:
-    """Leaves `cutoff` open only where it is worth learning an evaluation to find out."""
+def _by_structure(
+    settings: SearchSettings, traits: Traits, survey: Survey, chance_role: int
+) -> SearchSettings:
+    """Leaves `material` and `cutoff` open only where it is worth learning, to find out."""
+    may_study = settings.playouts_per_move is None
     is_slow = traits.length >= _CUTOFF_LENGTH and traits.playout_nanoseconds >= _CUTOFF_NANOSECONDS
-    may_study = is_slow and settings.playouts_per_move is None
     is_placing = traits.width >= _GRAVE_WIDTH and traits.persistence >= _GRAVE_PERSISTENCE
-    return dataclasses.replace(
+    is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
+    may_count = may_study and traits.width >= _MATERIAL_WIDTH
+    # The circuit would have chance take its wins too.
+    sees_wins = bool(survey.win_check_share) and (
+        chance_role == NO_ROLE or not survey.best_goals[chance_role]
+    )
+    return replace(
         settings,
-        take_wins=bool(settings.take_wins),
-        avoid_losses=bool(settings.avoid_losses),
-        mast=settings.mast is not False,
+        take_wins=sees_wins and bool(settings.take_wins),
+        avoid_losses=sees_wins and settings.avoid_losses is not False,
         grave=is_placing if settings.grave is None else settings.grave,
-        cutoff=settings.cutoff if may_study else settings.cutoff or 0,
+        material=is_duel and (settings.material if may_count else bool(settings.material)),
+        cutoff=settings.cutoff if may_study and is_slow else settings.cutoff or 0,
     )
 
 
-def _choose_cutoff(settings: SearchSettings, learned: Learned | None) -> SearchSettings:
-    if learned is None:
-        return dataclasses.replace(settings, cutoff=0)
-    if settings.cutoff is not None:
-        return settings
-    if learned.positions < _CUTOFF_POSITIONS or learned.explained < _CUTOFF_EXPLAINED:
-        return dataclasses.replace(settings, cutoff=0)
-    exploration = _CUTOFF_EXPLORATION * settings.exploration
-    return dataclasses.replace(settings, cutoff=_CUTOFF_TURNS, exploration=exploration)
+def _by_what_was_learned(
+    settings: SearchSettings, material: Material | None, learned: Learned | None
+) -> SearchSettings:
+    cutoff, shares = settings.cutoff if learned else 0, [1.0]
+    if learned and cutoff is None:
+        is_sound = learned.positions >= _CUTOFF_POSITIONS and learned.explained >= _CUTOFF_EXPLAINED
+        cutoff = _CUTOFF_TURNS if is_sound else 0
+        shares += [_CUTOFF_EXPLORATION] * is_sound
+    if material and settings.material is None:
+        shares.append(_MATERIAL_EXPLORATION)
+    return replace(
+        settings,
+        exploration=min(shares) * settings.exploration,
+        # MAST rushes pieces forward, which the count of them then has to argue with.
+        mast=not material if settings.mast is None else settings.mast,
+        grave=settings.grave and not material,
+        material=bool(material),
+        cutoff=cutoff,
+    )

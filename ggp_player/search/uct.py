@@ -172,6 +172,7 @@ class Search:
             tree.arm_regret,
         ):
             array[: tree.counters[trees.ARMS]] = 0
+        tree.arm_minimax[: tree.counters[trees.ARMS]] = math.nan
         if tree.status[self.root] != trees.FINAL:
             tree.status[self.root], tree.proven_turns[self.root] = INNER, 0
         self._has_dead_nodes = False

@@ -8,8 +8,10 @@ import gdl
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.engine import CircuitGame
 from ggp_player.search import index
+from ggp_player.search.batch import new_batch
 from ggp_player.search.equilibrium import match_regrets
 from ggp_player.search.events import Watcher
+from ggp_player.search.implicit_minimax import back_up_minimax
 from ggp_player.search.puzzles import guesses
 from ggp_player.search.puzzles.visited import Visited
 from ggp_player.search.settings import SearchSettings
@@ -32,8 +34,10 @@ def warm_up() -> None:
     Search(game, "walker", SearchSettings(nodes=16), watcher=watcher).run(64)
     everything = SearchSettings(nodes=16, solver=True, grave=True)
     Search(game, "walker", everything).run(64)
+    back_up_minimax(search.tree, new_batch(search.tree.pool[:1], 1), 0, 0, np.empty(0))
     handles = np.array([search.root], np.int32)
     guesses.Novelty()(search.simulator, handles, handles)
     match_regrets(np.zeros((1, 1), np.int32), np.zeros((1, 1)), np.ones(1, np.int64), 1)
     Visited().add(np.ones(1, np.uint64))
+    search.simulator.standing_goals(handles)
     game.is_terminal(game.initial_state)

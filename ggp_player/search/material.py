@@ -1,0 +1,103 @@
+"""Find a game's pieces, if it has some that are taken, and learn what each kind is worth.
+
+Random playouts make little of a lost piece, where good play makes much of it. So only the
+proportions are learned from them, and the scale is fixed.
+"""
+
+import itertools
+import time
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gdl import State, Term
+from gdl.simulator import Handles, Simulator
+from ggp_player.search.fluent_values import fluent_matrix, sample_positions
+from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
+from ggp_player.search.wandering import wander
+
+_GAMES = 16
+_TURNS = 48
+_MOST_CHANGES = 0.4
+"""Of the turns. Where the counts change more often, pieces are placed or turned over."""
+_POSITIONS = 8_000
+_FEWEST_POSITIONS = 1_000
+_SHRINKAGE = 30.0
+_TYPICAL_PIECE = 0.4
+"""Under the tanh: being one ahead is worth 69."""
+
+
+class Material(NamedTuple):
+    """An evaluation for the first of two roles."""
+
+    worth: NDArray[np.float64]
+    """[fluents]"""
+    level: float
+    """The total at which it is 50: that of the position in which it was learned."""
+
+    def __call__(self, simulator: Simulator, handles: Handles) -> NDArray[np.float64]:
+        totals = fluent_matrix(simulator, handles) @ self.worth
+        return np.asarray(NEUTRAL_GOAL * (1 + np.tanh(totals - self.level)))
+
+
+def learn_material(
+    simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
+) -> Material | None:
+    """Return None unless pieces are taken, and two roles share 100. Overwrites `scratch`."""
+    kinds = _kinds_of_piece(simulator, start, scratch, seed, deadline)
+    if kinds is None:
+        return None
+    samples = sample_positions(simulator, start, scratch, seed, _POSITIONS, deadline)
+    if samples is None or samples.goals.shape[1] < _FEWEST_POSITIONS:
+        return None
+    goals = samples.goals.mean(axis=0)
+    if not np.allclose(goals.sum(axis=1), BEST_GOAL):
+        return None
+    counts = (samples.states @ kinds).toarray()
+    centred = counts - counts.mean(axis=0)
+    normal = centred.T @ centred + _SHRINKAGE * np.eye(counts.shape[1])
+    worth = np.linalg.solve(normal, centred.T @ goals[:, 0])
+    # Weighted by how much each count varies, which leaves out what is never taken.
+    if not (typical := np.average(np.abs(worth), weights=centred.var(axis=0) + 1e-9)):
+        return None
+    by_fluent = kinds @ (worth * _TYPICAL_PIECE / typical)
+    return Material(by_fluent, float((fluent_matrix(simulator, scratch[:1]) @ by_fluent)[0]))
+
+
+def _kinds_of_piece(
+    simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
+) -> sparse.csr_array | None:
+    """Return which fluents are of each kind [fluents, kinds].
+
+    The board is the largest relation. Its piece is the argument whose counts change least often,
+    of those that change at all: a move changes where a piece is more often than what there is.
+    """
+    assert simulator.survey is not None
+    fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
+    games = wander(simulator, start, scratch[:_GAMES], np.random.default_rng(seed))
+    steps, last = [], None
+    for handles, _ in itertools.islice(games, _TURNS):
+        states = fluent_matrix(simulator, handles)
+        if last is not None:
+            steps.append(states - last[1][np.searchsorted(last[0], handles)])
+        last = handles, states
+        if time.monotonic() > deadline:
+            return None
+    if not steps or not fluents:
+        return None
+    ((board, _),) = Counter(fluent.signature for fluent in fluents).most_common(1)
+    changes, best, fewest = sparse.vstack(steps), None, _MOST_CHANGES
+    for place in range(board[1]):
+        kinds = _by_argument(fluents, board, place)
+        if 0 < (share := (changes @ kinds).toarray().any(axis=1).mean()) < fewest:
+            best, fewest = kinds, share
+    return best
+
+
+def _by_argument(fluents: list[Term], board: tuple[str, int], place: int) -> sparse.csr_array:
+    rows = [number for number, fluent in enumerate(fluents) if fluent.signature == board]
+    names, columns = np.unique([fluents[row].args[place].key for row in rows], return_inverse=True)
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(fluents), len(names)))
