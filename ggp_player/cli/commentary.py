@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gdl import Role
+from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.players import Decision, parse_spec
 from ggp_player.protocol.record import CONNECTION_ERROR, TIMEOUT, MatchRecord
@@ -53,8 +54,11 @@ class Commentary:
             self._say(Text(f"The match was abandoned after {len(record.moves)} turns.", "bold"))
             return
         self._say(Text(f"Result after {len(record.moves)} turns:", "bold"))
-        for role, spec, goal in zip(record.roles, record.players, record.goals, strict=True):
-            self._say(Text(f"{goal:5}  {role} ({_label(spec)})"))
+        for seat, (role, spec) in enumerate(zip(record.roles, record.players, strict=True)):
+            if role.lower() == CHANCE_ROLE.key and spec == "random" and not record.goals[seat]:
+                continue
+            score = f", with a score of {record.scores[seat]:g}" if record.scores else ""
+            self._say(Text(f"{record.goals[seat]:5}  {role} ({_label(spec)}){score}"))
 
     def _say(self, text: Text) -> None:
         self._console.print(text, soft_wrap=True)

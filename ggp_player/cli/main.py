@@ -15,6 +15,7 @@ from ggp_player.cli import (
     games,
     match,
     perft,
+    play,
     players,
     replay,
     report,
@@ -32,6 +33,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    play.play,
     match.match,
     serve.serve,
     replay.replay,

@@ -66,7 +66,7 @@ def read_outcome(text: bytes, line: int) -> Outcome:
         faults = [seen + error[:2] for seen, error in zip(faults, errors, strict=True)]
     warnings = json.loads(text)["warnings"] if goals is None or any(faults) else []
     causes = tuple(re.sub(r"^(start|turn \d+): \S+: ", "", warning) for warning in warnings)
-    faults, goals = (each and by_seat(each, fields) for each in (faults, goals))
+    faults, goals = by_seat(faults, fields), goals and by_seat(goals, fields)
     return Outcome(line, Fixture(details["table"], details["number"]), goals, faults, causes)
 
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ggp_player.players.data_files import DataFile
 from ggp_player.players.user_code import UserCode
 
-Value = bool | int | float | str | UserCode | None
+Value = bool | int | float | str | UserCode | DataFile | None
 
 
 class Key(NamedTuple):

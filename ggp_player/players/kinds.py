@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from gdl import ENGINES
 from ggp_player.players.base import Player, Seat
+from ggp_player.players.data_files import read_weights
 from ggp_player.players.keys import Key, count_up_to, number, one_of, switch, whole_number
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
+from ggp_player.weights import Weights
 
 Options = Mapping[str, Any]
 
@@ -138,12 +140,34 @@ def _create_uct(seat: Seat, options: Options) -> Player:
     return UctPlayer(seat, settings, evaluator=evaluator, select=select, ponders=ponders)
 
 
+_GREEDY_KEYS = {
+    "weights": Key(
+        None, read_weights, "a JSON file of weights for fluents, or othello_squares", unset="none"
+    ),
+    "engine": _PLAIN_KEYS["engine"],
+}
+
+
+def _create_minimax(seat: Seat, options: Options) -> Player:
+    from ggp_player.players.baselines import MinimaxPlayer
+
+    file = options["weights"]
+    weights = Weights.from_json(file.content, file.name) if file else None
+    return MinimaxPlayer(seat, options.get("depth", 1), weights)
+
+
 KINDS = {
     "uct": Kind("our strongest search; its defaults may improve", _UCT_KEYS, _create_uct),
     "plain": Kind(
         "textbook UCT, the fixed baseline",
         _PLAIN_KEYS,
         lambda seat, options: _create_uct(seat, {**_TEXTBOOK, **options}),
+    ),
+    "greedy": Kind("the move that looks best at once", _GREEDY_KEYS, _create_minimax),
+    "minimax": Kind(
+        "looks a fixed number of turns ahead",
+        {"depth": Key(3, count_up_to(100), "turns"), **_GREEDY_KEYS},
+        _create_minimax,
     ),
     "random": Kind("a legal move, uniformly at random", {}, lambda seat, _: RandomPlayer(seat)),
     "human": Kind("asks at the terminal", {}, lambda seat, _: HumanPlayer(seat)),

@@ -35,8 +35,8 @@ class PlayerSpec:
 
     @property
     def is_timed(self) -> bool:
-        """Whether a local clock applies: not to a count of playouts, a person or a die."""
-        if self.name in ("random", "human"):
+        """Whether a local clock applies: not to a count of playouts or turns, a person or a die."""
+        if self.name in ("random", "human", "greedy", "minimax"):
             return False
         return self.options.get("iterations") is None
 

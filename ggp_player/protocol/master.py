@@ -20,6 +20,7 @@ from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.cores import available_cores
 from ggp_player.players.games import GameShelf
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.presentation import presentation_of
 from ggp_player.protocol.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.protocol.contestants import (
     Briefing,
@@ -96,7 +97,7 @@ class GameMaster:
         """Play a match with one player for each role, in their order. `random` may be left out."""
         specs = fill_seats(rulesheet, players)
         settings.check(specs)
-        record = new_record(rulesheet, specs, settings)
+        record, presentation = new_record(rulesheet, specs, settings), presentation_of(rulesheet)
         seeds = random.Random(record.seed)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
         thinkers = sum(spec.searches and spec.is_timed for spec in specs)
@@ -139,6 +140,8 @@ class GameMaster:
             settings.opening_turns,
             settings.turn_limit,
         ).run(on_turn)
+        if record.is_completed:
+            record.scores = presentation.scores(rulesheet, record.state(-1))
         return record
 
     def close(self) -> None:

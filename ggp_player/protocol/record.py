@@ -38,6 +38,7 @@ _JSON_NAMES = {
     "code_hashes": "codeHashes",
     "opening_turns": "openingTurns",
     "goals": "goalValues",
+    "scores": "scores",
     "errors": "errors",
     # The bulky keys come last, so that a reader of many records can stop here.
     "moves": "moves",
@@ -49,6 +50,7 @@ _JSON_NAMES = {
     "rules_hash": "rulesHash",
     "rules": "rules",
 }
+_OPTIONAL_KEYS = ("seed", "goalValues", "scores")
 
 
 def milliseconds_now() -> int:
@@ -76,6 +78,8 @@ class MatchRecord:
     is_completed: bool = False
     is_aborted: bool = False
     goals: list[int] | None = None
+    scores: list[float] | None = None
+    """In a game that keeps a score besides its goals."""
     states: list[str] = field(default_factory=list)
     state_times: list[int] = field(default_factory=list)
     moves: list[list[str]] = field(default_factory=list)
@@ -115,9 +119,7 @@ class MatchRecord:
             raise UsageError(f"{source} is not a match record: it has no formatVersion")
         if fields["formatVersion"] > FORMAT_VERSION:
             raise UsageError(f"{source} has format {fields['formatVersion']}; upgrade to read it")
-        missing = [
-            key for key in _JSON_NAMES.values() if key not in (*fields, "seed", "goalValues")
-        ]
+        missing = [key for key in _JSON_NAMES.values() if key not in (*fields, *_OPTIONAL_KEYS)]
         if missing:
             raise UsageError(f"{source} lacks {', '.join(missing)}")
         return cls(**{name: fields[key] for name, key in _JSON_NAMES.items() if key in fields})

@@ -62,14 +62,16 @@ def learn_fluent_values(
         return None
     states, goals = samples
     sharing, penalties = _features(fluents, np.asarray(states.sum(axis=0)).ravel())
-    features = sparse.hstack([states @ sharing, np.ones((states.shape[0], 1))]).tocsr()
-    normal = (features.T @ features).toarray() + np.diag([*penalties, 1e-9])
-    fit = np.linalg.solve(normal, features.T @ goals.mean(axis=0))
+    # The last fluent and the last feature always hold. Fluents are far sparser than features.
+    states = sparse.hstack([states, np.ones((states.shape[0], 1))]).tocsr()
+    sharing = sparse.block_diag([sharing, [[1.0]]]).tocsr()
+    normal = (sharing.T @ (states.T @ states) @ sharing).toarray() + np.diag([*penalties, 1e-9])
+    weights = sharing @ np.linalg.solve(normal, sharing.T @ (states.T @ goals.mean(axis=0)))
     # Two independent playouts of a position agree only in what the position decides.
     first, second = goals - goals.mean(axis=(0, 1))
     decided = max(float((first * second).mean(axis=0).sum()), 1e-9)
-    explained = float((features @ fit).var(axis=0).sum()) / decided
-    return Learned(np.vstack([sharing @ fit[:-1], fit[-1]]), states.shape[0], min(explained, 1.0))
+    explained = float((states @ weights).var(axis=0).sum()) / decided
+    return Learned(np.ascontiguousarray(weights), states.shape[0], min(explained, 1.0))
 
 
 def fluent_matrix(simulator: Simulator, handles: Handles) -> sparse.csr_array:

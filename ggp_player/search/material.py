@@ -15,6 +15,7 @@ from scipy import sparse
 
 from gdl import State, Term
 from gdl.simulator import Handles, Simulator
+from gdl.terms import Signature
 from ggp_player.search.fluent_values import fluent_matrix, sample_positions
 from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.search.wandering import wander
@@ -72,8 +73,8 @@ def _kinds_of_piece(
 ) -> sparse.csr_array | None:
     """Return which fluents are of each kind [fluents, kinds].
 
-    The board is the largest relation. Its piece is the argument whose counts change least often,
-    of those that change at all: a move changes where a piece is more often than what there is.
+    The board is the largest relation. A piece is told by the arguments whose counts change, but
+    seldom: a move changes where a piece is far more often than what there is.
     """
     assert simulator.survey is not None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
@@ -89,15 +90,21 @@ def _kinds_of_piece(
     if not steps or not fluents:
         return None
     ((board, _),) = Counter(fluent.signature for fluent in fluents).most_common(1)
-    changes, best, fewest = sparse.vstack(steps), None, _MOST_CHANGES
-    for place in range(board[1]):
-        kinds = _by_argument(fluents, board, place)
-        if 0 < (share := (changes @ kinds).toarray().any(axis=1).mean()) < fewest:
-            best, fewest = kinds, share
-    return best
+    changes = sparse.vstack(steps)
+    places = [
+        place
+        for place in range(board[1])
+        if 0 < _share_changed(changes @ _by_arguments(fluents, board, [place])) < _MOST_CHANGES
+    ]
+    return _by_arguments(fluents, board, places) if places else None
 
 
-def _by_argument(fluents: list[Term], board: tuple[str, int], place: int) -> sparse.csr_array:
+def _share_changed(changes: sparse.csr_array) -> float:
+    return float(changes.toarray().any(axis=1).mean())
+
+
+def _by_arguments(fluents: list[Term], board: Signature, places: list[int]) -> sparse.csr_array:
     rows = [number for number, fluent in enumerate(fluents) if fluent.signature == board]
-    names, columns = np.unique([fluents[row].args[place].key for row in rows], return_inverse=True)
+    keys = [" ".join(fluents[row].args[place].key for place in places) for row in rows]
+    names, columns = np.unique(keys, return_inverse=True)
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(fluents), len(names)))

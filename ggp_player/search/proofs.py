@@ -6,8 +6,6 @@ Where chance moves, the goal is the mean.
 
 import math
 
-import numpy as np
-
 from gdl.jit import inlined, subkernel
 from ggp_player.search.memory_hints import publish
 from ggp_player.search.selection import Selection
@@ -107,7 +105,7 @@ def prove_joint_move(tree: Tree, selection: Selection, node: int) -> None:
 def prove_expectation(tree: Tree, selection: Selection, node: int) -> None:
     """Solve a node where chance moves, alone or as one other role chooses, if all is proven."""
     roles, chance = tree.arm_counts.shape[1], selection.chance_role
-    chooser, choosers = np.int64(chance == 0), 0
+    chooser, choosers = 1 if chance == 0 else 0, 0
     for role in range(roles):
         if role != chance and tree.arm_counts[node, role] > 1:
             chooser, choosers = role, choosers + 1

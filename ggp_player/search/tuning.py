@@ -17,7 +17,7 @@ from ggp_player.search.material import Material, learn_material
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.traits import Traits, measure_traits
 
-_STUDIED_POSITIONS = 60_000
+_STUDIED_POSITIONS = 40_000
 _STUDY_SHARE = 0.5
 """Of the time at hand, the most that measuring and learning may take."""
 

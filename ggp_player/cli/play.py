@@ -1,0 +1,79 @@
+"""`ggp play`"""
+
+import contextlib
+import signal
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ggp_player.cli import common
+
+_NOTICE_SECONDS = 4.0
+
+
+def play(
+    game: Annotated[
+        str | None,
+        typer.Argument(metavar="[GAME]", help="A rulesheet, a bundled name, or a settings file."),
+    ] = None,
+    player: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="Once for each role. By default, human against uct."),
+    ] = None,
+    play_clock: Annotated[float | None, typer.Option(help="Seconds for each move (1).")] = None,
+    games: Annotated[int | None, typer.Option(help="Computer games in a row (1).")] = None,
+    seed: Annotated[int | None, typer.Option(help="For the dice and the players.")] = None,
+    record: Annotated[str | None, typer.Option(metavar="FILE", help="A match to open.")] = None,
+    record_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Where matches are kept (logs/play).")
+    ] = None,
+    settings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="JSON, which the flags override.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(help="By default, any that is free.")] = None,
+    host: Annotated[str | None, typer.Option(help="0.0.0.0 lets other machines in.")] = None,
+    no_browser: common.NoBrowserOption = False,
+) -> None:
+    """Play any game in the browser, or watch computers play it."""
+    from ggp_player.play.server import play_server
+    from ggp_player.play.settings import read_settings
+
+    if game and game.lower().endswith(".json") and not settings:
+        settings, game = Path(game), None
+    chosen = read_settings(
+        settings,
+        game=game,
+        players=tuple(player) if player else None,
+        play_clock=play_clock,
+        games=games,
+        seed=seed,
+        record=record,
+        record_dir=record_dir,
+        port=port,
+        host=host,
+    )
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), play_server(chosen) as server:
+        _warm_up()
+        name = {"0.0.0.0": "127.0.0.1"}.get(chosen.host, chosen.host)
+        address = f"http://{f'[{name}]' if ':' in name else name}:{server.port}/"
+        print(f"Play at {address}\nMatches are kept in {chosen.record_dir}.", flush=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.serve_forever(poll_interval=0.1)
+
+
+def _warm_up() -> None:
+    from ggp_player.search.warm_up import warm_up
+
+    message = "Compiling the kernels. They are cached, so this happens only once."
+    notice = threading.Timer(_NOTICE_SECONDS, common.console(stderr=True).print, [message])
+    notice.start()
+    try:
+        warm_up()
+    finally:
+        notice.cancel()

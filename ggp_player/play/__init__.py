@@ -1,0 +1,1 @@
+"""`ggp play`: any game on a board in the browser."""

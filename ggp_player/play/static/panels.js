@@ -1,0 +1,118 @@
+// Everything on a match's page but the board. Each function returns a part's contents.
+
+import { element } from "./dom.js";
+
+const MOST_MOVES_UNFOLDED = 12;
+
+const heading = (text) => element("h2", {}, text);
+const players = (view) => view.seats.filter((seat) => !seat.isChance);
+
+/** `(place d 3)` reads as `place d 3`. */
+const bare = (text) => String(text).replace(/^\((.*)\)$/s, "$1");
+
+export function seats(view) {
+  return players(view).map(({ role, player, isToMove, score, goal }) =>
+    element(
+      ".seat",
+      { classes: { "to-move": isToMove } },
+      element(".who", {}, element("strong", {}, role), element("span.quiet", { title: player }, player)),
+      element("span.score", {}, score ?? goal),
+    ),
+  );
+}
+
+export function status(view) {
+  if (view.notice) return view.notice;
+  if (view.isOver) return result(players(view));
+  if (view.turn < view.turns) return `Looking back, after turn ${view.turn} of ${view.turns}`;
+  if (view.isStuck) return "The rules leave a role without a move, so play cannot go on";
+  if (view.asked && !view.activity.includes("hint")) {
+    return `Your move as ${view.seats[view.asked.seat].role}`;
+  }
+  return view.isPaused && !view.activity ? "Paused" : `${view.activity || "Playing"}…`;
+}
+
+function result(seats) {
+  const best = Math.max(...seats.map((seat) => seat.goal));
+  const winners = seats.filter((seat) => seat.goal === best);
+  const goals = seats.map((seat) => seat.goal).join(" to ");
+  if (seats.length > 1) {
+    return `Game over: ${winners.length > 1 ? "a draw" : `${winners[0].role} wins`}, goals ${goals}`;
+  }
+  return `Game over: ${seats[0].score === null ? "" : `score ${seats[0].score}, `}goal ${goals}`;
+}
+
+export function whyNot(view) {
+  if (view.turn < view.turns) return "You are looking back. Go to the last turn to play.";
+  return view.isOver ? "The game is over." : "It is not your turn.";
+}
+
+export function legalMoves({ moves, hint, play }, isOnlyWay) {
+  if (!moves.length) return [];
+  const button = (move) => {
+    const classes = { hinted: move.text === hint?.text };
+    return element("button", { classes, "data-key": move.text, onclick: () => play(move) }, bare(move.text));
+  };
+  return element(
+    "details",
+    { open: isOnlyWay || moves.length <= MOST_MOVES_UNFOLDED },
+    element("summary", {}, heading(`Legal moves (${moves.length})`)),
+    element(".moves", {}, moves.map(button)),
+  );
+}
+
+export function search(view) {
+  const hint = view.asked && view.hint;
+  const link = { href: `/api/matches/${view.id}/search`, target: "_blank", "data-key": "watch" };
+  const watch = view.canWatch && element("a", link, "Watch the search in 3D");
+  const found = hint || view.search;
+  if (!found) return watch ? [heading("Computer"), watch] : [];
+  const title = hint ? `Hint: ${bare(hint.text)}` : `Confidence of ${view.seats[found.seat].role}`;
+  const row = ({ move, visits, value }) =>
+    element(
+      "tr",
+      {},
+      element("th", {}, bare(move)),
+      element("td", {}, figure(value)),
+      element("td.quiet", {}, visits ? `${visits.toLocaleString("en")} playouts` : ""),
+    );
+  const meter = element("meter", { min: 0, low: 40, high: 60, optimum: 100, max: 100, value: found.confidence });
+  const best = Array.isArray(found.bestMoves) ? found.bestMoves : [];
+  return [
+    heading(title),
+    found.confidence !== null && element(".confidence", {}, meter, element("strong", {}, figure(found.confidence))),
+    element("table", { "aria-label": "Best moves" }, best.map(row)),
+    watch,
+  ];
+}
+
+const figure = (value) => (typeof value === "number" ? value.toFixed(1) : "");
+
+export function series({ series, seats }) {
+  if (!series) return [];
+  const cells = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
+  const hasRivals = "wins" in series.tally[0];
+  const row = ({ seat, wins, draws, losses, meanGoal }) =>
+    cells("td", [seats[seat].role, ...(hasRivals ? [wins, draws, losses] : []), figure(meanGoal)]);
+  const header = cells("th", ["", ...(hasRivals ? ["Won", "Drawn", "Lost"] : []), "Mean goal"]);
+  return [
+    heading(`Tally after ${series.played} of ${series.games} games`),
+    element("table.tally", {}, header, series.tally.map(row)),
+  ];
+}
+
+export function played(view, goTo) {
+  const rows = [];
+  for (const { turn, seat, text, term } of view.played) {
+    const last = rows.at(-1);
+    const continuesRoll = view.seats[seat].isChance && last?.seat === seat && last.name === term[0];
+    if (continuesRoll) Object.assign(last, { turn, text: `${last.text}, ${term.slice(1).join(" ")}` });
+    else rows.push({ turn, seat, name: term[0], text: bare(text) });
+  }
+  const current = rows.findLast((row) => row.turn <= view.turn);
+  return rows.map((row, place) => {
+    const attributes = { "data-key": place, tabindex: -1, onclick: () => goTo(row.turn) };
+    const parts = [element("span.quiet", {}, row.turn), element("span.quiet", {}, view.seats[row.seat].role), row.text];
+    return element("li", { classes: { current: row === current } }, element("button", attributes, parts));
+  });
+}

@@ -1,0 +1,70 @@
+"""Weights for fluents, by pattern: a game's score, or a baseline's evaluation.
+
+In a pattern `?role` stands for the role that gets the weight, and `?n` for a number that the weight
+is multiplied by. Any other variable matches anything. Without `?role`, the first player gets it.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import gdl
+from gdl import Role, Term
+from gdl.game import goal_value
+from gdl.parser import decode
+from gdl.rules import CHANCE_ROLE
+from ggp_player.errors import UsageError
+
+_ROLE, _AMOUNT = "?role", "?n"
+
+
+class Weights:
+    def __init__(self, patterns: Mapping[str, Any], source: str) -> None:
+        self._patterns: list[tuple[Term, float]] = []
+        for text, weight in patterns.items():
+            if type(weight) not in (int, float) or not math.isfinite(weight):
+                raise UsageError(f"{source}: the weight of {text} must be a number, not {weight!r}")
+            try:
+                self._patterns.append((gdl.parse_term(text), weight))
+            except gdl.GdlError as error:
+                raise UsageError(f"{source}: {text!r} is not a fluent: {error}") from None
+
+    @classmethod
+    def from_json(cls, content: bytes, source: str) -> "Weights":
+        return cls(json_object(content, source), source)
+
+    def of_fluent(self, fluent: Term, roles: Sequence[Role]) -> list[float]:
+        """Return what one fluent is worth to each role."""
+        worth: list[float] = [0] * len(roles)
+        first_player = next((role for role in roles if role != CHANCE_ROLE), roles[0])
+        for pattern, weight in self._patterns:
+            bound: dict[str, Term] = {}
+            if _matches(pattern, fluent, bound) and bound.get(_ROLE, first_player) in roles:
+                amount = goal_value(bound[_AMOUNT]) or 0 if _AMOUNT in bound else 1
+                worth[roles.index(bound.get(_ROLE, first_player))] += weight * amount
+        return worth
+
+    def of_state(self, fluents: Iterable[Term], roles: Sequence[Role]) -> list[float]:
+        rows = [[0] * len(roles), *(self.of_fluent(fluent, roles) for fluent in fluents)]
+        return list(map(sum, zip(*rows, strict=True)))
+
+
+def _matches(pattern: Term, term: Term, bound: dict[str, Term]) -> bool:
+    if pattern.is_variable:
+        return bound.setdefault(pattern.key, term) == term
+    pairs = zip(pattern.args, term.args, strict=False)
+    return pattern.signature == term.signature and all(_matches(*pair, bound) for pair in pairs)
+
+
+def json_object(content: bytes, source: str) -> dict[str, Any]:
+    """Read a user's JSON file, in any encoding that an editor may have saved it in."""
+    try:
+        fields = json.loads(decode(content))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{source}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from None
+    except RecursionError:
+        raise UsageError(f"{source} is nested too deeply") from None
+    if not isinstance(fields, dict):
+        raise UsageError(f"{source} must hold one JSON object, in braces")
+    return fields
