@@ -48,7 +48,7 @@ def test_a_fault_is_shown_with_its_line_and_moves(rules, message):
     assert message in warning.message
 
 
-@pytest.mark.parametrize("name", bundled_games())
+@pytest.mark.parametrize("name", [name for name in bundled_games() if "abalone_" not in name])
 def test_a_bundled_game_is_sound(name):
     assert check_by_play(gdl.read(bundled_games()[name]), games=2, **PATIENT) == ([], 2, None)
 

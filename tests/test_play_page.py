@@ -14,7 +14,7 @@ from ggp_player.catalogue import find_game
 from ggp_player.play.server import play_server
 from ggp_player.play.settings import PlaySettings
 
-PATIENCE_MILLISECONDS = 90_000
+PATIENCE_MILLISECONDS = 45_000
 MARKUP = "<img/src=x/id=injected>"
 
 # Black is left without a move after the eighth, and has none to the end.
@@ -98,7 +98,7 @@ def test_a_whole_game_of_othello_with_a_pass(page, site):
     expect(page.locator(".square.legal")).to_have_count(4)
     click_through(page, *OTHELLO_WITH_A_PASS)
     expect(page.locator(".square.last")).to_have_attribute("data-key", "c 1")
-    expect(page.locator(".moves button")).to_have_text(["pass"])
+    expect(page.locator(".board .moves button")).to_have_text(["pass"])
     turn = len(OTHELLO_WITH_A_PASS)
     while "Game over" not in page.get_by_role("status").inner_text():
         page.locator(".square.legal, button[data-key=pass]").first.click()

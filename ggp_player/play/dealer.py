@@ -1,7 +1,6 @@
 """The thread that keeps a table going. It alone uses the table's engines and computer players."""
 
 import contextlib
-import dataclasses
 import random
 import threading
 import time
@@ -31,6 +30,9 @@ _ADVISER = parse_spec("uct")
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
+_LEAST_HINT_SECONDS = 1.0
+_HINT_PATIENCE_SECONDS = 5.0
+"""For the circuit to be built, since a hint from Prolog is worth little."""
 
 
 class Dealer:
@@ -103,10 +105,6 @@ class Dealer:
     def _is_outdated(self, stamp: str) -> bool:
         return self.table.stamp != stamp or self.table.is_closed
 
-    def _clock(self, stamp: str, offer: Callable[[Decision], None] = lambda _: None) -> Clock:
-        deadline = time.monotonic() + self.table.match.record.play_clock
-        return Clock(deadline, lambda: self._is_outdated(stamp), offer)
-
     def _unseat(self, *, is_over: bool) -> None:
         computers, self._computers, self._epoch = self._computers, {}, None
         for computer in computers.values():
@@ -174,7 +172,8 @@ class Dealer:
             began, decision = time.monotonic(), None
             if len(legal) > 1 and seat in self._computers:
                 self._report(f"Thinking for {table.match.record.roles[seat]}")
-                clock = self._clock(stamp, self._thought_sharer(seat, stamp))
+                deadline, share = began + table.match.record.play_clock, self._sharer(seat, stamp)
+                clock = Clock(deadline, lambda: self._is_outdated(stamp), share)
                 decision = self._computers[seat].decide(history, position.state, clock)
             moves.append(decision.move if decision else chosen.get(seat, legal[0]))
             searches.append(describe_search(decision, time.monotonic() - began))
@@ -186,7 +185,7 @@ class Dealer:
                 table.match.add_turn(joint_move, after, searches)
                 table.begin_turn()
 
-    def _thought_sharer(self, seat: int, stamp: str) -> Callable[[Decision], None]:
+    def _sharer(self, seat: int, stamp: str) -> Callable[[Decision], None]:
         next_time = time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
 
         def share(decision: Decision) -> None:
@@ -207,10 +206,10 @@ class Dealer:
         if seats:
             self._report("Looking for a hint")
             assignment = self._assignment(seats[0], _ADVISER, None)
-            adviser = LocalComputer(assignment, self._game, position.state, 0, Clock(0.0))
-            clock = dataclasses.replace(
-                self._clock(stamp), interrupted=lambda: not table.wants_hint or table.is_closed
-            )
+            engine = self._game.best_engine(_HINT_PATIENCE_SECONDS)
+            adviser = LocalComputer(assignment, engine, position.state, 0, Clock(0.0))
+            deadline = time.monotonic() + max(table.match.record.play_clock, _LEAST_HINT_SECONDS)
+            clock = Clock(deadline, lambda: not table.wants_hint or table.is_closed)
             hint = adviser.decide([], position.state, clock)
         with table.changed:
             if table.wants_hint and not self._is_outdated(stamp):

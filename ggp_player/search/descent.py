@@ -19,6 +19,9 @@ from ggp_player.search.selection import (
 )
 from ggp_player.search.tree import INNER, NONE, ROOT, ROUNDS, Tree
 
+_PROBE_ODDS = 64
+_PROBE_AFTER = 1000
+"""Where roles move at once a proof needs every joint move, and UCB1 all but gives up on some."""
 _ARMS_A_LINE = 8
 _LOOK_AHEAD = 4
 """Stops. A node is fetched twice as far ahead, as it says where its arms are."""
@@ -141,11 +144,13 @@ def _choose_at_once(
 ) -> int:
     """Give each descent a joint move of its own, in which no role sees the others' choices."""
     node = batch.nodes[stop]
+    may_probe = selection.solves and tree.visits[node] > _PROBE_AFTER and not len(tree.arm_regret)
     for _ in range(batch.descents[stop]):
         start = tree.first_arm[node]
+        is_probe = may_probe and random_below(_PROBE_ODDS, selection.random_state) == 0
         for role in range(batch.arms.shape[1]):
             moves = tree.arm_counts[node, role]
-            if role == selection.chance_role:
+            if is_probe or role == selection.chance_role:
                 move = random_below(moves, selection.random_state)
                 batch.chances[stops, role] = 1 / moves
                 tree.arm_visits[start + move] += weight

@@ -1,0 +1,70 @@
+"""Counting pieces, and the choice among techniques."""
+
+import math
+import time
+
+import numpy as np
+import pytest
+from support import bundled
+
+from ggp_player.players import Clock, Seat, parse_spec
+from ggp_player.search.material import learn_material
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.tree import FINAL, arms_of
+from ggp_player.search.uct import Search
+
+
+def material_of(name):
+    game = bundled(name)
+    scratch = np.arange(256, dtype=np.int32)
+    return learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf)
+
+
+def test_pawns_are_found_and_each_counts_for_its_owner():
+    worth = dict(
+        zip(bundled("breakthrough").circuit.fluents, material_of("breakthrough").worth, strict=True)
+    )
+    signs = {(each.args[-1].key, np.sign(worth[each])) for each in worth if each.name == "cell"}
+    assert signs == {("white", 1), ("black", -1)}
+
+
+@pytest.mark.parametrize("name", ["connect_four", "othello", "goofspiel"])
+def test_what_is_placed_or_turned_over_is_no_material(name):
+    assert material_of(name) is None
+
+
+def test_the_root_holds_the_minimax_of_the_tree_below_it():
+    game = bundled("breakthrough")
+    row = [f"(cell {x} {y} {role})" for x in "bcd" for y, role in ((3, "white"), (4, "black"))]
+    state = game.state([*row, "(cell a 5 black)", "(control white)"])
+    settings = SearchSettings(material=True, transpositions=False, batch=64)
+    search = Search(game, "white", settings, state=state, seed=1)
+    search.run(3000)
+    tree, checked = search.tree, 0
+    for node in tree.pool[: search.node_count]:
+        mover = int(tree.arm_counts[node].argmax())
+        children = tree.arm_child[arms_of(tree, node, mover)]
+        if len(children) > 1 and (children >= 0).all():
+            is_over = tree.status[children] == FINAL
+            values = np.where(is_over, tree.proven_goals[children, 0], tree.node_minimax[children])
+            assert tree.node_minimax[node] == pytest.approx(
+                (min if mover else max)(values), abs=1e-3
+            )
+            checked += 1
+    assert checked > 20
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen"),
+    [
+        ("connect_four", {"avoid_losses", "mast"}),
+        ("breakthrough", {"avoid_losses", "material"}),
+        ("othello", {"mast"}),
+    ],
+)
+def test_the_default_chooses_its_techniques_from_the_game(name, chosen):
+    game, rounds = bundled(name), iter([False])
+    player = parse_spec("uct").create(Seat(game, game.roles[0], seed=1))
+    player.prepare(Clock(time.monotonic() + 600, lambda: next(rounds, True)))
+    techniques = ("take_wins", "avoid_losses", "mast", "grave", "material", "cutoff")
+    assert {each for each in techniques if getattr(player.search.tuned_settings, each)} == chosen
