@@ -57,7 +57,7 @@ def test_the_root_holds_the_minimax_of_the_tree_below_it():
 @pytest.mark.parametrize(
     ("name", "chosen"),
     [
-        ("connect_four", {"avoid_losses", "mast"}),
+        ("connect_four", {"avoid_losses"}),
         ("breakthrough", {"avoid_losses", "material"}),
         ("othello", {"mast"}),
     ],

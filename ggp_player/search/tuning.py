@@ -21,9 +21,14 @@ _STUDIED_POSITIONS = 40_000
 _STUDY_SHARE = 0.5
 """Of the time at hand, the most that measuring and learning may take."""
 
-_GRAVE_WIDTH = 30
-_GRAVE_PERSISTENCE = 0.9
-"""Where many moves stay legal, their order matters little, as in games of placing stones."""
+_PLACING_PERSISTENCE = 0.9
+"""Where moves stay legal, stones are being placed, and a move's worth depends on its neighbours."""
+
+_WIDE = 30
+"""Beyond this many moves, finding the one that avoids a loss takes too many tries."""
+
+_GRAVE_NANOSECONDS = 2_000
+"""It allows a leaf only one playout, which loses too many where they are cheaper."""
 
 _MATERIAL_WIDTH = 15
 """With fewer moves, the tree is deep enough to see an exchange through."""
@@ -87,10 +92,12 @@ def tune(
 def _by_structure(
     settings: SearchSettings, traits: Traits, survey: Survey, chance_role: int
 ) -> SearchSettings:
-    """Leaves `material` and `cutoff` open only where it is worth learning, to find out."""
+    """Leaves open only what learning will settle, where that is worth its time."""
     may_study = settings.playouts_per_move is None
     is_slow = traits.length >= _CUTOFF_LENGTH and traits.playout_nanoseconds >= _CUTOFF_NANOSECONDS
-    is_placing = traits.width >= _GRAVE_WIDTH and traits.persistence >= _GRAVE_PERSISTENCE
+    is_placing = traits.persistence >= _PLACING_PERSISTENCE
+    is_wide = traits.width > _WIDE
+    suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
     may_count = may_study and traits.width >= _MATERIAL_WIDTH
     # The circuit would have chance take its wins too.
@@ -100,8 +107,9 @@ def _by_structure(
     return replace(
         settings,
         take_wins=sees_wins and bool(settings.take_wins),
-        avoid_losses=sees_wins and settings.avoid_losses is not False,
-        grave=is_placing if settings.grave is None else settings.grave,
+        avoid_losses=sees_wins and _or_else(settings.avoid_losses, not is_wide),
+        mast=False if is_placing and settings.mast is None else settings.mast,
+        grave=_or_else(settings.grave, suits_grave),
         material=is_duel and (settings.material if may_count else bool(settings.material)),
         cutoff=settings.cutoff if may_study and is_slow else settings.cutoff or 0,
     )
@@ -121,8 +129,12 @@ def _by_what_was_learned(
         settings,
         exploration=min(shares) * settings.exploration,
         # MAST rushes pieces forward, which the count of them then has to argue with.
-        mast=not material if settings.mast is None else settings.mast,
+        mast=_or_else(settings.mast, not material),
         grave=settings.grave and not material,
         material=bool(material),
         cutoff=cutoff,
     )
+
+
+def _or_else(switch: bool | None, choice: bool) -> bool:
+    return choice if switch is None else switch
