@@ -11,4 +11,6 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports
-exec pytest "$@"
+# Compiled once here, the kernels cost neither worker any time.
+python -c 'from ggp_player.search.warm_up import warm_up; warm_up()'
+exec pytest --numprocesses 2 --dist loadfile "$@"
