@@ -25,22 +25,25 @@ function between(from, to) {
 }
 
 /** Return the marbles that a move takes, the rearmost first, and their direction. */
-function read({ term: [name, ...args] }, marbles, hasMoved = false) {
+function read({ term: [name, ...args] }, marbles) {
   const [way, first] = [args.at(-1), args[0] + args[1]];
   if (name === "shift") return { way, group: between(first, args[2] + args[3]), isSideways: true };
   if (name !== "push") return { group: [] };
   const group = [first];
-  const owner = marbles.get(hasMoved ? beside(first, way) : first);
-  const follows = (cell) => marbles.get(hasMoved ? beside(cell, way) : cell) === owner;
+  const follows = (cell) => marbles.get(cell) === marbles.get(first);
   while (group.length < 3 && follows(beside(group.at(-1), way))) group.push(beside(group.at(-1), way));
   return { way, group };
 }
 
+function marblesIn(fluents) {
+  const cells = fluents.map(({ term }) => term).filter(([name]) => name === "cell");
+  return new Map(cells.map(([, row, diagonal, role]) => [row + diagonal, role]));
+}
+
 export function draw(view, controls) {
-  const cells = view.fluents.map(({ term }) => term).filter(([name]) => name === "cell");
-  const marbles = new Map(cells.map(([, row, diagonal, role]) => [row + diagonal, role]));
+  const [marbles, before] = [marblesIn(view.fluents), marblesIn(view.fluentsBefore)];
   const moves = controls.moves.map((move) => ({ move, ...read(move, marbles) }));
-  const picked = controls.selection;
+  const picked = controls.selection ?? [];
   const mover = view.asked && view.seats[view.asked.seat].role;
 
   // A sideways move is shown beside the marble that was picked last, so no two share a cell.
@@ -51,7 +54,7 @@ export function draw(view, controls) {
     }
   }
   const arrows = (move, hasMoved) => {
-    const { way, group } = move ? read(move, marbles, hasMoved) : { group: [] };
+    const { way, group } = move ? read(move, hasMoved ? before : marbles) : { group: [] };
     return new Map(group.map((cell) => [hasMoved ? beside(cell, way) : cell, way]));
   };
   const [last, hinted] = [arrows(view.lastMoves[0], true), arrows(controls.hint, false)];

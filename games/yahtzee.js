@@ -42,18 +42,25 @@ function line(tag, name, points, attributes = {}) {
   return element(tag, attributes, element("span", {}, name), element("strong", {}, points));
 }
 
+/** Return where the dice lie that a move keeps. */
+function placesKept(move, faces) {
+  const wanted = move?.term[0] === "keep" ? move.term.slice(1).map(Number) : [];
+  const isKept = (face, place) => wanted.filter((each) => each === face).length > place - faces.indexOf(face);
+  return [...faces.keys()].filter((place) => isKept(faces[place], place));
+}
+
 function tray(view, controls, faces, rerolls) {
-  const kept = controls.selection;
   const canRoll = controls.moves.some(({ term }) => term[0] === "keep");
-  const advice = controls.hint?.term[0] === "keep" ? controls.hint.term.slice(1).map(Number) : [];
+  const lastChoice = view.played.findLast(({ turn, seat }) => turn <= view.turn && seat === 0);
+  const kept = controls.selection ?? (rerolls ? placesKept(lastChoice, faces) : []);
+  const advised = placesKept(controls.hint, faces);
   const noRoll = () => controls.refuse("No roll is left. Fill a box.");
 
   const die = (place) => {
     const [face, isKept] = [faces[place] ?? 0, kept.includes(place)];
-    const isAdvised = advice.filter((each) => each === face).length > place - faces.indexOf(face);
     const toggle = () => controls.select(isKept ? kept.filter((each) => each !== place) : [...kept, place]);
     const attributes = {
-      classes: { kept: isKept, hinted: face && isAdvised, unrolled: !face },
+      classes: { kept: isKept, hinted: advised.includes(place), unrolled: !face },
       "data-key": `die ${place}`,
       "aria-label": `Die ${place + 1}: ${face || "not rolled"}${isKept ? ", kept" : ""}`,
       onclick: canRoll ? toggle : noRoll,

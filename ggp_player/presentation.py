@@ -3,6 +3,7 @@
 Nothing here reaches an engine or a search.
 """
 
+import contextlib
 import functools
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +15,7 @@ from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
 from ggp_player.weights import Weights, json_object
 
-_SUFFIX = ".board.json"
+SUFFIX = ".board.json"
 
 
 class Presentation(NamedTuple):
@@ -27,18 +28,28 @@ class Presentation(NamedTuple):
 
 
 def presentation_of(rulesheet: Rulesheet) -> Presentation:
-    """Look beside the rulesheet's file, and then among bundled games with the same rules."""
-    source = Path(rulesheet.source)
-    if source.is_file() and (beside := source.with_suffix(_SUFFIX)).is_file():
-        return _read(beside)
-    bundled = _bundled_boards().get(rulesheet.family)
-    return _read(bundled) if bundled else Presentation()
+    """For rules that were read from a file: look beside it, and then among the bundled games."""
+    return presentation_from(file_beside(rulesheet), rulesheet)
+
+
+def file_beside(rulesheet: Rulesheet) -> Path | None:
+    with contextlib.suppress(OSError, ValueError):
+        source = Path(rulesheet.source)
+        if source.is_file() and (beside := source.with_suffix(SUFFIX)).is_file():
+            return beside
+    return None
+
+
+def presentation_from(path: Path | None, rulesheet: Rulesheet) -> Presentation:
+    """Without a file at `path`, use that of the bundled game with the same rules, if any."""
+    path = path if path and path.is_file() else _bundled_boards().get(rulesheet.family)
+    return _read(path) if path else Presentation()
 
 
 @functools.cache
 def _bundled_boards() -> dict[str, Path]:
-    boards = games_folder().glob(f"*{_SUFFIX}")
-    return {gdl.read(str(path).removesuffix(_SUFFIX) + ".kif").family: path for path in boards}
+    boards = games_folder().glob(f"*{SUFFIX}")
+    return {gdl.read(str(path).removesuffix(SUFFIX) + ".kif").family: path for path in boards}
 
 
 def _read(path: Path) -> Presentation:
@@ -49,4 +60,20 @@ def _read(path: Path) -> Presentation:
     board, score = fields.get("board"), fields.get("score")
     if not all(isinstance(part, dict | None) for part in (board, score)):
         raise UsageError(f"{path}: `board` and `score` must each be an object")
+    if board:
+        _check_board(board, path)
     return Presentation(board, Weights(score, str(path)) if score else None)
+
+
+def _check_board(board: dict[str, Any], path: Path) -> None:
+    if "script" in board:
+        if board["script"] not in [script.name for script in games_folder().glob("*.js")]:
+            raise UsageError(f"{path}: `script` must name a bundled one, such as abalone.js")
+        return
+    if not isinstance(board.get("fluent"), str):
+        raise UsageError(f"{path}: `fluent` must name the relation that holds the pieces")
+    for key in ("columns", "rows"):
+        if not isinstance(board.get(key), list) or not board[key]:
+            raise UsageError(f"{path}: `{key}` must be a list of names")
+        board[key] = [str(name).lower() for name in board[key]]
+    board["fluent"] = board["fluent"].lower()

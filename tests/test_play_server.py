@@ -13,7 +13,7 @@ from ggp_player.play.app import create_app
 from ggp_player.play.grids import infer_grid
 from ggp_player.play.lobby import Lobby
 from ggp_player.play.positions import sample_positions
-from ggp_player.play.seats import GuestList
+from ggp_player.play.seats import HUMAN, GuestList
 from ggp_player.play.settings import PlaySettings, read_settings
 from ggp_player.play.watching import SearchWindow
 
@@ -105,7 +105,12 @@ def test_code_runs_only_if_the_command_line_named_it(open_site, tmp_path):
         "    def choose(self, state, clock): return 1 / 0\n"
     )
     site = open_site()
-    for named in (spec, f"uct:select={spec}", f"greedy:weights={tmp_path / 'my.txt'}"):
+    for named in (
+        spec,
+        f"uct:select={spec}",
+        "uct:select=a://my.py:f",
+        f"greedy:weights={tmp_path / 'my.txt'}",
+    ):
         answer = site.post("/api/matches", json=TWO_PEOPLE | {"players": [named, "human"]})
         assert "cannot name your own files" in answer.json["error"]
     record = site.get(f"{start(site)}/record").json | {"playerNamesFromHost": [spec, "http://x:1"]}
@@ -176,3 +181,18 @@ def test_flags_override_a_settings_file_and_its_mistakes_are_named(tmp_path):
     path.write_text('{"games": "3"}')
     result = ggp("play", "--settings", path, "--no-browser")
     assert (result.returncode, "games must be a whole number" in result.stderr) == (1, True)
+
+
+def test_a_board_beside_the_rules_is_used_and_outlives_the_server(tmp_path, open_site):
+    (rules := tmp_path / "mine.kif").write_text(bundled("tictactoe").rulesheet.kif + "(mine)")
+    board = {"fluent": "cell", "columns": [1, 2, 3], "rows": [3, 2, 1], "style": "felt"}
+    rules.with_suffix(".board.json").write_text(json.dumps({"board": board}))
+    lobby = Lobby(tmp_path / "matches", GuestList([]))
+    lobby.adopt_board(gdl.read(rules))
+    table = lobby.start(gdl.read(rules), [HUMAN, HUMAN], 1.0)
+    lobby.close()
+    assert open_site().get(f"/api/matches/{table.id}").json["board"]["style"] == "felt"
+
+    rules.with_suffix(".board.json").write_text('{"board": {"fluent": "cell", "columns": [1]}}')
+    with pytest.raises(UsageError, match=r"mine\.board\.json: `rows` must be a list"):
+        lobby.adopt_board(gdl.read(rules))

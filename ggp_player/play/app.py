@@ -102,7 +102,7 @@ def _add_lobby(app: Flask, lobby: Lobby, settings: PlaySettings) -> None:
     @app.post("/api/records")
     def open_record() -> ResponseReturnValue:
         name, content = _upload()
-        return {"id": lobby.open_copy(json_object(content, name), name).id}
+        return {"id": lobby.open_copy(json_object(content, name), name, settings.play_clock).id}
 
 
 def _add_matches(app: Flask, lobby: Lobby, window: SearchWindow) -> None:

@@ -26,6 +26,9 @@ from ggp_player.protocol.orders import Assignment
 from ggp_player.protocol.record import describe_search
 from ggp_player.view.log_writer import LogRequest
 
+START_CLOCKS = 2
+"""A computer gets this many moves' time to start."""
+
 _ADVISER = parse_spec("uct")
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
@@ -63,7 +66,7 @@ class Dealer:
                     self._unseat(is_over=False)
                     return
                 job()
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self._halt(error)
 
     def _next_job(self) -> Callable[[], None] | None:
@@ -83,7 +86,7 @@ class Dealer:
             return self._seat_computers
         return None if table.awaited else self._play_turn
 
-    def _halt(self, error: Exception) -> None:
+    def _halt(self, error: BaseException) -> None:
         """A failure pauses the match, which can go on with the same players or with others."""
         is_plain = isinstance(error, gdl.GdlError | UsageError | OSError)
         cause = (str(error) or "no answer in time") if is_plain else describe_failure(error)
@@ -134,7 +137,7 @@ class Dealer:
                 )
             else:
                 start = Clock(
-                    time.monotonic() + record.start_clock,
+                    time.monotonic() + START_CLOCKS * record.play_clock,
                     lambda: self._is_outdated(stamp) or bool(table.chosen) or table.wants_hint,
                 )
                 self._computers[seat] = LocalComputer(
@@ -180,7 +183,7 @@ class Dealer:
         joint_move = self._game.joint_move(position.state, moves)
         after = position_of(self._game, self._game.next_state(position.state, joint_move))
         with table.changed:
-            table.activity = ""
+            self._report("")
             if not self._is_outdated(stamp):
                 table.match.add_turn(joint_move, after, searches)
                 table.begin_turn()
@@ -243,8 +246,10 @@ class Dealer:
         )
         record = new_record(last.rulesheet, table.specs, settings)
         match = Match(record, self._game, last.presentation)
+        if table.log:
+            table.log.unlink(missing_ok=True)
         with table.changed:
-            if (goals := last.position.goals) is not None:
-                table.series.results.append(goals)
+            if last.record.is_completed:
+                table.series.results.append(last.result)
                 table.match = match
                 table.begin_turn(afresh=True)

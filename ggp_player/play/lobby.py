@@ -1,8 +1,11 @@
 """Open tables, and find them again, in memory or in the folder of records."""
 
+import contextlib
 import json
+import math
 import re
 import secrets
+import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -10,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from gdl import Rulesheet
+from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
-from ggp_player.play.dealer import Dealer
+from ggp_player.play.dealer import START_CLOCKS, Dealer
 from ggp_player.play.match import Match
 from ggp_player.play.positions import sample_positions
 from ggp_player.play.seats import HUMAN, GuestList
@@ -19,14 +23,19 @@ from ggp_player.play.settings import check_pace
 from ggp_player.play.table import Table
 from ggp_player.players import PlayerSpec
 from ggp_player.players.games import GameShelf
-from ggp_player.presentation import presentation_of
+from ggp_player.presentation import (
+    SUFFIX,
+    Presentation,
+    file_beside,
+    presentation_from,
+    presentation_of,
+)
 from ggp_player.protocol.master import MatchSettings, fill_seats, new_record
 from ggp_player.protocol.record import MatchRecord
 
 _MOST_TABLES = 4
 """Each may hold engines and search trees. One that is put away is reopened from its record."""
 _RECENT_MATCHES = 12
-_START_CLOCKS = 2
 _ID = re.compile(r"[A-Za-z0-9_]{1,200}\.[0-9a-f]{12}")
 _LONGEST_NAME = 60
 
@@ -41,7 +50,21 @@ class Lobby:
         self._folder = folder
         self._logs = tempfile.TemporaryDirectory(prefix="ggp-", ignore_cleanup_errors=True)
         self._dealers: dict[str, Dealer] = {}
+        self._own_boards: dict[str, Presentation] = {}
         self._lock = threading.RLock()
+
+    def adopt_board(self, rulesheet: Rulesheet) -> None:
+        """Use the board beside a user's file for these rules, now and when a match is reopened."""
+        if (beside := file_beside(rulesheet)) and beside.parent != games_folder():
+            self._own_boards[rulesheet.family] = presentation_of(rulesheet)
+            with contextlib.suppress(OSError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(beside, self._folder / f"{rulesheet.family}{SUFFIX}")
+
+    def _presentation(self, rulesheet: Rulesheet) -> Presentation:
+        """The name of an upload or a record's game is anybody's text, so it is no path to us."""
+        kept = self._folder / f"{rulesheet.family}{SUFFIX}"
+        return self._own_boards.get(rulesheet.family) or presentation_from(kept, rulesheet)
 
     def start(
         self,
@@ -55,16 +78,19 @@ class Lobby:
         specs = fill_seats(rulesheet, players)
         if games > 1 and HUMAN in specs:
             raise UsageError("games in a row are for computers; seat no human, or play one game")
-        start_clock = _START_CLOCKS * play_clock
-        settings = MatchSettings(start_clock=start_clock, play_clock=play_clock, seed=seed)
+        settings = MatchSettings(
+            start_clock=START_CLOCKS * play_clock, play_clock=play_clock, seed=seed
+        )
         record = new_record(rulesheet, specs, settings)
         record.match_id = _new_id(record.game_name)
         return self._open(record, rulesheet, specs, games)
 
-    def open_copy(self, fields: Any, source: str) -> Table:
+    def open_copy(self, fields: Any, source: str, play_clock: float) -> Table:
         """Open any match record, under a new id, so that playing on leaves the original alone."""
         record = _checked_record(fields, source)
         record.match_id = _new_id(record.game_name)
+        if not record.is_completed:
+            record.play_clock = play_clock
         return self._reopen(record)
 
     def find(self, table_id: str) -> Table:
@@ -77,7 +103,9 @@ class Lobby:
                     return dealer.table
             path = self._folder / f"{table_id}.json"
             if not _ID.fullmatch(table_id) or not path.is_file():
-                raise NoSuchMatchError(f"there is no such match in {self._folder}")
+                raise NoSuchMatchError(
+                    f"there is no such match in {self._folder}; New match lists those that are"
+                )
             record = _checked_record(MatchRecord.load(path).to_json(), str(path))
             record.match_id = table_id
             return self._reopen(record)
@@ -112,11 +140,13 @@ class Lobby:
         shelf = GameShelf()
         try:
             game = shelf.get(rulesheet, "auto")
-            match = Match(record, game, presentation_of(rulesheet))
+            match = Match(record, game, self._presentation(rulesheet))
             table = Table(match, specs, sample_positions(game), self._folder, games)
         except BaseException:
             shelf.close()
             raise
+        if games > 1:
+            table.id = _new_id(record.game_name)
         table.is_paused, table.notice = is_paused, match.problem
         table.save()
         with self._lock:
@@ -146,7 +176,8 @@ def _checked_record(fields: Any, source: str) -> MatchRecord:
         "seed": isinstance(record.seed, int | None),
         "openingTurns": isinstance(record.opening_turns, int),
         "startClock": isinstance(record.start_clock, int | float),
-        "playClock": isinstance(record.play_clock, int | float) and record.play_clock > 0,
+        "playClock": isinstance(record.play_clock, int | float)
+        and 0 < record.play_clock < math.inf,
     }
     if damaged := [key for key, is_sound in shapes.items() if not is_sound]:
         raise UsageError(f"{source} has a damaged {', '.join(damaged)}")

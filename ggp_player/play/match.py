@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gdl
 from gdl import Game, JointMove
@@ -13,6 +13,11 @@ from ggp_player.presentation import Presentation
 from ggp_player.protocol.record import MatchRecord, describe_search
 
 _NO_SEARCH = describe_search(None, 0.0)
+
+
+class Result(NamedTuple):
+    goals: list[int]
+    scores: list[float] | None
 
 
 class Match:
@@ -48,6 +53,10 @@ class Match:
     @property
     def position(self) -> Position:
         return self.positions[-1]
+
+    @property
+    def result(self) -> Result:
+        return Result(self.record.goals or [], self.record.scores)
 
     def add_turn(
         self, moves: JointMove, after: Position, searches: Sequence[dict[str, Any]]

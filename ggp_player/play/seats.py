@@ -16,7 +16,7 @@ from ggp_player.protocol.seating import SeatedPlayer
 
 HUMAN = parse_spec("human")
 
-_KEYS_THAT_NAME_FILES = ("weights", "model")
+_KEYS_THAT_NAME_FILES = ("weights",)
 _REMOTE_START_CLOCK = 10
 
 
@@ -35,7 +35,8 @@ class GuestList:
         name, settings = split_name(text)
         values = split_settings(text, settings)
         files = {values[key] for key in _KEYS_THAT_NAME_FILES if key in values}
-        if ".py" in text.partition("://")[0] or files - {"none", *bundled_data_names()}:
+        names_code = ".py" in text and not name.lower().startswith("http://")
+        if names_code or files - {"none", *bundled_data_names()}:
             raise UsageError(
                 f"{name}: a page cannot name your own files; start `ggp play` with that --player"
             )

@@ -16,6 +16,7 @@ from ggp_player.play.seats import GuestList
 from ggp_player.play.settings import PlaySettings
 from ggp_player.play.watching import SearchWindow
 from ggp_player.players import parse_spec
+from ggp_player.protocol.master import fill_seats
 from ggp_player.protocol.record import MatchRecord
 
 
@@ -48,10 +49,16 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _first_match(lobby: Lobby, settings: PlaySettings) -> str | None:
     if settings.record:
-        return lobby.open_copy(MatchRecord.load(settings.record).to_json(), settings.record).id
+        fields = MatchRecord.load(settings.record).to_json()
+        table = lobby.open_copy(fields, settings.record, settings.play_clock)
+        if settings.players:
+            with table.changed:
+                table.reseat(fill_seats(table.match.rulesheet, lobby.guests.trusted))
+        return table.id
     if settings.game is None:
         return None
     rulesheet = read_game(settings.game)
+    lobby.adopt_board(rulesheet)
     first = "human" if settings.games == 1 else "uct"
     usual = list(map(parse_spec, [first, *["uct"] * (rulesheet.seat_count - 1)]))
     players = lobby.guests.trusted or usual

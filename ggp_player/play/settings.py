@@ -31,6 +31,8 @@ class PlaySettings:
         check_pace(self.play_clock, self.games)
         if self.game and self.record:
             raise UsageError("give a game or a record to open, not both")
+        if self.record and (self.games > 1 or self.seed is not None):
+            raise UsageError("a record is one game, and has its own seed")
         if not 0 <= self.port < 2**16:
             raise UsageError(f"the port must be from 0 to 65535, not {self.port}")
 
@@ -70,7 +72,7 @@ def read_settings(path: Path | None, **flags: Any) -> PlaySettings:
 
 
 def _checked(key: str, value: Any, folder: Path) -> tuple[str, Any]:
-    """Paths in the file start from its own folder."""
+    """The game, the record and its folder are found from the file's own folder."""
     key = key.replace("-", "_")
     if key not in _TYPES:
         raise unknown("setting", key, _TYPES)

@@ -14,7 +14,7 @@ from gdl import Move
 from gdl.kif import abbreviate
 from ggp_player.errors import UsageError
 from ggp_player.play.grids import infer_grid
-from ggp_player.play.match import Match
+from ggp_player.play.match import Match, Result
 from ggp_player.play.positions import Position, waiting_moves
 from ggp_player.play.seats import HUMAN
 from ggp_player.players import Decision, PlayerSpec
@@ -27,8 +27,8 @@ class StaleError(UsageError):
 @dataclass
 class Series:
     games: int
-    results: list[tuple[int, ...]] = field(default_factory=list)
-    """The goals of each game before the present one."""
+    results: list[Result] = field(default_factory=list)
+    """Of each game before the present one."""
 
 
 class Table:

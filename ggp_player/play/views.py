@@ -1,5 +1,6 @@
 """A table as the page sees it. Terms go as nested lists: `(mark 1 2)` is ["mark", "1", "2"]."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from gdl import Move, Term
@@ -15,7 +16,7 @@ def view_of(table: Table, turn: int | None = None) -> Json:
     match, turns = table.match, len(table.match.history)
     turn = turns if turn is None else min(max(turn, 0), turns)
     position, is_live = match.positions[turn], turn == turns
-    played = _played(table)
+    before, played = match.positions[max(turn - 1, 0)].state, _played(table)
     earlier = [entry for entry in played if entry["turn"] <= turn]
     return {
         "id": table.id,
@@ -27,6 +28,7 @@ def view_of(table: Table, turn: int | None = None) -> Json:
         "turns": turns,
         "seats": _seats(table, turn),
         "fluents": [_spelled(fluent) for fluent in sorted(position.state)],
+        "fluentsBefore": [_spelled(fluent) for fluent in sorted(before)],
         "played": played,
         "lastMoves": [entry for entry in earlier if entry["turn"] == earlier[-1]["turn"]],
         "asked": _asked(table) if is_live else None,
@@ -106,17 +108,24 @@ def _series(table: Table) -> Json | None:
     """A draw is a shared first place. One who plays alone has only a mean."""
     if table.series.games == 1:
         return None
-    results = [*table.series.results, *filter(None, [table.match.position.goals])]
+    results = table.series.results + [table.match.result] * table.match.record.is_completed
     seats = [seat for seat in range(len(table.specs)) if seat != table.match.rulesheet.chance_role]
     tally = []
     for seat in seats:
         rivals = [other for other in seats if other != seat]
-        leads = [goals[seat] - max((goals[r] for r in rivals), default=0) for goals in results]
+        leads = [goals[seat] - max((goals[r] for r in rivals), default=0) for goals, _ in results]
         counts = {
             "wins": sum(lead > 0 for lead in leads),
             "draws": sum(lead == 0 for lead in leads),
             "losses": sum(lead < 0 for lead in leads),
         }
-        mean = sum(goals[seat] for goals in results) / len(results) if results else None
-        tally.append({"seat": seat, "meanGoal": mean, **(counts if rivals else {})})
+        means = {
+            "meanGoal": _mean([goals[seat] for goals, _ in results]),
+            "meanScore": _mean([scores[seat] for _, scores in results if scores]),
+        }
+        tally.append({"seat": seat, **means, **(counts if rivals else {})})
     return {"games": table.series.games, "played": len(results), "tally": tally}
+
+
+def _mean(numbers: Sequence[float]) -> float | None:
+    return sum(numbers) / len(numbers) if numbers else None

@@ -9,7 +9,7 @@ export function draw(view, controls) {
   const { board } = view;
   const { pieces, others } = readState(view);
   const paths = controls.moves.map((move) => ({ move, squares: squaresOf(move, board, pieces) }));
-  const picked = controls.selection;
+  const picked = controls.selection ?? [];
   const open = paths.filter(({ squares }) => picked.every((square, n) => squares[n] === square));
   const finished = open.filter(({ squares }) => squares.length === picked.length);
   const last = view.lastMoves.flatMap((move) => squaresOf(move, board, pieces, true));

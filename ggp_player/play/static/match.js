@@ -21,8 +21,8 @@ export async function showMatch(main, id) {
 class MatchPage {
   /** The turn being looked back at, or null for the present. */
   turn = null;
-  /** What the board has picked so far. It is emptied when the position changes. */
-  selection = [];
+  /** What the board has picked, or null until it picks in this position. */
+  selection = null;
   parts = {};
   drawn = {};
 
@@ -87,7 +87,7 @@ class MatchPage {
   }
 
   take(view) {
-    if (view.stamp !== this.view.stamp || view.turn !== this.view.turn) this.selection = [];
+    if (view.stamp !== this.view.stamp || view.turn !== this.view.turn) this.selection = null;
     this.view = view;
     this.isCurrent = true;
     this.draw();
@@ -136,7 +136,8 @@ class MatchPage {
     this.update("search", [view.search, view.hint, view.canWatch], () => panels.search(view));
     this.update("series", view.series, () => panels.series(view));
     this.update("played", [view.stamp, view.turn], () => panels.played(view, goTo));
-    this.update("actions", [view.canUndo, !view.asked, view.isPaused, view.isOver], () => this.actions());
+    const abilities = [view.canUndo, !view.asked, view.isPaused, view.isOver, view.seats.map((seat) => seat.spec)];
+    this.update("actions", abilities, () => this.actions());
     this.update("back", 0, () => [this.step("First turn", "«", -Infinity), this.step("Previous turn", "‹", -1)]);
     this.update("forward", 0, () => [this.step("Next turn", "›", 1), this.step("Last turn", "»", Infinity)]);
     this.slider.max = view.turns;
@@ -158,7 +159,7 @@ class MatchPage {
   }
 
   actions() {
-    const { canUndo, asked, isPaused, isOver, seats } = this.view;
+    const { canUndo, asked, isPaused, isOver, seats, series } = this.view;
     const button = (label, isEnabled, onclick, key = label) =>
       element("button", { "data-key": key, disabled: !isEnabled, onclick }, label);
     const pause = () => this.act("pause", { paused: !isPaused });
@@ -166,7 +167,7 @@ class MatchPage {
     return [
       button("Undo", canUndo, () => this.act("undo")),
       !isWatched && button("Hint", asked, () => this.act("hint")),
-      (isWatched || isPaused) && button(isPaused ? "Resume" : "Pause", !isOver, pause, "Pause"),
+      (isWatched || isPaused) && (series || !isOver) && button(isPaused ? "Resume" : "Pause", isPaused || !isOver, pause, "Pause"),
       button("Players", true, () => this.changePlayers()),
       element("a.button", { href: `/api/${this.path}/record`, "data-key": "Save" }, "Save"),
     ];

@@ -48,7 +48,7 @@ export function whyNot(view) {
 }
 
 export function legalMoves({ moves, hint, play }, isOnlyWay) {
-  if (!moves.length) return [];
+  if (!moves.length) return isOnlyWay ? heading("Legal moves") : [];
   const button = (move) => {
     const classes = { hinted: move.text === hint?.text };
     return element("button", { classes, "data-key": move.text, onclick: () => play(move) }, bare(move.text));
@@ -92,9 +92,10 @@ export function series({ series, seats }) {
   if (!series) return [];
   const cells = (tag, texts) => element("tr", {}, texts.map((text) => element(tag, {}, text)));
   const hasRivals = "wins" in series.tally[0];
-  const row = ({ seat, wins, draws, losses, meanGoal }) =>
-    cells("td", [seats[seat].role, ...(hasRivals ? [wins, draws, losses] : []), figure(meanGoal)]);
-  const header = cells("th", ["", ...(hasRivals ? ["Won", "Drawn", "Lost"] : []), "Mean goal"]);
+  const row = ({ seat, wins, draws, losses, meanGoal, meanScore }) =>
+    cells("td", [seats[seat].role, ...(hasRivals ? [wins, draws, losses] : []), figure(meanScore ?? meanGoal)]);
+  const mean = seats[0].score === null ? "Mean goal" : "Mean score";
+  const header = cells("th", ["", ...(hasRivals ? ["Won", "Drawn", "Lost"] : []), mean]);
   return [
     heading(`Tally after ${series.played} of ${series.games} games`),
     element("table.tally", {}, header, series.tally.map(row)),
