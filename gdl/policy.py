@@ -28,7 +28,7 @@ class Policy(NamedTuple):
     traced_row: int = NO_ROW
     """Fill `Notes.line` from this handle's playout, which must be its only one."""
     chance_role: int = NO_ROLE
-    """Moves uniformly, whatever the ranking."""
+    """Moves uniformly, whatever the ranking, and takes nothing back."""
 
 
 class Notes(NamedTuple):

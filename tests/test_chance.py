@@ -136,3 +136,25 @@ def test_a_match_of_yahtzee_reports_its_real_score(kernels):
     record = ggp_json("match", "yahtzee", "--player", "greedy", "--seed", 1)
     assert record["gameRoleNames"] == ["player", "random"]
     assert record["goalValues"] == [record["scores"][0] // 5, 0]
+
+
+def test_playouts_that_avoid_losses_take_no_roll_back():
+    """In each of three rounds a die is rolled, and on a 1 the player can win."""
+    game = from_text(
+        """(role random) (role p) (init (step 0)) (init rolling) (face 1) (face 2)
+        (succ 0 1) (succ 1 2) (succ 2 3) (<= (next (rolled ?n)) (does random (roll ?n)))
+        (<= (legal random (roll ?n)) (true rolling) (face ?n)) (<= (legal p noop) (true rolling))
+        (<= (legal random noop) (true trying)) (<= (legal p (try ?n)) (true trying) (face ?n))
+        (<= (next trying) (true rolling)) (<= (next rolling) (true trying))
+        (<= (next (step ?n)) (true (step ?n)) (true rolling))
+        (<= (next (step ?m)) (true (step ?n)) (true trying) (succ ?n ?m))
+        (<= (next won) (does p (try 1)) (true (rolled 1)))
+        (<= terminal (true won)) (<= terminal (true (step 3)))
+        (<= (goal p 100) (true won)) (<= (goal p 0) (not (true won)))""",
+        "circuit",
+    )
+    simulator = game.simulator(1)
+    simulator.store(0, game.initial_state)
+    policy = Policy(avoids_losses=True, chance_role=0)
+    totals, _ = simulator.play_by(policy, np.zeros(1, np.int32), 100_000, seed=1)
+    assert totals.goal_sums[0, 1] / 100_000 == pytest.approx(100 * 7 / 8, abs=0.5)

@@ -155,3 +155,13 @@ def test_the_command(kernels):
     assert (verdict["solved"], verdict["values"], len(verdict["line"])) == (True, [50, 50], 9)
     text = ggp("solve", "connect_four", "--seconds", 0.1).stdout
     assert text.startswith("Not solved")
+
+
+def test_roles_that_would_gain_together_are_not_proven_to_fail():
+    rules = """(role a) (role b) (<= (legal ?r hare) (role ?r)) (<= (legal ?r stag) (role ?r))
+        (<= (next (did ?r ?m)) (does ?r ?m)) (<= terminal (true (did a ?m)))
+        (<= feast (true (did a stag)) (true (did b stag)))
+        (<= (goal ?r 100) (role ?r) feast) (<= (goal ?r 0) (role ?r) (not feast))"""
+    game = compiled(rules)
+    player = parse_spec("uct:iterations=2000").create(Seat(game, game.roles[0], seed=1))
+    assert str(player.choose(game.initial_state, Clock()).move) == "stag"

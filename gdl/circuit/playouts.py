@@ -163,7 +163,7 @@ def _step(
     if guide.policy.avoids_losses:
         write(lanes.draws, 0, moving)
         write(lanes.draws, 1, read(marks, LIVE))
-        remember_moves(machine, wires, guide.retreats, turn, lanes.draws)
+        remember_moves(machine, wires, guide.retreats, turn, guide.policy.chance_role, lanes.draws)
 
 
 @subkernel

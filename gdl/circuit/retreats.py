@@ -71,14 +71,19 @@ def take_back_losing_moves(machine: Machine, wires: Words, retreats: Retreats, t
 
 @subkernel
 def remember_moves(
-    machine: Machine, wires: Words, retreats: Retreats, turn: int, moved_and_live: Words
+    machine: Machine,
+    wires: Words,
+    retreats: Retreats,
+    turn: int,
+    chance_role: int,
+    moved_and_live: Words,
 ) -> None:
     """Come after a step. `moved_and_live` has a slot for the lanes that moved, then the live."""
     marks, role = retreats.marks, machine.turns.choosers[turn]
     moved, live = read(moved_and_live, 0), read(moved_and_live, 1)
     write(marks, _RETRYING, read(marks, _RETRYING) & live & ~moved)
     write(marks, _MAY_RETREAT, read(marks, _MAY_RETREAT) & live)
-    if role == NO_ROLE:
+    if role == NO_ROLE or role == chance_role:  # noqa: SIM109 - numba cannot search mixed integers
         return
     write(marks, _MAY_RETREAT, read(marks, _MAY_RETREAT) | moved & ~read(marks, _OUT_OF_MOVES))
     for other in range(machine.role_count):

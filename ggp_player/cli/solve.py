@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
+from gdl import Game, JointMove, State
 from gdl.terms import kif_list
 from ggp_player.catalogue import load_game
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
+from ggp_player.presentation import presentation_of
 
 
 def solve(
@@ -32,13 +34,26 @@ def solve(
         warm_up()
         best = loaded.best_engine(math.inf)
         verdict = solving.solve(best, seconds, state=state, threads=available_cores())
+        score = _score_at_the_end(best, state, verdict.line) if verdict.solved else None
     if json:
         values = [int(each) if each == int(each) else each for each in verdict.values]
         line = [list(map(str, turn)) for turn in verdict.line]
-        common.print_json(verdict._asdict() | {"values": values, "line": line})
+        kept = {} if score is None else {"score": score}
+        common.print_json(verdict._asdict() | {"values": values, "line": line} | kept)
         return
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
     goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(best.roles, verdict.values, strict=True))
     print(f"{'value' if verdict.solved else 'so far':8}{goals}")
+    if score is not None:
+        print(f"{'score':8}{score:g} for {best.roles[0]}")
     print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
+
+
+def _score_at_the_end(game: Game, state: State, line: list[JointMove]) -> float | None:
+    """Return the first role's score, in a game that keeps one. With chance, one line tells none."""
+    for moves in line:
+        state = game.next_state(state, moves)
+    scores = presentation_of(game.rulesheet).scores(game.rulesheet, state)
+    is_told = game.is_terminal(state) and game.rulesheet.chance_role is None
+    return scores[0] if scores and is_told else None

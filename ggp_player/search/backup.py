@@ -72,6 +72,8 @@ def _pass_up(tree: Tree, batch: Batch, selection: Selection, stop: int, weight: 
         arm = batch.first_arms[stop] + batch.arms[stop, chooser]
         if is_proven:
             proofs.prove_move(tree, selection, parent, chooser, arm, node)
+        elif tree.arm_visits[arm] <= weight * batch.descents[stop]:
+            proofs.conclude(tree, selection, parent, chooser)  # This may be the last move untried.
         # The search goes on among the unproven moves, but play would take a better proven one.
         promised = tree.proven_goals[parent, chooser] * tree.arm_visits[arm]
         has_better = tree.arm_goal_sums[arm] < promised

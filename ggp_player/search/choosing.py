@@ -29,7 +29,7 @@ def ranked_arms(tree: Tree, node: int, role: int, rule: str) -> list[int]:
     moves = sorted(range(len(arms)), key=merit, reverse=True)
     if any(proof >= PROVEN for proof in proofs):
         best = proofs.index(BEST_PROVEN) if BEST_PROVEN in proofs else moves[0]
-        if tree.status[node] == SOLVED or means[best] > means[moves[0]]:
+        if tree.status[node] == SOLVED or means[best] >= means[moves[0]]:
             moves.sort(key=lambda move: move != best)
     return [arms[move] for move in moves]
 

@@ -144,7 +144,8 @@ def _choose_at_once(
 ) -> int:
     """Give each descent a joint move of its own, in which no role sees the others' choices."""
     node = batch.nodes[stop]
-    may_probe = selection.solves and tree.visits[node] > _PROBE_AFTER and not len(tree.arm_regret)
+    uses_ucb1 = not (len(tree.arm_regret) or selection.user_rule)
+    may_probe = selection.solves and uses_ucb1 and tree.visits[node] > _PROBE_AFTER
     for _ in range(batch.descents[stop]):
         start = tree.first_arm[node]
         is_probe = may_probe and random_below(_PROBE_ODDS, selection.random_state) == 0
@@ -184,6 +185,7 @@ def _end_here(batch: Batch, stop: int, stops: int) -> int:
     for _ in range(batch.descents[stop]):
         for role in range(batch.arms.shape[1]):
             batch.arms[stops, role] = batch.arms[stop, role]
+            batch.chances[stops, role] = batch.chances[stop, role]
         batch.first_arms[stops] = batch.first_arms[stop]
         stops = _add_stop(batch, stops, batch.parents[stop], NONE, 1)
     batch.descents[stop] = 0

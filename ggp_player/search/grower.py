@@ -2,15 +2,17 @@
 
 Threads take turns only to attach nodes. They descend and back up side by side, without locks: a
 round touches each node once, so two seldom meet, and the few counts lost then do no harm.
+A lost proof would, so with the solver they also take turns to back up.
 """
 
 import contextlib
+import math
 import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +80,7 @@ class Grower:
         self._evaluator = evaluator
         self._user_rule = user_rule
         self._lock = threading.Lock()
+        self._proving = threading.Lock() if settings.solver else contextlib.nullcontext()
         roles, chance = len(engine.roles), engine.rulesheet.chance_role
         is_chance = settings.chance and chance != role
         self.chance_role = chance if is_chance and chance is not None else NO_ROLE
@@ -98,6 +101,8 @@ class Grower:
         attachment.plant(self.tree, root)
         self._guided: GuidedPlayouts | None = None
         self._material: Material | None = None
+        self.study_seconds = math.inf
+        """The time that `tune` was given, if it had anything to study."""
         self.tuned: SearchSettings | None = None
         simulators = [simulator, *filter(None, (simulator.sibling() for _ in range(threads - 1)))]
         rule_address = user_rule.address if user_rule else 0
@@ -123,6 +128,11 @@ class Grower:
         settings, first = self._settings, self.workers[0]
         if self._evaluator is not random_playouts:
             settings = without_guidance(settings)
+        elif self._user_rule:
+            # These work through priors and the exploration constant, which are now the user's.
+            settings = replace(settings, grave=False, material=False, cutoff=settings.cutoff or 0)
+        if self.simulator.survey and settings != without_guidance(settings):
+            self.study_seconds = deadline - time.monotonic()
         state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)
         self.tuned, self._guided, self._material = tune(
             settings, self.simulator, state, first.scratch, seed, deadline, self.chance_role
@@ -221,7 +231,7 @@ class Grower:
                     static = self._material(worker.simulator, batch.open_leaves[: len(values)])
                 with self._lock:
                     self._attach(batch, expansion)
-            with worker.in_tree:
+            with worker.in_tree, self._proving:
                 backup.back_up(self.tree, batch, worker.selection, stops, leaves, values, each)
                 if self._material:
                     back_up_minimax(self.tree, batch, stops, leaves, static)

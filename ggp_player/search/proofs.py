@@ -10,6 +10,7 @@ from gdl.jit import inlined, subkernel
 from ggp_player.search.memory_hints import publish
 from ggp_player.search.selection import Selection
 from ggp_player.search.tree import (
+    BEST_GOAL,
     BEST_PROVEN,
     INNER,
     NEUTRAL_GOAL,
@@ -38,11 +39,22 @@ def prove_move(
         tree.arm_proof[arm] = BEST_PROVEN
         _adopt(tree, node, child, tree.proven_turns[child])
     tree.arm_proof[arm] = max(tree.arm_proof[arm], PROVEN)
+    conclude(tree, selection, node, chooser)
+
+
+@subkernel
+def conclude(tree: Tree, selection: Selection, node: int, chooser: int) -> None:
+    """Solve a node that has a proven move, if no other can be better."""
+    start, goals = tree.first_arm[node] + chooser, tree.proven_goals[node]
     all_proven = all_tried = True
-    for other in arms:
+    for other in range(start, start + tree.arm_counts[node, chooser]):
         all_proven &= tree.arm_proof[other] != UNPROVEN
         all_tried &= tree.arm_visits[other] > 0
-    is_won = tree.proven_goals[node, chooser] >= selection.best_goals[chooser]
+    # Another role's win settles it only if no other win of theirs could leave us less.
+    is_harshest = (
+        chooser == selection.own_role or goals[chooser] + goals[selection.own_role] <= BEST_GOAL
+    )
+    is_won = goals[chooser] >= selection.best_goals[chooser] and is_harshest
     # An untried move might win sooner.
     if all_proven or (is_won and (all_tried or tree.proven_turns[node] == 1)):
         publish()
@@ -93,7 +105,7 @@ def prove_joint_move(tree: Tree, selection: Selection, node: int) -> None:
                 safest[role] = arm
         start += tree.arm_counts[node, role]
     outcome = _stable_outcome(tree, selection, node)
-    if outcome != NONE:
+    if outcome != NONE and not _all_could_do_better(tree, node, outcome):
         for role in range(roles):
             tree.arm_proof[first_arm + safest[role]] = BEST_PROVEN
         _adopt(tree, node, outcome, tree.proven_turns[outcome])
@@ -151,6 +163,21 @@ def _all_children_are_proven(tree: Tree, node: int) -> bool:
         joint_moves -= 1
         edge = tree.next_sibling[edge]
     return joint_moves == 0
+
+
+@inlined
+def _all_could_do_better(tree: Tree, node: int, outcome: int) -> bool:
+    """Roles that would gain by departing together, as in a stag hunt, are left to the search."""
+    edge = tree.first_edge[node]
+    while edge != NONE:
+        gains = losses = False
+        for role in range(tree.arm_counts.shape[1]):
+            lead = tree.proven_goals[tree.edge_child[edge], role] - tree.proven_goals[outcome, role]
+            gains, losses = gains or lead > 0, losses or lead < 0
+        if gains and not losses:
+            return True
+        edge = tree.next_sibling[edge]
+    return False
 
 
 @inlined

@@ -12,7 +12,9 @@ _LEAVES = {"circuit": 512, "prolog": 1}
 
 def signature_of(game: Game, seed: int = 0) -> str:
     leaves = _LEAVES[game.engine]
-    settings = SearchSettings(batch=leaves, playouts_per_move=_ROUNDS * leaves)
+    settings = SearchSettings(
+        batch=leaves, playouts_per_move=_ROUNDS * leaves, solver=True, avoid_losses=True, mast=True
+    )
     search = Search(game, game.roles[0], settings, seed=seed)
     search.run(settings.playouts_per_move)
     moves = [

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl import State
-from gdl.simulator import Handles, Simulator
+from gdl.simulator import FINISHED, Handles, Simulator
+from ggp_player.search.tree import BEST_GOAL
 from ggp_player.search.wandering import wander
 
 _GAMES = 16
 _WATCHED_TURNS = 16
 _LONGEST_PLAYOUT = 200
+_ROUNDING = 2
+"""Three roles that draw get 33 each."""
 
 
 class Traits(NamedTuple):
@@ -23,6 +26,8 @@ class Traits(NamedTuple):
     length: float
     """Of a playout, in turns."""
     playout_nanoseconds: float
+    is_contest: bool
+    """Whether the roles share one prize, so that one's win is another's loss."""
 
 
 def measure_traits(
@@ -43,8 +48,11 @@ def measure_traits(
         if time.monotonic() > deadline:
             break
     probe = simulator.play_out(
-        scratch[:1], _GAMES, seed=seed, step_limit=_LONGEST_PLAYOUT, deadline=deadline
+        np.repeat(scratch[:1], _GAMES), 1, seed=seed, step_limit=_LONGEST_PLAYOUT, deadline=deadline
     )
-    length = float(probe.length_sums[0]) / _GAMES
+    length = float(probe.length_sums.mean())
     width = sum(widths) / max(len(widths), 1)
-    return Traits(width, kept / max(offered, 1), length, length * simulator.step_nanoseconds)
+    prizes = probe.goal_sums[probe.endings[:, FINISHED] > 0].sum(axis=1)
+    is_contest = bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
+    cost = length * simulator.step_nanoseconds
+    return Traits(width, kept / max(offered, 1), length, cost, is_contest)

@@ -78,7 +78,7 @@ def tune(
     if settings.material is not False:
         material = learn_material(simulator, state, scratch, seed, deadline)
     if settings.cutoff != 0:
-        policy = Policy(avoids_losses=bool(settings.avoid_losses))
+        policy = Policy(avoids_losses=bool(settings.avoid_losses), chance_role=chance_role)
         learned = learn_fluent_values(
             simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline, policy
         )
@@ -97,9 +97,10 @@ def _by_structure(
     is_slow = traits.length >= _CUTOFF_LENGTH and traits.playout_nanoseconds >= _CUTOFF_NANOSECONDS
     is_placing = traits.persistence >= _PLACING_PERSISTENCE
     is_wide = traits.width > _WIDE
+    suits_retreats = traits.is_contest and not is_wide and settings.take_wins is not False
     suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
-    may_count = may_study and traits.width >= _MATERIAL_WIDTH
+    may_count = may_study and traits.width >= _MATERIAL_WIDTH and not settings.grave
     # The circuit would have chance take its wins too.
     sees_wins = bool(survey.win_check_share) and (
         chance_role == NO_ROLE or not survey.best_goals[chance_role]
@@ -107,7 +108,7 @@ def _by_structure(
     return replace(
         settings,
         take_wins=sees_wins and bool(settings.take_wins),
-        avoid_losses=sees_wins and _or_else(settings.avoid_losses, not is_wide),
+        avoid_losses=sees_wins and _or_else(settings.avoid_losses, suits_retreats),
         mast=False if is_placing and settings.mast is None else settings.mast,
         grave=_or_else(settings.grave, suits_grave),
         material=is_duel and (settings.material if may_count else bool(settings.material)),

@@ -20,6 +20,7 @@ from ggp_player.search.tree import INNER, NODES, ROOT, SOLVED
 from ggp_player.search.user_selection import SelectionRule, UserSelection
 
 _PAUSE_SHARE = 0.25
+_RUSHED_SECONDS = 0.5
 _DEFAULT_SETTINGS = SearchSettings()
 
 
@@ -101,6 +102,13 @@ class Search:
         reporter = self._reporter
         if reporter:
             reporter.begin_thinking()
+        study_seconds = min(deadline - time.monotonic(), 2 * longest_pause)
+        if (
+            self._grower.study_seconds < min(_RUSHED_SECONDS, study_seconds / 4)
+            and not self.solution
+        ):
+            # The circuit came as a clock ran out, and its techniques were chosen blind.
+            self._begin_tree(self._grower.engine, self.root)
         while effort.allows_a_round(asking=True):
             if self._has_better_engine():
                 self._begin_tree(self.game.best_engine(), self.root)
