@@ -89,7 +89,7 @@ def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
     harmed = []
     record = play_to_the_end(server, tmp_path, ask)
     assert record.searches[6][0]["source"] == "player"
-    assert record.searches[6][0]["playouts"] > 0
+    assert record.searches[6][0]["nodes"] > 1
 
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])

@@ -59,7 +59,7 @@ def page(browser):
     assert errors == []
 
 
-def start(page, site, game, *players, games=1):
+def start(page, site, game, *players, games=1, seconds=0.1):
     page.goto(f"{site}/new")
     if isinstance(game, str):
         page.get_by_role("button", name=game, exact=True).click()
@@ -68,6 +68,7 @@ def start(page, site, game, *players, games=1):
         expect(page.locator("[aria-pressed=true]")).to_contain_text(game.name, ignore_case=True)
     for seat, player in enumerate(players):
         page.locator("select").nth(seat).select_option(player)
+    page.get_by_label("Seconds a move").fill(str(seconds))
     page.get_by_label("Games in a row").fill(str(games))
     page.get_by_role("button", name="Start").click()
     page.wait_for_url("**/matches/*")
@@ -174,7 +175,7 @@ def test_a_corpus_game_without_a_grid_is_played_from_its_list(page, site, shared
 
 
 def test_the_keyboard_plays_against_the_computer_with_a_hint_and_undo(page, site):
-    start(page, site, "Tictactoe", "human", "uct")
+    start(page, site, "Tictactoe", "human", "uct", seconds=10)
     expect(page.get_by_role("status")).to_have_text("Your move as xplayer")
     for key in ("Tab", "Tab", "ArrowRight", "ArrowDown", "Enter"):
         page.keyboard.press(key)

@@ -86,12 +86,12 @@ class UctPlayer(Player):
         return self._decision(playouts)._replace(move=move)
 
     def _decision(self, playouts: int) -> Decision:
-        moves = self.search.moves()
+        moves, solution = self.search.moves(), self.search.solution
         return Decision(
             moves[0].move,
             engine=self.search.engine,
             playouts=playouts,
             nodes=self.search.node_count,
-            confidence=moves[0].value,
+            confidence=solution.goals[self.search.role] if solution else moves[0].value,
             best_moves=tuple(move for move in moves[:_MOVES_SHOWN] if move.visits),
         )
