@@ -130,7 +130,7 @@ class Grower:
             settings = without_guidance(settings)
         elif self._user_rule:
             # These work through priors and the exploration constant, which are now the user's.
-            settings = replace(settings, grave=False, material=False, cutoff=settings.cutoff or 0)
+            settings = replace(settings, grave=False, material=False)
         if self.simulator.survey and settings != without_guidance(settings):
             self.study_seconds = deadline - time.monotonic()
         state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)

@@ -33,14 +33,7 @@ _GRAVE_NANOSECONDS = 2_000
 _MATERIAL_WIDTH = 15
 """With fewer moves, the tree is deep enough to see an exchange through."""
 
-_CUTOFF_TURNS = 4
-_CUTOFF_LENGTH = 80
-_CUTOFF_NANOSECONDS = 4_000
-_CUTOFF_POSITIONS = 3_000
-_CUTOFF_EXPLAINED = 0.6
-
 _MATERIAL_EXPLORATION = 0.6
-_CUTOFF_EXPLORATION = 0.4
 """An evaluation varies far less than a playout's result, so less exploring tells moves apart."""
 
 
@@ -77,7 +70,7 @@ def tune(
     material = learned = None
     if settings.material is not False:
         material = learn_material(simulator, state, scratch, seed, deadline)
-    if settings.cutoff != 0:
+    if settings.cutoff:
         policy = Policy(avoids_losses=bool(settings.avoid_losses), chance_role=chance_role)
         learned = learn_fluent_values(
             simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline, policy
@@ -94,7 +87,6 @@ def _by_structure(
 ) -> SearchSettings:
     """Leaves open only what learning will settle, where that is worth its time."""
     may_study = settings.playouts_per_move is None
-    is_slow = traits.length >= _CUTOFF_LENGTH and traits.playout_nanoseconds >= _CUTOFF_NANOSECONDS
     is_placing = traits.persistence >= _PLACING_PERSISTENCE
     is_wide = traits.width > _WIDE
     suits_retreats = traits.is_contest and not is_wide and settings.take_wins is not False
@@ -112,28 +104,21 @@ def _by_structure(
         mast=False if is_placing and settings.mast is None else settings.mast,
         grave=_or_else(settings.grave, suits_grave),
         material=is_duel and (settings.material if may_count else bool(settings.material)),
-        cutoff=settings.cutoff if may_study and is_slow else settings.cutoff or 0,
     )
 
 
 def _by_what_was_learned(
     settings: SearchSettings, material: Material | None, learned: Learned | None
 ) -> SearchSettings:
-    cutoff, shares = settings.cutoff if learned else 0, [1.0]
-    if learned and cutoff is None:
-        is_sound = learned.positions >= _CUTOFF_POSITIONS and learned.explained >= _CUTOFF_EXPLAINED
-        cutoff = _CUTOFF_TURNS if is_sound else 0
-        shares += [_CUTOFF_EXPLORATION] * is_sound
-    if material and settings.material is None:
-        shares.append(_MATERIAL_EXPLORATION)
+    share = _MATERIAL_EXPLORATION if material and settings.material is None else 1.0
     return replace(
         settings,
-        exploration=min(shares) * settings.exploration,
+        exploration=share * settings.exploration,
         # MAST rushes pieces forward, which the count of them then has to argue with.
         mast=_or_else(settings.mast, not material),
         grave=settings.grave and not material,
         material=bool(material),
-        cutoff=cutoff,
+        cutoff=settings.cutoff if learned else 0,
     )
 
 
