@@ -168,6 +168,8 @@ def test_a_square_that_always_holds_something_is_blank_at_first():
     cells = [f"(at {x} {y} {'x' if x == y else 'nil'})" for x in range(3) for y in range(3)]
     state = frozenset(map(gdl.parse_term, cells))
     assert infer_grid(gdl.parse("(role a)"), [state])["blank"] == "nil"
+    sparse = frozenset(map(gdl.parse_term, ["(at 1 1 b)", "(at 2 2 king)", "(at 3 3 king)"]))
+    assert infer_grid(gdl.parse("(role a)"), [sparse])["blank"] == "b"
 
 
 def test_flags_override_a_settings_file_and_its_mistakes_are_named(tmp_path):

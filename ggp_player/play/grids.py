@@ -46,11 +46,18 @@ def _as_grid(rulesheet: Rulesheet, by_state: list[list[Term]]) -> tuple[int, dic
 
 
 def _blank(by_state: list[list[Term]], x: int, squares: int) -> str | None:
-    """Where every square always holds something, the commonest thing at first is nothing."""
+    """Where every square always holds something, the commonest thing at first is nothing.
+
+    Elsewhere only custom tells: authors write `b` for blank, unless it is black beside a `w`.
+    """
+
+    def piece_of(fluent: Term) -> str:
+        return " ".join(arg.key for arg in (*fluent.args[:x], *fluent.args[x + 2 :]))
+
     if min(map(len, by_state)) < squares:
-        return None
-    pieces = (" ".join(arg.key for arg in (*f.args[:x], *f.args[x + 2 :])) for f in by_state[0])
-    ((piece, count),) = Counter(pieces).most_common(1)
+        pieces = set(map(piece_of, itertools.chain(*by_state)))
+        return min(pieces & ({"blank"} if "w" in pieces else {"b", "blank"}), default=None)
+    ((piece, count),) = Counter(map(piece_of, by_state[0])).most_common(1)
     return piece if count >= _BLANK_SHARE * squares else None
 
 
