@@ -11,7 +11,7 @@ from support import FOUR_STEPS, bundled, from_text
 from gdl.policy import FORCED, Policy
 from gdl.simulator import CUT_OFF
 from ggp_player.players import Clock, Seat, parse_spec
-from ggp_player.search.fluent_values import learn_fluent_values
+from ggp_player.search.fluent_values import learn_fluent_values, sample_positions
 from ggp_player.search.guided import MoveAverages
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
@@ -141,13 +141,19 @@ def test_the_worth_of_a_kind_of_fluent_is_learned():
         "circuit",
     )
     simulator, scratch = game.simulator(256), np.arange(256, dtype=np.int32)
-    learned = learn_fluent_values(simulator, game.initial_state, scratch, 1, 20_000, math.inf)
-    worth = {str(simulator.fluent(n)): row[0] for n, row in enumerate(learned.weights[:-1])}
+    weights = learn_fluent_values(simulator, game.initial_state, scratch, 1, 20_000, math.inf)
+    worth = {str(simulator.fluent(n)): row[0] for n, row in enumerate(weights[:-1])}
     for plot in "123":
         assert worth[f"(mine {plot} gold)"] - worth[f"(mine {plot} lead)"] == pytest.approx(
             70, abs=1
         )
-    assert learned.explained > 0.95
+    states, _ = sample_positions(simulator, game.initial_state, scratch, 2, 200, math.inf)
+    handles = np.arange(50, dtype=np.int32)
+    for handle in handles:
+        simulator.store(handle, frozenset(map(simulator.fluent, states[[handle]].indices)))
+    truth = simulator.play_out(handles, 2000, seed=1).goal_sums[:, 0] / 2000
+    errors = states[:50] @ weights[:-1, 0] + weights[-1, 0] - truth
+    assert np.mean(errors**2) < 0.05 * truth.var()
 
 
 @pytest.mark.parametrize("engine", ["circuit", "prolog"])

@@ -121,15 +121,17 @@ def test_an_abalone_push_and_a_sideways_move(page, site):
         spot(page, cell).click()
     expect(page.get_by_role("alert")).to_have_text("Those marbles cannot move to b4.")
     spot(page, "b3").click()
-    for turn, cells in enumerate([("c2", "c3", "d3"), ("b4", "c4"), ("b1", "b3", "b4")], start=1):
+    for turn, cells in enumerate([("c2", "c3", "d3"), ("b6", "c7"), ("b1", "b3", "b4")], start=1):
         for cell in cells:
             spot(page, cell).click()
         wait_for_turn(page, turn)
     expect(page.locator(".played li")).to_contain_text(
-        ["shift c 2 c 3 nw", "push b 4 nw", "push b 1 e"]
+        ["shift c 2 c 3 nw", "push b 6 ne", "push b 1 e"]
     )
     for cell in ("d2", "d3", "b4"):
         expect(spot(page, cell).locator(".black")).to_be_visible()
+    for cell in ("b5", "b6"):
+        expect(spot(page, cell).locator(".white")).to_be_visible()
 
 
 def test_a_yahtzee_turn(page, site):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.policy import NO_ROLE
-from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Simulator
+from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Playouts, Simulator
 from ggp_player.search.tree import NEUTRAL_GOAL
 
 
@@ -30,9 +30,14 @@ Evaluator = Callable[[Leaves], NDArray[np.float64]]
 
 
 def random_playouts(leaves: Leaves) -> NDArray[np.float64]:
-    """Return the mean goals of uniform playouts. One that does not finish favours nobody."""
+    """Return the mean goals of uniform playouts."""
     playouts = leaves.simulator.play_out(
         leaves.handles, leaves.playouts_each, seed=leaves.seed, deadline=leaves.deadline
     )
+    return mean_goals(playouts, leaves.playouts_each)
+
+
+def mean_goals(playouts: Playouts, each: int) -> NDArray[np.float64]:
+    """A playout that does not finish favours nobody."""
     unfinished = playouts.endings[:, CUT_OFF] + playouts.endings[:, NO_LEGAL_MOVE]
-    return (playouts.goal_sums + NEUTRAL_GOAL * unfinished[:, None]) / leaves.playouts_each
+    return (playouts.goal_sums + NEUTRAL_GOAL * unfinished[:, None]) / each

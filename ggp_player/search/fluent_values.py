@@ -15,8 +15,8 @@ from scipy import sparse
 
 from gdl import State, Term
 from gdl.policy import Policy
-from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Simulator
-from ggp_player.search.tree import NEUTRAL_GOAL
+from gdl.simulator import Handles, Simulator
+from ggp_player.search.evaluation import mean_goals
 from ggp_player.search.wandering import wander
 
 _UNIFORM = Policy()
@@ -34,15 +34,7 @@ class Samples(NamedTuple):
     states: sparse.csr_array
     """[n, fluents]"""
     goals: NDArray[np.float64]
-    """[2, n, roles] The means of two independent sets of playouts."""
-
-
-class Learned(NamedTuple):
-    weights: NDArray[np.float64]
-    """As in `Policy.weights`."""
-    positions: int
-    explained: float
-    """The share of the differences between positions that the weights account for."""
+    """[n, roles] The means of their playouts."""
 
 
 def learn_fluent_values(
@@ -53,8 +45,8 @@ def learn_fluent_values(
     positions: int,
     deadline: float,
     policy: Policy = _UNIFORM,
-) -> Learned | None:
-    """Learn from so many `positions`, or from those there is time for; from none, return None."""
+) -> NDArray[np.float64] | None:
+    """Return `Policy.weights`, from as many of the `positions` as there is time for, if any."""
     assert simulator.survey is not None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
     samples = sample_positions(simulator, start, scratch, seed, positions, deadline, policy)
@@ -66,12 +58,8 @@ def learn_fluent_values(
     states = sparse.hstack([states, np.ones((states.shape[0], 1))]).tocsr()
     sharing = sparse.block_diag([sharing, [[1.0]]]).tocsr()
     normal = (sharing.T @ (states.T @ states) @ sharing).toarray() + np.diag([*penalties, 1e-9])
-    weights = sharing @ np.linalg.solve(normal, sharing.T @ (states.T @ goals.mean(axis=0)))
-    # Two independent playouts of a position agree only in what the position decides.
-    first, second = goals - goals.mean(axis=(0, 1))
-    decided = max(float((first * second).mean(axis=0).sum()), 1e-9)
-    explained = float((states @ weights).var(axis=0).sum()) / decided
-    return Learned(np.ascontiguousarray(weights), states.shape[0], min(explained, 1.0))
+    fit = np.linalg.solve(normal, sharing.T @ (states.T @ goals))
+    return np.ascontiguousarray(sharing @ fit)
 
 
 def fluent_matrix(simulator: Simulator, handles: Handles) -> sparse.csr_array:
@@ -95,18 +83,15 @@ def sample_positions(
     generator = np.random.default_rng(seed)
     states, goals = [], []
     for playing in _spaced_positions(simulator, start, scratch[:_GAMES], generator):
-        twice, seed = np.tile(playing, 2), int(generator.integers(2**63))
-        each = _PLAYOUTS_EACH // 2
-        totals, _ = simulator.play_by(policy, twice, each, seed=seed, deadline=deadline)
+        seed = int(generator.integers(2**63))
+        totals, _ = simulator.play_by(policy, playing, _PLAYOUTS_EACH, seed=seed, deadline=deadline)
         if time.monotonic() > deadline:
             break
-        unfinished = totals.endings[:, [CUT_OFF, NO_LEGAL_MOVE]].sum(axis=1, keepdims=True)
-        means = (totals.goal_sums + NEUTRAL_GOAL * unfinished) / each
-        goals.append(means.reshape(2, len(playing), -1))
+        goals.append(mean_goals(totals, _PLAYOUTS_EACH))
         states.append(fluent_matrix(simulator, playing))
         if (positions := positions - len(playing)) <= 0:
             break
-    return Samples(sparse.vstack(states).tocsr(), np.hstack(goals)) if states else None
+    return Samples(sparse.vstack(states).tocsr(), np.vstack(goals)) if states else None
 
 
 def _spaced_positions(

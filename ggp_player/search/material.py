@@ -52,9 +52,9 @@ def learn_material(
     if kinds is None:
         return None
     samples = sample_positions(simulator, start, scratch, seed, _POSITIONS, deadline)
-    if samples is None or samples.goals.shape[1] < _FEWEST_POSITIONS:
+    if samples is None or len(samples.goals) < _FEWEST_POSITIONS:
         return None
-    goals = samples.goals.mean(axis=0)
+    goals = samples.goals
     if not np.allclose(goals.sum(axis=1), BEST_GOAL):
         return None
     counts = (samples.states @ kinds).toarray()

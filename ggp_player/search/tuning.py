@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gdl import State
 from gdl.policy import NO_ROLE, Policy, Survey
 from gdl.simulator import Handles, Simulator
-from ggp_player.search.fluent_values import Learned, learn_fluent_values
+from ggp_player.search.fluent_values import learn_fluent_values
 from ggp_player.search.guided import GuidedPlayouts
 from ggp_player.search.material import Material, learn_material
 from ggp_player.search.settings import SearchSettings
@@ -67,18 +67,17 @@ def tune(
         deadline -= (1 - _STUDY_SHARE) * (deadline - time.monotonic())
     traits = measure_traits(simulator, state, scratch, seed, deadline)
     settings = _by_structure(settings, traits, survey, chance_role)
-    material = learned = None
+    material = weights = None
     if settings.material is not False:
         material = learn_material(simulator, state, scratch, seed, deadline)
     if settings.cutoff:
         policy = Policy(avoids_losses=bool(settings.avoid_losses), chance_role=chance_role)
-        learned = learn_fluent_values(
+        weights = learn_fluent_values(
             simulator, state, scratch, seed, _STUDIED_POSITIONS, deadline, policy
         )
-    settings = _by_what_was_learned(settings, material, learned)
+    settings = _by_what_was_learned(settings, material, weights is not None)
     if settings == without_guidance(settings):
         return Tuned(settings, None)
-    weights = learned.weights if learned else None
     return Tuned(settings, GuidedPlayouts(settings, survey, weights), material)
 
 
@@ -108,7 +107,7 @@ def _by_structure(
 
 
 def _by_what_was_learned(
-    settings: SearchSettings, material: Material | None, learned: Learned | None
+    settings: SearchSettings, material: Material | None, has_weights: bool
 ) -> SearchSettings:
     share = _MATERIAL_EXPLORATION if material and settings.material is None else 1.0
     return replace(
@@ -118,7 +117,7 @@ def _by_what_was_learned(
         mast=_or_else(settings.mast, not material),
         grave=settings.grave and not material,
         material=bool(material),
-        cutoff=settings.cutoff if learned else 0,
+        cutoff=settings.cutoff if has_weights else 0,
     )
 
 
