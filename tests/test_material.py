@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import pytest
-from support import bundled
+from support import bundled, from_text
 
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.material import learn_material
@@ -26,6 +26,20 @@ def test_pawns_are_found_and_each_counts_for_its_owner():
     )
     signs = {(each.args[-1].key, np.sign(worth[each])) for each in worth if each.name == "cell"}
     assert signs == {("white", 1), ("black", -1)}
+
+
+def test_a_long_counter_is_not_taken_for_the_board():
+    steps = " ".join(f"(tick {n} {n + 1})" for n in range(300))
+    clock = "(init (step 0)) (<= (next (step ?m)) (true (step ?n)) (tick ?n ?m))"
+    game = from_text(f"{bundled('breakthrough').rulesheet.kif} {steps} {clock}", "circuit")
+    scratch = np.arange(256, dtype=np.int32)
+    material = learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf)
+    counted = zip(game.circuit.fluents, material.worth, strict=True)
+    assert {fluent.name for fluent, worth in counted if worth} == {"cell"}
+
+
+def test_pieces_are_found_where_random_play_seldom_takes_one():
+    assert material_of("abalone") is not None
 
 
 @pytest.mark.parametrize("name", ["connect_four", "othello", "goofspiel"])

@@ -21,6 +21,8 @@ from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.search.wandering import wander
 
 _GAMES = 16
+_PATIENT_GAMES = 256
+"""For where the first games took nothing: in Abalone about one in fifty does."""
 _TURNS = 48
 _MOST_CHANGES = 0.4
 """Of the turns. Where the counts change more often, pieces are placed or turned over."""
@@ -73,34 +75,47 @@ def _kinds_of_piece(
 ) -> sparse.csr_array | None:
     """Return which fluents are of each kind [fluents, kinds].
 
-    The board is the largest relation. A piece is told by the arguments whose counts change, but
-    seldom: a move changes where a piece is far more often than what there is.
+    The board is the relation with most fluents in the state. A piece is told by the arguments
+    whose counts change, but seldom: a move changes where a piece is far more often than what it is.
     """
     assert simulator.survey is not None
+    if not start:
+        return None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
-    games = wander(simulator, start, scratch[:_GAMES], np.random.default_rng(seed))
+    ((board, _),) = Counter(fluent.signature for fluent in sorted(start)).most_common(1)
+    for games in (_GAMES, _PATIENT_GAMES):
+        changes = _random_changes(simulator, start, scratch[:games], seed, deadline)
+        if changes is None:
+            break
+        shares = [
+            _share_changed(changes @ _by_arguments(fluents, board, [place]))
+            for place in range(board[1])
+        ]
+        if places := [place for place, share in enumerate(shares) if 0 < share < _MOST_CHANGES]:
+            return _by_arguments(fluents, board, places)
+        if all(shares):
+            break
+    return None
+
+
+def _random_changes(
+    simulator: Simulator, start: State, handles: Handles, seed: int, deadline: float
+) -> sparse.csr_array | None:
+    """Return what the turns of some random games did to the fluents [turns, fluents]."""
+    games = wander(simulator, start, handles, np.random.default_rng(seed))
     steps, last = [], None
-    for handles, _ in itertools.islice(games, _TURNS):
-        states = fluent_matrix(simulator, handles)
+    for playing, _ in itertools.islice(games, _TURNS):
+        states = fluent_matrix(simulator, playing)
         if last is not None:
-            steps.append(states - last[1][np.searchsorted(last[0], handles)])
-        last = handles, states
+            steps.append(states - last[1][np.searchsorted(last[0], playing)])
+        last = playing, states
         if time.monotonic() > deadline:
             return None
-    if not steps or not fluents:
-        return None
-    ((board, _),) = Counter(fluent.signature for fluent in fluents).most_common(1)
-    changes = sparse.vstack(steps)
-    places = [
-        place
-        for place in range(board[1])
-        if 0 < _share_changed(changes @ _by_arguments(fluents, board, [place])) < _MOST_CHANGES
-    ]
-    return _by_arguments(fluents, board, places) if places else None
+    return sparse.vstack(steps) if steps else None
 
 
 def _share_changed(changes: sparse.csr_array) -> float:
-    return float(changes.toarray().any(axis=1).mean())
+    return float((abs(changes).sum(axis=1) > 0).mean())
 
 
 def _by_arguments(fluents: list[Term], board: Signature, places: list[int]) -> sparse.csr_array:

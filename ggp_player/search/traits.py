@@ -23,6 +23,8 @@ class Traits(NamedTuple):
     """The mean number of legal moves, where there is a choice."""
     persistence: float
     """The share of a role's moves that are still legal at its next choice."""
+    length: float
+    """Of a playout, in turns."""
     playout_nanoseconds: float
     is_contest: bool
     """Whether the roles share one prize, so that one's win is another's loss."""
@@ -53,4 +55,4 @@ def measure_traits(
     prizes = probe.goal_sums[probe.endings[:, FINISHED] > 0].sum(axis=1)
     is_contest = bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
     cost = length * simulator.step_nanoseconds
-    return Traits(width, kept / max(offered, 1), cost, is_contest)
+    return Traits(width, kept / max(offered, 1), length, cost, is_contest)

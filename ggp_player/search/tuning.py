@@ -33,6 +33,9 @@ _GRAVE_NANOSECONDS = 2_000
 _MATERIAL_WIDTH = 15
 """With fewer moves, the tree is deep enough to see an exchange through."""
 
+_MATERIAL_LENGTH = 85
+"""Playouts of more turns than this tell too little, however deep the tree is."""
+
 _MATERIAL_EXPLORATION = 0.6
 """An evaluation varies far less than a playout's result, so less exploring tells moves apart."""
 
@@ -91,7 +94,8 @@ def _by_structure(
     suits_retreats = traits.is_contest and not is_wide and settings.take_wins is not False
     suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
-    may_count = may_study and traits.width >= _MATERIAL_WIDTH and not settings.grave
+    needs_count = traits.width >= _MATERIAL_WIDTH or traits.length >= _MATERIAL_LENGTH
+    may_count = may_study and needs_count and not settings.grave
     # The circuit would have chance take its wins too.
     sees_wins = bool(survey.win_check_share) and (
         chance_role == NO_ROLE or not survey.best_goals[chance_role]
