@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import bundled, from_text
 
+import gdl
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.material import learn_material
 from ggp_player.search.settings import SearchSettings
@@ -38,6 +39,12 @@ def test_a_long_counter_is_not_taken_for_the_board():
     assert {fluent.name for fluent, worth in counted if worth} == {"cell"}
 
 
+def test_pieces_are_not_counted_where_it_is_better_to_lose_them(shared):
+    game = gdl.load(shared / "corpus" / "breakthroughSuicide.kif", "circuit")
+    scratch = np.arange(256, dtype=np.int32)
+    assert learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf) is None
+
+
 def test_pieces_are_found_where_random_play_seldom_takes_one():
     assert material_of("abalone") is not None
 
@@ -50,7 +57,7 @@ def test_what_is_placed_or_turned_over_is_no_material(name):
 def test_the_root_holds_the_minimax_of_the_tree_below_it():
     game = bundled("breakthrough")
     row = [f"(cell {x} {y} {role})" for x in "bcd" for y, role in ((3, "white"), (4, "black"))]
-    state = game.state([*row, "(cell a 5 black)", "(control white)"])
+    state = game.initial_state | game.state(row)
     settings = SearchSettings(material=True, transpositions=False, batch=64)
     search = Search(game, "white", settings, state=state, seed=1)
     search.run(3000)

@@ -29,6 +29,8 @@ _MOST_CHANGES = 0.4
 _POSITIONS = 8_000
 _FEWEST_POSITIONS = 1_000
 _SHRINKAGE = 30.0
+_LEAST_CORRELATION = 0.08
+"""With the playouts' goals. In breakthrough, where the count helps much, it is only 0.2."""
 _TYPICAL_PIECE = 0.4
 """Under the tanh: being one ahead is worth 69."""
 
@@ -46,13 +48,24 @@ class Material(NamedTuple):
         return np.asarray(NEUTRAL_GOAL * (1 + np.tanh(totals - self.level)))
 
 
+class _Turns(NamedTuple):
+    """Of some random games."""
+
+    changes: sparse.csr_array
+    """[turns, fluents]"""
+    movers: NDArray[np.int32]
+    """[turns] 1 where the first role chose, and -1 where the second did."""
+    times_held: NDArray[np.float64]
+    """[fluents]"""
+
+
 def learn_material(
     simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
 ) -> Material | None:
-    """Return None unless pieces are taken, and two roles share 100. Overwrites `scratch`."""
-    kinds = _kinds_of_piece(simulator, start, scratch, seed, deadline)
-    if kinds is None:
+    """Return None unless two roles share 100, and it pays to take pieces. Overwrites `scratch`."""
+    if (found := _find_pieces(simulator, start, scratch, seed, deadline)) is None:
         return None
+    kinds, turns = found
     samples = sample_positions(simulator, start, scratch, seed, _POSITIONS, deadline)
     if samples is None or len(samples.goals) < _FEWEST_POSITIONS:
         return None
@@ -67,51 +80,59 @@ def learn_material(
     if not (typical := np.average(np.abs(worth), weights=centred.var(axis=0) + 1e-9)):
         return None
     by_fluent = kinds @ (worth * _TYPICAL_PIECE / typical)
+    # Where it is better to lose pieces, nobody takes any, and the count tells nothing.
+    taking_pays = turns.movers @ (turns.changes @ by_fluent) > 0
+    if not taking_pays or (centred @ worth).std() < _LEAST_CORRELATION * goals[:, 0].std():
+        return None
     return Material(by_fluent, float((fluent_matrix(simulator, scratch[:1]) @ by_fluent)[0]))
 
 
-def _kinds_of_piece(
+def _find_pieces(
     simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
-) -> sparse.csr_array | None:
-    """Return which fluents are of each kind [fluents, kinds].
+) -> tuple[sparse.csr_array, _Turns] | None:
+    """Return which fluents are of each kind [fluents, kinds], and the turns that showed it.
 
-    The board is the relation with most fluents in the state. A piece is told by the arguments
-    whose counts change, but seldom: a move changes where a piece is far more often than what it is.
+    The board is the relation of which most fluents hold. A piece is told by the arguments whose
+    counts change, but seldom: a move changes where a piece is far more often than what there is.
     """
     assert simulator.survey is not None
-    if not start:
-        return None
     fluents = list(map(simulator.fluent, range(simulator.survey.fluent_count)))
-    ((board, _),) = Counter(fluent.signature for fluent in sorted(start)).most_common(1)
     for games in (_GAMES, _PATIENT_GAMES):
-        changes = _random_changes(simulator, start, scratch[:games], seed, deadline)
-        if changes is None:
+        turns = _random_turns(simulator, start, scratch[:games], seed, deadline)
+        if turns is None or not fluents:
             break
+        held: Counter[Signature] = Counter()
+        for fluent, count in zip(fluents, turns.times_held.tolist(), strict=True):
+            held[fluent.signature] += count
+        ((board, _),) = held.most_common(1)
         shares = [
-            _share_changed(changes @ _by_arguments(fluents, board, [place]))
+            _share_changed(turns.changes @ _by_arguments(fluents, board, [place]))
             for place in range(board[1])
         ]
         if places := [place for place, share in enumerate(shares) if 0 < share < _MOST_CHANGES]:
-            return _by_arguments(fluents, board, places)
+            return _by_arguments(fluents, board, places), turns
         if all(shares):
             break
     return None
 
 
-def _random_changes(
+def _random_turns(
     simulator: Simulator, start: State, handles: Handles, seed: int, deadline: float
-) -> sparse.csr_array | None:
-    """Return what the turns of some random games did to the fluents [turns, fluents]."""
+) -> _Turns | None:
     games = wander(simulator, start, handles, np.random.default_rng(seed))
-    steps, last = [], None
-    for playing, _ in itertools.islice(games, _TURNS):
+    changes, leads, times_held, last = [], [], 0, None
+    for playing, found in itertools.islice(games, _TURNS):
         states = fluent_matrix(simulator, playing)
         if last is not None:
-            steps.append(states - last[1][np.searchsorted(last[0], playing)])
-        last = playing, states
+            rows = np.searchsorted(last[0], playing)
+            changes.append(states - last[1][rows])
+            leads.append(last[2][rows, 0] - last[2][rows, -1])
+        last, times_held = (playing, states, found.legal_counts), times_held + states.sum(axis=0)
         if time.monotonic() > deadline:
             return None
-    return sparse.vstack(steps) if steps else None
+    if not changes:
+        return None
+    return _Turns(sparse.vstack(changes), np.sign(np.concatenate(leads)), np.asarray(times_held))
 
 
 def _share_changed(changes: sparse.csr_array) -> float:

@@ -24,6 +24,9 @@ _STUDY_SHARE = 0.5
 _PLACING_PERSISTENCE = 0.9
 """Where moves stay legal, stones are being placed, and a move's worth depends on its neighbours."""
 
+_MOST_MAST_MOVES = 1000
+"""With more moves in the game, each is made too seldom for its average to mean much."""
+
 _WIDE = 30
 """Beyond this many moves, finding the one that avoids a loss takes too many tries."""
 
@@ -91,6 +94,7 @@ def _by_structure(
     may_study = settings.playouts_per_move is None
     is_placing = traits.persistence >= _PLACING_PERSISTENCE
     is_wide = traits.width > _WIDE
+    suits_mast = not is_placing and len(survey.move_roles) <= _MOST_MAST_MOVES
     suits_retreats = traits.is_contest and not is_wide and settings.take_wins is not False
     suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
@@ -104,7 +108,7 @@ def _by_structure(
         settings,
         take_wins=sees_wins and bool(settings.take_wins),
         avoid_losses=sees_wins and _or_else(settings.avoid_losses, suits_retreats),
-        mast=False if is_placing and settings.mast is None else settings.mast,
+        mast=settings.mast if suits_mast else bool(settings.mast),
         grave=_or_else(settings.grave, suits_grave),
         material=is_duel and (settings.material if may_count else bool(settings.material)),
     )
