@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -86,7 +86,7 @@ class Rulesheet:
 
     source: str
     rules: tuple[Rule, ...]
-    spelling: dict[str, str]
+    spelling: dict[str, str] = field(hash=False)
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:

@@ -13,7 +13,6 @@ from ggp_player.errors import UsageError
 from ggp_player.players import Clock, PlayerSpec, parse_spec
 from ggp_player.players.cores import available_cores
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
-from ggp_player.players.user_code import describe_failure
 from ggp_player.protocol.orders import Assignment
 from ggp_player.protocol.seating import SeatedPlayer
 from ggp_player.search.settings import MoveStatistics
@@ -71,16 +70,12 @@ def analyse(
     source, memory = game.rulesheet.source, plan_memory(DEFAULT_MEGABYTES)
     warm_up()
     assignment = Assignment("", source, mover, spec, memory, seed, log=log, cores=available_cores())
-    try:
+    with spec.blamed():
         seated = SeatedPlayer(assignment, game, state)
         try:
             return _think(seated, state, seconds if spec.is_timed else math.inf)
         finally:
             seated.leave()
-    except Exception as error:
-        if not spec.code_hashes or isinstance(error, gdl.GdlError | UsageError):
-            raise
-        raise UsageError(f"{spec.label} failed: {describe_failure(error)}") from error
 
 
 def _think(seated: SeatedPlayer, state: State, seconds: float) -> Analysis:

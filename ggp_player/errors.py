@@ -1,11 +1,16 @@
-"""The error for a user's mistake, and help with words that were mistyped."""
+"""The error for a user's mistake, and help with mistyped words and bad paths."""
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class UsageError(ValueError):
     """Something that the user can put right. Its text is fit to show as it is."""
+
+
+class OtherGameError(UsageError):
+    """What was learned, or is known, belongs to other rules."""
 
 
 def unknown(kind: str, word: str, known: Iterable[str], *, list_choices: bool = True) -> UsageError:
@@ -15,3 +20,15 @@ def unknown(kind: str, word: str, known: Iterable[str], *, list_choices: bool = 
     suggestion = f"; did you mean {nearest[0]!r}?" if nearest else "."
     listing = f" Choices: {', '.join(choices)}" if list_choices and choices else ""
     return UsageError(f"there is no {kind} {word!r}{suggestion}{listing}")
+
+
+def check_writable(path: Path) -> None:
+    """Fail before the work is done, rather than after it. An existing file is left as it is."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        existed = path.exists()
+        path.open("a").close()
+        if not existed:
+            path.unlink()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

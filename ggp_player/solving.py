@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 from gdl import Game, JointMove, State
 from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.players import Clock, Seat
+from ggp_player.players.judging import JudgingPlayer
 from ggp_player.search.graph import main_line
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import mean_goal
 from ggp_player.search.uct import Search
+from ggp_player.yahtzee.policy import expected_score, in_goals, judge_exactly
+from ggp_player.yahtzee.values import round_values
 
 _PLANNER_SHARE = 0.8
 
@@ -21,6 +25,8 @@ class Verdict(NamedTuple):
     line: list[JointMove]
     nodes: int
     seconds: float
+    score: float | None = None
+    """The mean score, where that is what was made the most of."""
 
 
 def solve(
@@ -60,6 +66,22 @@ def solve(
     else:
         line = main_line(search)
     return Verdict(solved, values, line, nodes, time.monotonic() - started)
+
+
+def solve_yahtzee(game: Game, state: State) -> Verdict:
+    """Play for the mean score, which the goals follow only up to rounding and their cap of 100.
+
+    So the value is the score in goals, and the line is the best move if the player is to move.
+    """
+    started = time.monotonic()
+    score = expected_score(state)
+    line: list[JointMove] = []
+    legal = game.all_legal_moves(state)
+    if not game.is_terminal(state) and len(legal[1]) == 1:
+        move = JudgingPlayer(Seat(game, game.roles[0]), judge_exactly).choose(state, Clock()).move
+        line.append((move, legal[1][0]))
+    values = game.scores(state) if game.is_terminal(state) else (float(in_goals(score)), 0)
+    return Verdict(True, values, line, round_values().size, time.monotonic() - started, score)
 
 
 def _proven_line(search: Search, deadline: float) -> list[JointMove]:

@@ -9,8 +9,8 @@ from support import ROOT, bundled, ggp, serving
 
 import gdl
 from ggp_player.errors import UsageError
+from ggp_player.grids import infer_grid
 from ggp_player.play.app import create_app
-from ggp_player.play.grids import infer_grid
 from ggp_player.play.lobby import Lobby
 from ggp_player.play.positions import sample_positions
 from ggp_player.play.seats import HUMAN, GuestList

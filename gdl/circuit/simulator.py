@@ -64,6 +64,18 @@ class CircuitSimulator(Simulator):
     def state(self, handle: int) -> State:
         return frozenset(self._circuit.fluents[bit] for bit in _bits_on(self._states[handle]))
 
+    def flags(self, handles: Handles) -> NDArray[np.bool_]:
+        """Return whether each of the circuit's fluents holds in each state [n, fluents]."""
+        packed, count = self._states[handles].view(np.uint8), self._machine.fluent_count
+        return np.unpackbits(packed, axis=1, count=count, bitorder="little").view(np.bool_)
+
+    def store_flags(self, handles: Handles, flags: NDArray[np.bool_]) -> Expansion:
+        """Like `store`, for many states in the form that `flags` gives."""
+        packed = np.packbits(flags, axis=1, bitorder="little")
+        self._states.view(np.uint8)[handles, : packed.shape[1]] = packed
+        self._states.view(np.uint8)[handles, packed.shape[1] :] = 0
+        return self.describe(handles)
+
     def move(self, number: int) -> Move:
         return self._circuit.moves[number]
 

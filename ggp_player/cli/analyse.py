@@ -49,6 +49,7 @@ def analyse(
     spec.check_code()
     with contextlib.ExitStack() as stack:
         loaded = stack.enter_context(gdl.load(read_game(game), spec.engine or "auto"))
+        spec.check_game(loaded.rulesheet)
         if record:
             position = _recorded_state(loaded, record, turn or 0)
         elif state is not None:

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from gdl import GdlError
 from ggp_player.errors import UsageError
+from ggp_player.errors import check_writable as check_writable
 from ggp_player.view.log_writer import LogRequest
 
 GameArgument = Annotated[
@@ -77,15 +78,3 @@ def log_request(path: Path | None, log_all: bool) -> LogRequest | None:
         return None
     check_writable(path)
     return LogRequest(path, None) if log_all else LogRequest(path)
-
-
-def check_writable(path: Path) -> None:
-    """Fail before the work is done, rather than after it. An existing file is left as it is."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        existed = path.exists()
-        path.open("a").close()
-        if not existed:
-            path.unlink()
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None

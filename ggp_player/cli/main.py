@@ -11,8 +11,10 @@ from ggp_player.cli import (
     check,
     common,
     demo,
+    evaluate,
     experiment,
     games,
+    inspect,
     match,
     perft,
     play,
@@ -22,6 +24,7 @@ from ggp_player.cli import (
     rerun,
     serve,
     solve,
+    train,
     view,
 )
 
@@ -43,6 +46,9 @@ for command in (
     experiment.experiment,
     report.report,
     rerun.rerun,
+    train.train,
+    evaluate.evaluate,
+    inspect.inspect,
     check.check,
     perft.perft,
     bench.bench,

@@ -28,26 +28,32 @@ def solve(
     from ggp_player import analysis, solving
     from ggp_player.players.cores import available_cores
     from ggp_player.search.warm_up import warm_up
+    from ggp_player.yahtzee.policy import is_yahtzee
 
     with load_game(game, engine) as loaded:
         state = analysis.state_after(loaded, " ".join(moves or []))
-        warm_up()
-        best = loaded.best_engine(math.inf)
-        verdict = solving.solve(best, seconds, state=state, threads=available_cores())
-        score = _score_at_the_end(best, state, verdict.line) if verdict.solved else None
+        if is_yahtzee(loaded.rulesheet):
+            verdict = solving.solve_yahtzee(loaded, state)
+            score = verdict.score
+        else:
+            warm_up()
+            best = loaded.best_engine(math.inf)
+            verdict = solving.solve(best, seconds, state=state, threads=available_cores())
+            score = _score_at_the_end(best, state, verdict.line) if verdict.solved else None
     if json:
         values = [int(each) if each == int(each) else each for each in verdict.values]
         line = [list(map(str, turn)) for turn in verdict.line]
-        kept = {} if score is None else {"score": score}
-        common.print_json(verdict._asdict() | {"values": values, "line": line} | kept)
+        fields = verdict._asdict() | {"values": values, "line": line, "score": score}
+        common.print_json({name: value for name, value in fields.items() if value is not None})
         return
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
-    goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(best.roles, verdict.values, strict=True))
+    goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(loaded.roles, verdict.values, strict=True))
     print(f"{'value' if verdict.solved else 'so far':8}{goals}")
     if score is not None:
-        print(f"{'score':8}{score:g} for {best.roles[0]}")
-    print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
+        print(f"{'score':8}{score:.7g} for {loaded.roles[0]}")
+    if verdict.line:
+        print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
 
 
 def _score_at_the_end(game: Game, state: State, line: list[JointMove]) -> float | None:

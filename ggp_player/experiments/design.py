@@ -28,6 +28,8 @@ class PlayerEntry(NamedTuple):
     spec: str
     code_hashes: dict[str, str]
     """The SHA-256 of each file of a user's code that the spec names."""
+    model_hashes: str = ""
+    """That of its model in each game, with spaces between."""
 
 
 class Budget(NamedTuple):

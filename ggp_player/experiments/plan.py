@@ -96,6 +96,8 @@ def make_plan(experiment: Experiment) -> Plan:
         if spec.name == "human":
             raise UsageError("a human cannot play in an experiment; use `ggp match`")
         spec.check_code()
+        for rulesheet in rulesheets:
+            spec.check_game(rulesheet)
     if experiment.sprt and len(specs) < 2:
         raise UsageError("an SPRT needs two players to compare")
     budgets = _budgets(experiment)
@@ -109,7 +111,7 @@ def make_plan(experiment: Experiment) -> Plan:
             for name, rulesheet in zip(names, rulesheets, strict=True)
         ],
         players=[
-            PlayerEntry(label, str(spec), spec.code_hashes)
+            PlayerEntry(label, str(spec), spec.code_hashes, " ".join(spec.model_hashes(rulesheets)))
             for label, spec in zip(labels, specs, strict=True)
         ],
         budgets=budgets,

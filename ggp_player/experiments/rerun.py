@@ -42,6 +42,10 @@ def rerun_match(
     specs = [parse_stored_spec(spec) for spec in original.players]
     for spec, player in zip(by_seat(specs, fields), design.lineup(fixture), strict=True):
         _check_code(spec, design.players[player].code_hashes, trust)
+        if not set(spec.model_hashes([original.rulesheet()])) <= set(
+            design.players[player].model_hashes.split()
+        ):
+            raise UsageError(f"the model of {spec.label} has changed since the experiment was run")
     settings = dataclasses.replace(match_settings(design, fixture), log=log, logged_seat=seat)
     with GameMaster() as master:
         return original, master.play(original.rulesheet(), specs, settings, on_turn)

@@ -16,6 +16,7 @@ from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError, unknown
 from ggp_player.play.guard import guard
 from ggp_player.play.lobby import Lobby, NoSuchMatchError
+from ggp_player.play.seats import specialists
 from ggp_player.play.settings import PlaySettings
 from ggp_player.play.table import StaleError
 from ggp_player.play.views import view_of
@@ -79,7 +80,7 @@ def _add_lobby(app: Flask, lobby: Lobby, settings: PlaySettings) -> None:
     def choices() -> ResponseReturnValue:
         own = [spec.label for spec in lobby.guests.trusted]
         return {
-            "games": [{"name": name, "roles": _seats(rules)} for name, rules in games.items()],
+            "games": [{"name": name} | _described(rules) for name, rules in games.items()],
             "players": list(dict.fromkeys([*_SUGGESTED_PLAYERS, *own])),
             "defaults": {"players": own, "playClock": settings.play_clock, "games": settings.games},
             "recent": lobby.recent(),
@@ -87,7 +88,7 @@ def _add_lobby(app: Flask, lobby: Lobby, settings: PlaySettings) -> None:
 
     @app.post("/api/rules")
     def check_rules() -> ResponseReturnValue:
-        return {"roles": _seats(_uploaded_rules())}
+        return _described(_uploaded_rules())
 
     @app.post("/api/matches")
     def start() -> ResponseReturnValue:
@@ -146,6 +147,10 @@ def _add_matches(app: Flask, lobby: Lobby, window: SearchWindow) -> None:
         if (log := lobby.find(table_id).log) is None:
             raise UsageError("no player in this match has searched")
         return redirect(window.show(log))
+
+
+def _described(rulesheet: gdl.Rulesheet) -> dict[str, list[str]]:
+    return {"roles": _seats(rulesheet), "specialists": specialists(rulesheet)}
 
 
 def _seats(rulesheet: gdl.Rulesheet) -> list[str]:

@@ -13,14 +13,15 @@ from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.errors import UsageError
 from ggp_player.play.match import Match
 from ggp_player.play.positions import Position, position_of
-from ggp_player.play.seats import HUMAN, Computer, LocalComputer, RemoteComputer
+from ggp_player.play.seats import HUMAN, adviser_for
 from ggp_player.play.table import Table
-from ggp_player.players import Clock, Decision, PlayerSpec, parse_spec
+from ggp_player.players import Clock, Decision, PlayerSpec
 from ggp_player.players.base import as_decision
 from ggp_player.players.cores import available_cores
 from ggp_player.players.games import GameShelf
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.user_code import describe_failure
+from ggp_player.protocol.computers import Computer, LocalComputer, RemoteComputer
 from ggp_player.protocol.master import MatchSettings, is_left_to_chance, new_record
 from ggp_player.protocol.orders import Assignment
 from ggp_player.protocol.record import describe_search
@@ -29,7 +30,6 @@ from ggp_player.view.log_writer import LogRequest
 START_CLOCKS = 2
 """A computer gets this many moves' time to start."""
 
-_ADVISER = parse_spec("uct")
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
@@ -208,7 +208,7 @@ class Dealer:
         hint = None
         if seats:
             self._report("Looking for a hint")
-            assignment = self._assignment(seats[0], _ADVISER, None)
+            assignment = self._assignment(seats[0], adviser_for(self._game.rulesheet), None)
             engine = self._game.best_engine(_HINT_PATIENCE_SECONDS)
             adviser = LocalComputer(assignment, engine, position.state, 0, Clock(0.0))
             deadline = time.monotonic() + max(table.match.record.play_clock, _LEAST_HINT_SECONDS)

@@ -13,7 +13,7 @@ import gdl
 from gdl import Move
 from gdl.kif import abbreviate
 from ggp_player.errors import UsageError
-from ggp_player.play.grids import infer_grid
+from ggp_player.grids import infer_grid
 from ggp_player.play.match import Match, Result
 from ggp_player.play.positions import Position, waiting_moves
 from ggp_player.play.seats import HUMAN

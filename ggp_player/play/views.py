@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gdl import Move, Term
-from ggp_player.play.seats import HUMAN
+from ggp_player.play.seats import HUMAN, specialists
 from ggp_player.play.table import Table
 from ggp_player.protocol.record import describe_search
 
@@ -26,6 +26,7 @@ def view_of(table: Table, turn: int | None = None) -> Json:
         "board": table.board,
         "turn": turn,
         "turns": turns,
+        "specialists": specialists(match.rulesheet),
         "seats": _seats(table, turn),
         "fluents": [_spelled(fluent) for fluent in sorted(position.state)],
         "fluentsBefore": [_spelled(fluent) for fluent in sorted(before)],

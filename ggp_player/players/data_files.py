@@ -1,4 +1,4 @@
-"""A file of data that a spec names, such as a table of weights."""
+"""A file of data that a spec names, such as a table of weights or a model."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +8,7 @@ from ggp_player.errors import UsageError, unknown
 from ggp_player.weights import Weights
 
 _WEIGHTS_SUFFIX = ".weights.json"
+MODEL_SUFFIX = ".safetensors"
 
 
 @dataclass(frozen=True)
@@ -44,4 +45,4 @@ def read_weights(name: str) -> DataFile:
 
 
 def bundled_data_names() -> list[str]:
-    return list(bundled_files(_WEIGHTS_SUFFIX))
+    return [*bundled_files(_WEIGHTS_SUFFIX), *bundled_files(MODEL_SUFFIX)]

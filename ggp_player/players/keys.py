@@ -45,6 +45,13 @@ def number(text: str) -> float:
     return value
 
 
+def share(text: str) -> float:
+    value = _to_float(text)
+    if not 0 < value <= 1:
+        raise ValueError("a number above 0, up to 1")
+    return value
+
+
 def count_up_to(most: int) -> Callable[[str], int]:
     def read(text: str) -> int:
         value = _to_float(text)

@@ -1,16 +1,22 @@
 """The built-in players and their keys. A search is imported only when a player is made."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gdl import ENGINES
+from gdl import ENGINES, Rulesheet
+from ggp_player.errors import OtherGameError
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import read_weights
-from ggp_player.players.keys import Key, count_up_to, number, one_of, switch, whole_number
+from ggp_player.players.keys import Key, count_up_to, number, one_of, share, switch, whole_number
+from ggp_player.players.models import model_for, network_for, read_model
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
 from ggp_player.weights import Weights
+
+if TYPE_CHECKING:
+    from ggp_player.networks.choices import Judge
 
 Options = Mapping[str, Any]
 
@@ -19,6 +25,10 @@ class Kind(NamedTuple):
     summary: str
     keys: dict[str, Key]
     create: Callable[[Seat, Options], Player]
+    check: Callable[[Options, Rulesheet], object] = lambda options, rulesheet: None
+    """Raises `UsageError` if the player cannot play by these rules."""
+    judge: "Callable[[Options, Rulesheet], Judge] | None" = None
+    """For a player that does not search, and can make many choices at once."""
 
 
 def _technique(meaning: str) -> Key:
@@ -32,6 +42,10 @@ _PLAIN_KEYS = {
     ),
     "engine": Key("auto", one_of(*ENGINES), "auto, prolog or circuit"),
 }
+
+_INPUTS_KEY = Key(
+    None, read_user_code, "your function of inputs, if the model has one", unset="none"
+)
 
 _UCT_KEYS = _PLAIN_KEYS | {
     "batch": Key(None, count_up_to(2**16), "leaves a round", unset="auto"),
@@ -60,6 +74,10 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "evaluate": Key(
         None, read_user_code, "your leaf evaluator, in place of playouts", unset="none"
     ),
+    "model": Key(None, read_model, "a model's file or bundled name: search by PUCT", unset="none"),
+    "inputs": _INPUTS_KEY,
+    "playout_depth": Key(0, whole_number, "turns that the model plays on from a leaf"),
+    "root_mass": Key(1.0, share, "search only the model's likeliest moves, up to this probability"),
 }
 
 _TECHNIQUES = (
@@ -127,11 +145,53 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         **{key: options[key] for key in _TECHNIQUES if key in options},
     )
     ponders = options.get("ponder", True)
+    if options.get("model"):
+        return _guided_uct(seat, options, settings)
     is_puzzle = len(seat.game.roles) == 1 and options.get("puzzle", False) is not False
     if is_puzzle and not (options["iterations"] or hooks):
         return PuzzlePlayer(seat, settings, ponders=ponders)
     select = options["select"].load() if options.get("select") else None
     return UctPlayer(seat, settings, evaluator=evaluator, select=select, ponders=ponders)
+
+
+def _guided_uct(seat: Seat, options: Options, settings: SearchSettings) -> Player:
+    from ggp_player.networks.guide import NetworkGuide, puct_constant
+    from ggp_player.players.uct import UctPlayer
+
+    network = network_for(options, seat.game.rulesheet)
+    guide = NetworkGuide(network, seat.game.rulesheet.chance_role, options["playout_depth"])
+    exploration = puct_constant(options["c"], network.model.spread)
+    settings = replace(settings, exploration=exploration, root_mass=options["root_mass"])
+    return UctPlayer(seat, settings, guide=guide, ponders=options["ponder"])
+
+
+_NET_KEYS = {
+    "model": Key(None, read_model, "a model's file or bundled name", unset="bundled"),
+    "inputs": _INPUTS_KEY,
+    "engine": _PLAIN_KEYS["engine"],
+}
+
+
+def _exact_judge(_: Options, rulesheet: Rulesheet) -> "Judge":
+    from ggp_player.yahtzee.policy import is_yahtzee, judge_exactly
+
+    if not is_yahtzee(rulesheet):
+        raise OtherGameError(f"`optimal` knows only the bundled yahtzee, not {rulesheet.source}")
+    return judge_exactly
+
+
+def _judging(
+    summary: str,
+    keys: dict[str, Key],
+    check: Callable[[Options, Rulesheet], object],
+    judge: Callable[[Options, Rulesheet], "Judge"],
+) -> Kind:
+    def create(seat: Seat, options: Options) -> Player:
+        from ggp_player.players.judging import JudgingPlayer
+
+        return JudgingPlayer(seat, judge(options, seat.game.rulesheet))
+
+    return Kind(summary, keys, create, check, judge)
 
 
 _GREEDY_KEYS = {
@@ -151,11 +211,25 @@ def _create_minimax(seat: Seat, options: Options) -> Player:
 
 
 KINDS = {
-    "uct": Kind("our strongest search; its defaults may improve", _UCT_KEYS, _create_uct),
+    "uct": Kind(
+        "our strongest search; its defaults may improve",
+        _UCT_KEYS,
+        _create_uct,
+        lambda options, rulesheet: options["model"] and model_for(options, rulesheet),
+    ),
     "plain": Kind(
         "textbook UCT, the fixed baseline",
         _PLAIN_KEYS,
         lambda seat, options: _create_uct(seat, {**_TEXTBOOK, **options}),
+    ),
+    "net": _judging(
+        "a network's best legal move, with no search", _NET_KEYS, model_for, network_for
+    ),
+    "optimal": _judging(
+        "exact best play, for yahtzee alone",
+        {"engine": _PLAIN_KEYS["engine"]},
+        _exact_judge,
+        _exact_judge,
     ),
     "greedy": Kind("the move that looks best at once", _GREEDY_KEYS, _create_minimax),
     "minimax": Kind(

@@ -1,17 +1,40 @@
 """Player specs: `name`, `name:key=value,...`, `my.py:MyPlayer`, or a remote player's address."""
 
 import contextlib
+import hashlib
 import inspect
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from gdl import GdlError, Rulesheet
 from ggp_player.errors import UsageError, unknown
 from ggp_player.players.base import Player, Seat
+from ggp_player.players.data_files import DataFile
 from ggp_player.players.keys import Key, Value
 from ggp_player.players.kinds import KINDS
-from ggp_player.players.user_code import UserCode, read_user_code
+from ggp_player.players.models import check_inputs, model_file
+from ggp_player.players.user_code import UserCode, describe_failure, read_user_code
 
+if TYPE_CHECKING:
+    from ggp_player.networks.choices import Judge
+
+_MODEL_KEYS = ("model", "inputs", "playout_depth", "root_mass")
+_UNGUIDED_KEYS = (
+    "select",
+    "playout",
+    "evaluate",
+    "leaf_playouts",
+    "mixed",
+    "take_wins",
+    "avoid_losses",
+    "mast",
+    "grave",
+    "material",
+    "cutoff",
+)
 _USERS_PLAYER = re.compile(r"(.*?\.py(?::\w+|$))(?::(.*))?", re.DOTALL)
 
 
@@ -36,7 +59,7 @@ class PlayerSpec:
     @property
     def is_timed(self) -> bool:
         """Whether a local clock applies: not to a count of playouts or turns, a person or a die."""
-        if self.name in ("random", "human", "greedy", "minimax"):
+        if self.name in ("random", "human", "greedy", "minimax", "net", "optimal"):
             return False
         return self.options.get("iterations") is None
 
@@ -56,6 +79,23 @@ class PlayerSpec:
     def code_hashes(self) -> dict[str, str]:
         return {code.path: code.digest for code in self._user_code}
 
+    def model_hashes(self, rulesheets: Iterable[Rulesheet]) -> list[str]:
+        """The SHA-256 of the model that the player would use in each game, if it uses one."""
+        if self.name != "net" and not (self.name == "uct" and self.options["model"]):
+            return []
+        files = (model_file(self.options, rulesheet) for rulesheet in rulesheets)
+        return [hashlib.sha256(file.content).hexdigest() for file in files]
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn the failure of a user's code, or of a remote player, into a `UsageError`."""
+        try:
+            yield
+        except Exception as error:
+            if not (self.code_hashes or self.is_remote) or isinstance(error, GdlError | UsageError):
+                raise
+            raise UsageError(f"{self.label} failed: {describe_failure(error)}") from error
+
     def check_code(self) -> None:
         """Run the user's files that this spec names, so that a mistake in them shows early."""
         for code in self._user_code:
@@ -67,6 +107,21 @@ class PlayerSpec:
             if inspect.isabstract(player_class):
                 raise UsageError(f"{self.name} must define choose(self, state, clock)")
             _check_arguments(self.name, inspect.signature(player_class), self._arguments)
+
+    def check_game(self, rulesheet: Rulesheet) -> None:
+        """Raise `OtherGameError` if the player has a model, or knowledge, of other rules."""
+        if self.name in KINDS:
+            KINDS[self.name].check(self.options, rulesheet)
+
+    def without_model(self) -> "PlayerSpec":
+        """Return the nearest player that needs no knowledge of the game."""
+        kept = {key: value for key, value in self.options.items() if key not in _MODEL_KEYS}
+        return PlayerSpec("uct", parse_spec("uct").options | kept)
+
+    def judge(self, rulesheet: Rulesheet) -> "Judge | None":
+        """Return the player as a function of many choices at once, if it can be one."""
+        make = KINDS[self.name].judge if self.name in KINDS else None
+        return make(self.options, rulesheet) if make else None
 
     def create(self, seat: Seat) -> Player:
         if self.is_remote:
@@ -125,9 +180,21 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
             raise
         except ValueError as expected:
             raise UsageError(f"{spec}: {key} must be {expected}, not {value!r}") from None
-    if options.get("playout") and options.get("evaluate"):
-        raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
+    if name == "uct":
+        _check_uct(spec, [key for key in keys if options[key] not in (keys[key].default, False)])
+    if isinstance(model := options.get("model"), DataFile):
+        check_inputs(model, has_function=bool(options["inputs"]))
     return PlayerSpec(name, options)
+
+
+def _check_uct(spec: str, given: list[str]) -> None:
+    if "playout" in given and "evaluate" in given:
+        raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
+    for key in given:
+        if key in _MODEL_KEYS and "model" not in given:
+            raise UsageError(f"{spec}: `{key}` needs a `model`")
+        if key in _UNGUIDED_KEYS and "model" in given:
+            raise UsageError(f"{spec}: a search by a `model` has no use for `{key}`")
 
 
 def parse_stored_spec(spec: str) -> PlayerSpec:

@@ -7,6 +7,7 @@ import time
 from gdl import JointMove, State
 from ggp_player.players.base import Clock, Decision, Player, Seat
 from ggp_player.search.evaluation import Evaluator, random_playouts
+from ggp_player.search.puct import Guide
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 from ggp_player.search.user_selection import SelectionRule
@@ -27,6 +28,7 @@ class UctPlayer(Player):
         evaluator: Evaluator = random_playouts,
         select: SelectionRule | None = None,
         ponders: bool = True,
+        guide: Guide | None = None,
     ) -> None:
         super().__init__(seat)
         self._budget = settings.playouts_per_move
@@ -40,6 +42,7 @@ class UctPlayer(Player):
             evaluator=evaluator,
             select=select,
             watcher=seat.watcher,
+            guide=guide,
         )
         self._random = random.Random(seat.seed)
         self._thinks_ahead = self._budget is None and settings.reuse

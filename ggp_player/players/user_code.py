@@ -7,6 +7,7 @@ import importlib.util
 import sys
 import tempfile
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -38,6 +39,19 @@ class UserCode:
         if not callable(names[self.name]):
             raise UsageError(f"{self} is neither a function nor a class")
         return names[self.name]
+
+    def load_guarded(self) -> Callable[..., Any]:
+        """Like `load`, for a function whose failure is to be a `UsageError`."""
+        function = self.load()
+
+        @functools.wraps(function)
+        def guarded(*arguments: Any) -> Any:
+            try:
+                return function(*arguments)
+            except Exception as error:
+                raise UsageError(f"{self} failed: {describe_failure(error)}") from error
+
+        return guarded
 
     def __str__(self) -> str:
         return f"{self.path}:{self.name}"

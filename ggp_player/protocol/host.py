@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import gdl
 from gdl.analysis import analyse
-from ggp_player.errors import UsageError
+from ggp_player.errors import OtherGameError, UsageError
 from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.cores import available_cores
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
@@ -141,6 +141,15 @@ class PlayerHost:
         is_start = isinstance(message, messages.Start)
         return self._is_playing(message.match_id) or (is_start and not self._is_busy())
 
+    def _spec_for(self, rulesheet: gdl.Rulesheet) -> PlayerSpec:
+        """A game master may send any game, and to refuse it would be to lose."""
+        try:
+            self.spec.check_game(rulesheet)
+        except OtherGameError as error:
+            _logger.warning("warning: %s. Playing this match by uct, with no model.", error)
+            return self.spec.without_model()
+        return self.spec
+
     def _start(self, start: messages.Start, received: float) -> str:
         if self.match and self.match.start == start and not self.match.turns:
             return self._transcribe(self.match, start, received, "ready")
@@ -153,7 +162,7 @@ class PlayerHost:
             raise MessageError(f"{start.role} is not a role of this game; its roles are {roles}")
         if self.match:
             self._end("begun again" if self._is_busy() else "expired")
-        self.match = match = ServedMatch(start, rulesheet, received)
+        self.match = match = ServedMatch(start, rulesheet, received, self._spec_for(rulesheet))
         self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
         log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
         self.supervisor.join(
@@ -161,7 +170,7 @@ class PlayerHost:
                 rulesheet.kif,
                 start.match_id,
                 match.role,
-                self.spec,
+                match.spec,
                 self._memory,
                 None,
                 True,
@@ -255,7 +264,7 @@ class PlayerHost:
     def _end(self, ending: str) -> None:
         match, self.match = self.match, None
         assert match is not None
-        record = match.record(self.spec, self.supervisor.stop(), is_over=ending == "finished")
+        record = match.record(self.supervisor.stop(), is_over=ending == "finished")
         record.warnings += self.supervisor.incidents
         self._archive.append(f"{match.stem}.json", json.dumps(record.to_json()) + "\n")
         goal = record.goals[match.seat] if record.goals else None

@@ -186,6 +186,8 @@ def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> lis
         roles = ", ".join(map(str, rulesheet.roles))
         unless = "" if chance is None else ", or leave out that for `random`"
         raise UsageError(f"give one player for each role ({roles}){unless}; got {len(specs)}")
+    for spec in specs:
+        spec.check_game(rulesheet)
     return specs
 
 

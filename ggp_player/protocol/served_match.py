@@ -38,7 +38,10 @@ class Turn:
 
 
 class ServedMatch:
-    def __init__(self, start: messages.Start, rulesheet: gdl.Rulesheet, began: float) -> None:
+    def __init__(
+        self, start: messages.Start, rulesheet: gdl.Rulesheet, began: float, spec: PlayerSpec
+    ) -> None:
+        self.spec = spec
         self.start = start
         self.rulesheet = rulesheet
         self.role = start.role.respelled(rulesheet.spelling)
@@ -71,7 +74,7 @@ class ServedMatch:
         best = max(candidates, key=lambda m: (made[m] > 1, not m.args), default=gdl.Term("nil"))
         return best.respelled(self.rulesheet.spelling)
 
-    def record(self, spec: PlayerSpec, positions: Sequence[Position], is_over: bool) -> MatchRecord:
+    def record(self, positions: Sequence[Position], is_over: bool) -> MatchRecord:
         """States and goals come from `positions`, and so stop where the engines did."""
         roles = self.rulesheet.roles
         states = [position.state for position in positions]
@@ -85,8 +88,8 @@ class ServedMatch:
             rules=self.rulesheet.kif,
             rules_hash=self.rulesheet.digest,
             roles=list(map(str, roles)),
-            players=[str(spec) if role == self.role else "" for role in roles],
-            code_hashes=spec.code_hashes,
+            players=[str(self.spec) if role == self.role else "" for role in roles],
+            code_hashes=self.spec.code_hashes,
             start_clock=self.start.start_clock,
             play_clock=self.start.play_clock,
             start_time=self._start_time,

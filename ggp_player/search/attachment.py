@@ -110,13 +110,16 @@ def settle(tree: Tree, node: int, expansion: Expansion, row: int, first_move: in
         tree.arm_regret[first_arm:end] = 0
     if len(tree.arm_minimax):
         tree.arm_minimax[first_arm:end] = tree.node_minimax[node] = np.nan
+    if len(tree.arm_prior):
+        tree.arm_prior[first_arm:end] = 1 / max(end - first_arm, 1)
     tree.counters[ARMS] = end
     tree.counters[NODES] += 1
     index.enter_node(tree, node)
 
 
 @kernel
-def plant(tree: Tree, root: Expansion) -> None:
-    """Give an empty tree its root, which is the state at handle 0."""
+def plant(tree: Tree, roots: Expansion) -> None:
+    """Give an empty tree its root, or several. They are the states at the first handles."""
     index.rebuild(tree)
-    settle(tree, 0, root, 0, 0)
+    for root in range(len(roots.hashes)):
+        settle(tree, root, roots, root, tree.counters[ARMS])

@@ -14,6 +14,9 @@ MOST_LEAVES = 2048
 _MOST_LEAF_PLAYOUTS = 8
 """Up to these two, virtual loss keeps nearly all the strength of a sequential search."""
 
+GUIDED_LANES = 48
+"""A guide gains little from more at once, and its search is too narrow to use them."""
+
 _FEWEST_ROUNDS = 64
 _FEWEST_LEAVES_TO_REPEAT = 16_384
 _PROBE_STEPS = 200
@@ -28,13 +31,18 @@ class BatchShape(NamedTuple):
     playouts_each: int
 
 
-def choose_shape(settings: SearchSettings, simulator: Simulator, root: int) -> BatchShape:
-    """Return the largest round. Under a clock, a `Throttle` works up to it."""
+def choose_shape(
+    settings: SearchSettings, simulator: Simulator, root: int, lanes: int
+) -> BatchShape:
+    """Return the largest round. Under a clock, a `Throttle` works up to it.
+
+    `lanes` is the number of leaves at which the evaluation works best.
+    """
     budget = settings.playouts_per_move
     playouts_each = settings.leaf_playouts or _playouts_per_leaf(settings, simulator, root)
     leaves = MOST_LEAVES
-    if budget is not None or simulator.lanes < _VECTOR_LANES:
-        leaves = simulator.lanes
+    if budget is not None or lanes < _VECTOR_LANES:
+        leaves = lanes
     if budget is not None:
         leaves = min(leaves, budget // playouts_each // _FEWEST_ROUNDS)
     return BatchShape(settings.batch or max(leaves, 1), playouts_each)
@@ -64,10 +72,10 @@ class Throttle:
     leaving lanes empty, and larger rounds keep the lanes busier.
     """
 
-    def __init__(self, settings: SearchSettings, simulator: Simulator, most: int) -> None:
+    def __init__(self, settings: SearchSettings, lanes: int, most: int) -> None:
         self._most = self._fewest = self._quick = most
         if settings.playouts_per_move is None and settings.batch is None:
-            self._fewest = 1 if simulator.lanes < _VECTOR_LANES else min(simulator.lanes, most)
+            self._fewest = 1 if lanes < _VECTOR_LANES else min(lanes, most)
             self._quick = self._fewest
 
     def leaves(self, leaves_so_far: float, is_timed: bool) -> int:

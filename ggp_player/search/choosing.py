@@ -15,6 +15,7 @@ def ranked_arms(tree: Tree, node: int, role: int, rule: str) -> list[int]:
     own = slice(arms.start, arms.stop)
     visits, goal_sums = tree.arm_visits[own].tolist(), tree.arm_goal_sums[own].tolist()
     proofs = tree.arm_proof[own].tolist()
+    priors = tree.arm_prior[own].tolist() or [0.0] * len(arms)
     means = [
         total / count if count else 0.0 for total, count in zip(goal_sums, visits, strict=True)
     ]
@@ -24,7 +25,7 @@ def ranked_arms(tree: Tree, node: int, role: int, rule: str) -> list[int]:
             return False, means[move], proofs[move]
         if rule == "value":
             return True, visits[move] > 0, means[move], visits[move]
-        return True, visits[move], means[move]
+        return True, visits[move], means[move], priors[move]
 
     moves = sorted(range(len(arms)), key=merit, reverse=True)
     if any(proof >= PROVEN for proof in proofs):

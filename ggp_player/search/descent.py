@@ -1,6 +1,7 @@
 """The first phase of a round: from the root to a batch of leaves, a level at a time."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdl.jit import inlined, kernel, subkernel
 from ggp_player.search import index
@@ -8,6 +9,7 @@ from ggp_player.search.amaf import fill_priors
 from ggp_player.search.batch import Batch
 from ggp_player.search.implicit_minimax import fill_minimax_priors
 from ggp_player.search.memory_hints import prefetch
+from ggp_player.search.puct import share_by_priors
 from ggp_player.search.regret import draw_move
 from ggp_player.search.selection import (
     Arms,
@@ -17,7 +19,7 @@ from ggp_player.search.selection import (
     share_evenly,
     share_out,
 )
-from ggp_player.search.tree import INNER, NONE, ROOT, ROUNDS, Tree
+from ggp_player.search.tree import INNER, NONE, ROUNDS, Tree
 
 _PROBE_ODDS = 64
 _PROBE_AFTER = 1000
@@ -29,15 +31,21 @@ _LOOK_AHEAD = 4
 
 @kernel
 def descend(
-    tree: Tree, batch: Batch, selection: Selection, descents: int, weight: int
+    tree: Tree,
+    batch: Batch,
+    selection: Selection,
+    roots: NDArray[np.int64],
+    descents: int,
+    weight: int,
 ) -> tuple[int, int]:
-    """Fill `batch`, and return the number of its stops, and of its leaves.
+    """Fill `batch` with `descents` from each root. Return the number of stops, and of leaves.
 
     Each descent adds its `weight` of visits on the way down, and its goals only in `back_up`.
     """
     this_round = tree.counters[ROUNDS] = (tree.counters[ROUNDS] + 1) % 2**31
-    stops = _add_stop(batch, 0, NONE, tree.counters[ROOT], descents)
-    stop = leaves = 0
+    stop = stops = leaves = 0
+    for root in roots:
+        stops = _add_stop(batch, stops, NONE, root, descents)
     while stop < stops:
         _prefetch_ahead(tree, batch, stop, stops)
         node = batch.nodes[stop]
@@ -46,7 +54,7 @@ def descend(
             leaves += 1
         elif tree.status[node] != INNER:
             tree.visits[node] += weight * batch.descents[stop]
-        elif stops + 2 * descents > len(batch.nodes) or (
+        elif stops + 2 * descents * len(roots) > len(batch.nodes) or (
             tree.last_round[node] == this_round and _closes_a_cycle(batch, stop)
         ):
             stops = _end_here(batch, stop, stops)
@@ -108,10 +116,12 @@ def _choose_alone(
     elif has_priors:
         fill_priors(tree, batch, selection, stop, chooser, weight)
     arms = _arms(tree, start, moves, has_proofs, has_priors)
+    exploration = selection.exploration[chooser]
     if is_chance:
         last = share_evenly(selection, arms, descents, weight)
+    elif len(tree.arm_prior):
+        last = share_by_priors(tree, selection, node, chooser, start, descents, exploration)
     else:
-        exploration = selection.exploration[chooser]
         last = share_out(selection, exploration, arms, tree.visits[node], descents, weight)
     tree.visits[node] += weight * descents
     for role in range(roles):
@@ -159,6 +169,9 @@ def _choose_at_once(
                 regrets = tree.arm_regret[start : start + moves]
                 move, batch.chances[stops, role] = draw_move(regrets, selection.random_state)
                 tree.arm_visits[start + move] += weight
+            elif len(tree.arm_prior):
+                exploration = exploration_among_several(selection, role)
+                move = share_by_priors(tree, selection, node, role, start, 1, exploration)
             else:
                 exploration = exploration_among_several(selection, role)
                 arms = _arms(tree, start, moves, False, False)

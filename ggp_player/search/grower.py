@@ -20,10 +20,10 @@ from numpy.typing import NDArray
 from gdl import Game, State
 from gdl.policy import NO_ROLE
 from gdl.simulator import Expansion, Handles, Simulator
-from ggp_player.search import amaf, attachment, backup, descent, index, recycling
+from ggp_player.search import amaf, attachment, backup, descent, index, puct, recycling
 from ggp_player.search import tree as trees
 from ggp_player.search.batch import Batch, new_batch
-from ggp_player.search.batching import MOST_LEAVES, Throttle, choose_shape
+from ggp_player.search.batching import GUIDED_LANES, MOST_LEAVES, Throttle, choose_shape
 from ggp_player.search.effort import Effort
 from ggp_player.search.evaluation import Evaluator, Leaves, random_playouts
 from ggp_player.search.guided import GuidedPlayouts
@@ -73,22 +73,26 @@ class Grower:
         seeds: random.Random,
         evaluator: Evaluator,
         user_rule: UserSelection | None,
+        guide: puct.Guide | None = None,
     ) -> None:
         self.engine = engine
+        self._role = role
         self._settings = settings
         self._seeds = seeds
         self._evaluator = evaluator
         self._user_rule = user_rule
+        self._guide = guide
         self._lock = threading.Lock()
         self._proving = threading.Lock() if settings.solver else contextlib.nullcontext()
         roles, chance = len(engine.roles), engine.rulesheet.chance_role
         is_chance = settings.chance and chance != role
         self.chance_role = chance if is_chance and chance is not None else NO_ROLE
-        matches_regrets = bool(settings.mixed) and not user_rule
+        matches_regrets = bool(settings.mixed) and not (user_rule or guide)
         extras = {
             "amaf": settings.grave is not False,
             "regret": matches_regrets,
             "minimax": settings.material is not False and roles == 2,
+            "prior": guide is not None,
         }
         nodes, arms = _pool_size(settings, engine, extras)
         # Recycling frees half of the pool, which must be enough for a round on every thread.
@@ -126,7 +130,11 @@ class Grower:
     def tune(self, deadline: float) -> None:
         """Settle the playouts and the shape of a round. This must come before `grow`."""
         settings, first = self._settings, self.workers[0]
-        if self._evaluator is not random_playouts:
+        lanes = self.simulator.lanes
+        if self._guide:
+            settings = replace(without_guidance(settings), leaf_playouts=1)
+            lanes = min(lanes, GUIDED_LANES)
+        elif self._evaluator is not random_playouts:
             settings = without_guidance(settings)
         elif self._user_rule:
             # These work through priors and the exploration constant, which are now the user's.
@@ -137,10 +145,10 @@ class Grower:
         self.tuned, self._guided, self._material = tune(
             settings, self.simulator, state, first.scratch, seed, deadline, self.chance_role
         )
-        shape = choose_shape(self.tuned, self.simulator, self.root)
+        shape = choose_shape(self.tuned, self.simulator, self.root, lanes)
         self.shape = shape._replace(leaves=min(shape.leaves, len(first.scratch)))
         self.nodes_needed -= (len(first.scratch) - self.shape.leaves) * len(self.workers)
-        self._throttle = Throttle(settings, self.simulator, self.shape.leaves)
+        self._throttle = Throttle(settings, lanes, self.shape.leaves)
         if not self.tuned.grave:
             self.tree = self.tree._replace(arm_amaf=np.zeros((0, 2), np.float32))
         if not self._material:
@@ -165,6 +173,8 @@ class Grower:
         if index.is_crowded(self.tree):
             index.grow(self.tree)
         first, *others = self.workers
+        if self._guide:
+            self._set_root_priors(self._guide, first)
         if not others or effort.playouts is not None:
             self._work(first, effort, is_outdated, after)
             return
@@ -175,6 +185,17 @@ class Grower:
             self._work(first, effort, is_outdated, after)
         for helper in helpers:
             helper.result()
+
+    def _set_root_priors(self, guide: puct.Guide, worker: Worker) -> None:
+        handles = np.array([self.root], np.int32)
+        # No value is wanted here, so no time is given for playing on.
+        leaves = self._leaves(worker, handles, 1, seed=0, deadline=0.0)
+        priors = guide(leaves, worker.simulator.describe(handles)).priors
+        own = np.split(priors, np.cumsum(self.tree.arm_counts[self.root])[:-1])
+        if self._settings.root_mass < 1:
+            own[self._role] = puct.likeliest(own[self._role], self._settings.root_mass)
+        first_arm = self.tree.first_arm[self.root]
+        self.tree.arm_prior[first_arm : first_arm + len(priors)] = np.concatenate(own)
 
     def _work(
         self,
@@ -224,7 +245,9 @@ class Grower:
         static = np.empty(0)
         with self._alongside_others():
             stops, leaves = self._descend(worker, descents, each)
-            if leaves:
+            if leaves and self._guide:
+                values = self._attach_by_guide(self._guide, worker, leaves, seed, effort.deadline)
+            elif leaves:
                 expansion = _expand(worker, leaves)
                 values, made = self._evaluate(worker, expansion, each, seed, effort.deadline)
                 if self._material and len(values):
@@ -244,7 +267,8 @@ class Grower:
     def _descend(self, worker: Worker, descents: int, weight: int) -> tuple[int, int]:
         with worker.in_tree:
             worker.selection = with_room_for_moves(worker.selection, len(self.tree.arm_move))
-            found = descent.descend(self.tree, worker.batch, worker.selection, descents, weight)
+            tree, root = self.tree, self.tree.counters[ROOT : ROOT + 1]
+            found = descent.descend(tree, worker.batch, worker.selection, root, descents, weight)
         if self._user_rule and worker.selection.user_rule_failed[0]:
             raise self._user_rule.failure()
         return found
@@ -257,15 +281,7 @@ class Grower:
         if not count:
             return np.empty((0, len(self.engine.roles))), None
         handles = worker.batch.open_leaves[:count]
-        leaves = Leaves(
-            worker.simulator,
-            handles,
-            playouts_each,
-            seed,
-            deadline,
-            worker.scratch,
-            self.chance_role,
-        )
+        leaves = self._leaves(worker, handles, playouts_each, seed, deadline)
         if self._guided:
             return self._guided.play(leaves)
         values = self._evaluator(leaves)
@@ -274,6 +290,24 @@ class Grower:
                 f"the evaluator gave values of shape {values.shape} for {count} leaves"
             )
         return np.ascontiguousarray(values), None
+
+    def _leaves(
+        self, worker: Worker, handles: Handles, each: int, seed: int, deadline: float
+    ) -> Leaves:
+        return Leaves(
+            worker.simulator, handles, each, seed, deadline, worker.scratch, self.chance_role
+        )
+
+    def _attach_by_guide(
+        self, guide: puct.Guide, worker: Worker, leaves: int, seed: int, deadline: float
+    ) -> NDArray[np.float64]:
+        """Expand and attach the leaves with their priors. Returns the open ones' values."""
+        batch, expansion = worker.batch, _expand(worker, leaves)
+        advice = guide(self._leaves(worker, batch.spares[:leaves], 1, seed, deadline), expansion)
+        with self._lock:
+            self._attach(batch, expansion)
+            puct.store_priors(self.tree, batch, expansion, advice.priors)
+        return advice.values[expansion.legal_counts.all(axis=1)]
 
     def _attach(self, batch: Batch, expansion: Expansion) -> None:
         arms = len(expansion.legal_moves)

@@ -118,6 +118,8 @@ def _sweep_nodes(tree: Tree, kept: NDArray[np.bool_]) -> None:
                     tree.arm_regret[arms] = tree.arm_regret[old_arm]
                 if len(tree.arm_minimax):
                     tree.arm_minimax[arms] = tree.arm_minimax[old_arm]
+                if len(tree.arm_prior):
+                    tree.arm_prior[arms] = tree.arm_prior[old_arm]
                 arms, old_arm = arms + 1, old_arm + 1
     tree.counters[NODES], tree.counters[ARMS] = nodes, arms
 

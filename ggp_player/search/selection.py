@@ -110,7 +110,7 @@ def _ucb1(visits: float, goal_sum: float, reach: float) -> float:
 
 
 @inlined
-def _highest(scores: NDArray[np.float64], moves: int, random_state: NDArray[np.uint64]) -> int:
+def highest(scores: NDArray[np.float64], moves: int, random_state: NDArray[np.uint64]) -> int:
     """Ties are drawn at random, so that rule order cannot bias play."""
     best, best_score = 0, scores[0]
     for move in range(1, moves):
@@ -179,7 +179,7 @@ def share_out(
         if selection.user_rule and moves > 1:
             move = _by_user_rule(selection, exploration, arms.visits, arms.goal_sums)
         else:
-            move = _highest(scores, moves, selection.random_state)
+            move = highest(scores, moves, selection.random_state)
         shares[move] += 1
         arms.visits[move] += weight
         scores[move] = _score(selection, arms, move, reach, weight)
@@ -194,7 +194,7 @@ def share_evenly(selection: Selection, arms: Arms, descents: int, weight: int) -
         scores[move], selection.shares[move] = -arms.visits[move], 0
     move = 0
     for _ in range(descents):
-        move = _highest(scores, moves, selection.random_state)
+        move = highest(scores, moves, selection.random_state)
         selection.shares[move] += 1
         arms.visits[move] += weight
         scores[move] -= weight

@@ -37,6 +37,9 @@ class SearchSettings:
     """Where several roles choose at once, match regrets, and draw the move that is played. With
     `None` the tree uses UCB1, and regrets are matched on the root's matrix, where that is known."""
 
+    root_mass: float = 1.0
+    """With a guide: search only the likeliest moves at the root, whose priors add up to this."""
+
     # The rest need the circuit.
     take_wins: bool | None = False
     """Playouts take a win in one."""

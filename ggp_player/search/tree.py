@@ -85,6 +85,8 @@ class Tree(NamedTuple):
     """[arms] or empty."""
     arm_minimax: NDArray[np.float32]
     """[arms] or empty. The `node_minimax` of the child; NaN until that is known."""
+    arm_prior: NDArray[np.float32]
+    """[arms] or empty. With these, selection is by PUCT."""
 
     edge_parent: NDArray[np.int32]
     """[edges]"""
@@ -111,6 +113,7 @@ def allocate(
     amaf: bool = False,
     regret: bool = False,
     minimax: bool = False,
+    prior: bool = False,
 ) -> Tree:
     """Return a tree without a root. Memory is taken from the system only as it is first used."""
     edges = _EDGES_PER_NODE * nodes
@@ -144,6 +147,7 @@ def allocate(
         arm_amaf=np.zeros((arms * amaf, 2), np.float32),
         arm_regret=np.zeros(arms * regret, np.float32),
         arm_minimax=np.zeros(arms * minimax, np.float32),
+        arm_prior=np.zeros(arms * prior, np.float32),
         node_minimax=np.zeros(nodes * minimax, np.float32),
         edge_parent=np.zeros(edges, np.int32),
         edge_child=np.zeros(edges, np.int32),

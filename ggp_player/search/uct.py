@@ -14,6 +14,7 @@ from ggp_player.search.effort import Effort
 from ggp_player.search.evaluation import Evaluator, random_playouts
 from ggp_player.search.events import Watcher
 from ggp_player.search.grower import Grower
+from ggp_player.search.puct import Guide
 from ggp_player.search.reporter import Reporter
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
 from ggp_player.search.tree import INNER, NODES, ROOT, SOLVED
@@ -41,12 +42,15 @@ class Search:
         evaluator: Evaluator = random_playouts,
         select: SelectionRule | None = None,
         watcher: Watcher | None = None,
+        guide: Guide | None = None,
     ) -> None:
+        """A `guide` takes the place of `evaluator` and `select`."""
         self.game = game
         self.role = game.role_index(role)
         self.settings = settings
         self.state = game.initial_state if state is None else state
         self._evaluator = evaluator
+        self._guide = guide
         self._random = random.Random(seed)
         self._user_rule = UserSelection(select) if select else None
         self._reporter = Reporter(watcher, self.role, self.edge_moves) if watcher else None
@@ -223,7 +227,7 @@ class Search:
     def _begin_tree(self, engine: Game, old_root: int | None) -> None:
         """Start afresh at `self.state`: one engine's handles mean nothing to another."""
         # Only our own evaluator is known to be safe on several threads.
-        is_ours = self._evaluator is random_playouts and self._user_rule is None
+        is_ours = self._evaluator is random_playouts and not (self._user_rule or self._guide)
         self._grower = Grower(
             engine,
             self.state,
@@ -232,6 +236,7 @@ class Search:
             seeds=self._random,
             evaluator=self._evaluator,
             user_rule=self._user_rule,
+            guide=self._guide,
         )
         self._has_dead_nodes = False
         if self._reporter:

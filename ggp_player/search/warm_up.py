@@ -12,6 +12,7 @@ from ggp_player.search.batch import new_batch
 from ggp_player.search.equilibrium import match_regrets
 from ggp_player.search.events import Watcher
 from ggp_player.search.implicit_minimax import back_up_minimax
+from ggp_player.search.puct import store_priors
 from ggp_player.search.puzzles import guesses
 from ggp_player.search.puzzles.visited import Visited
 from ggp_player.search.settings import SearchSettings
@@ -36,6 +37,8 @@ def warm_up() -> None:
     Search(game, "walker", everything).run(64)
     back_up_minimax(search.tree, new_batch(search.tree.pool[:1], 1), 0, 0, np.empty(0))
     handles = np.array([search.root], np.int32)
+    no_leaves = search.simulator.describe(handles[:0])
+    store_priors(search.tree, new_batch(handles, 1), no_leaves, np.empty(0, np.float32))
     guesses.Novelty()(search.simulator, handles, handles)
     match_regrets(np.zeros((1, 1), np.int32), np.zeros((1, 1)), np.ones(1, np.int64), 1)
     Visited().add(np.ones(1, np.uint64))

@@ -14,7 +14,7 @@ export async function showLobby(main) {
   function choose(game) {
     chosen = game;
     const usual = (_, seat) => defaults.players[seat] ?? (seat ? "uct" : "human");
-    refill(seats, seatFields(game.roles, game.roles.map(usual), players));
+    refill(seats, seatFields(game.roles, game.roles.map(usual), [...players, ...game.specialists]));
     const button = (each, key) => {
       const attributes = { type: "button", "data-key": key, "aria-pressed": `${each === game}` };
       return element("button", { ...attributes, onclick: () => choose(each) }, titled(each.name));
@@ -23,8 +23,7 @@ export async function showLobby(main) {
   }
 
   async function loadRules(file) {
-    const { roles } = await ask("rules", file);
-    games.push({ name: file.name, roles, file });
+    games.push({ name: file.name, file, ...(await ask("rules", file)) });
     choose(games.at(-1));
     say("");
   }

@@ -176,7 +176,8 @@ class MatchPage {
   async changePlayers() {
     const { players } = await ask("lobby").catch(() => ({ players: [] }));
     const seats = this.view.seats.filter((seat) => !seat.isChance);
-    const fields = seatFields(seats.map((seat) => seat.role), seats.map((seat) => seat.spec), players);
+    const suggestions = [...players, ...this.view.specialists];
+    const fields = seatFields(seats.map((seat) => seat.role), seats.map((seat) => seat.spec), suggestions);
     const onsubmit = ({ target }) => this.act("players", { players: specsIn(target) });
     const cancel = element("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
     const buttons = element(".actions", {}, cancel, element("button.primary", {}, "Play on"));

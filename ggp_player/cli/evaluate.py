@@ -1,0 +1,129 @@
+"""`ggp evaluate`"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ggp_player.catalogue import read_game
+from ggp_player.cli import common, train
+from ggp_player.errors import UsageError
+from ggp_player.players import parse_spec
+
+if TYPE_CHECKING:
+    from ggp_player.experiments.intervals import Interval
+    from ggp_player.learning.evaluation import Results
+
+_VARYING_TURNS = 4
+
+
+def evaluate(
+    game: common.GameArgument,
+    more_records: train.MoreRecords = None,
+    player: Annotated[str, typer.Option(metavar="SPEC", help="See `ggp players`.")] = "net",
+    records: train.RecordsOption = None,
+    role: train.RoleOption = None,
+    winners: train.WinnersOption = False,
+    min_rating: train.RatingOption = None,
+    positions: train.PositionsOption = None,
+    games: Annotated[
+        int | None, typer.Option(min=1, help="Play so many games, in each role in turn.")
+    ] = None,
+    opponent: Annotated[str, typer.Option(metavar="SPEC", help="For the other roles.")] = "random",
+    opening: Annotated[
+        int | None,
+        typer.Option(min=0, help="Random turns to begin each game: 4, or 0 against random."),
+    ] = None,
+    start_clock: common.StartClockOption = 2.0,
+    play_clock: common.PlayClockOption = 0.1,
+    seed: Annotated[int, typer.Option(min=0, help="Makes the games repeat.")] = 0,
+    json: common.JsonOption = False,
+) -> None:
+    """Measure how many recorded moves a player predicts, or how it scores. Intervals are 95%."""
+    from ggp_player.cli.progress import progress_bars
+    from ggp_player.learning import evaluation
+    from ggp_player.learning.positions import mixed
+    from ggp_player.learning.records import Filter
+    from ggp_player.learning.sources import stored_positions
+    from ggp_player.learning.workbench import Workbench
+    from ggp_player.protocol.master import MatchSettings
+
+    records, chosen = train.all_records(records, more_records), Filter(role, winners, min_rating)
+    if bool(games) == bool(records or positions):
+        raise UsageError("give either --records FILE (or --positions FILE), or --games N")
+    if chosen != Filter() and not records:
+        raise UsageError("--role, --winners and --min-rating need --records")
+    rulesheet, spec = read_game(game), parse_spec(player)
+    if opening is None:
+        # Two players that never vary would repeat one game, and its count would prove nothing.
+        opening = _VARYING_TURNS if opponent != "random" and rulesheet.seat_count > 1 else 0
+    settings = MatchSettings(
+        start_clock=start_clock,
+        play_clock=play_clock,
+        seed=seed,
+        opening_turns=opening,
+        equal_terms=True,
+    )
+    settings.check([])
+    spec.check_code()
+    spec.check_game(rulesheet)
+    report = _Report()
+    with progress_bars() as on_progress:
+        if games:
+            _add_results(
+                report,
+                evaluation.results(
+                    rulesheet, (spec, parse_spec(opponent)), games, settings, on_progress
+                ),
+            )
+        else:
+            bench = Workbench(rulesheet)
+            parts, misfits = stored_positions(bench, positions or [], records, chosen, on_progress)
+            found = evaluation.accuracy(bench, spec, mixed(parts), settings, on_progress)
+            report.add(
+                "positions", found.positions, f"{found.positions:,} with more than one legal move"
+            )
+            report.fields["skipped"] = list(map(str, misfits))
+            report.add_mean("top1", found.top1, ".2%")
+            report.add_mean("illegal_top1", found.illegal_top1, ".2%")
+    if json:
+        common.print_json({"player": spec.label} | report.fields)
+    else:
+        print(*report.lines, sep="\n")
+
+
+class _Report:
+    def __init__(self) -> None:
+        self.fields: dict[str, Any] = {}
+        self.lines: list[str] = []
+
+    def add(self, name: str, value: object, text: str) -> None:
+        self.fields[name] = value
+        self.lines.append(f"{name.replace('_', ' ').replace('top1', 'top-1'):15}{text}")
+
+    def add_mean(self, name: str, interval: "Interval | None", style: str) -> None:
+        self.fields[name] = None
+        if interval:
+            self.add(
+                name,
+                interval.mean,
+                "{:{style}} [{:{style}}, {:{style}}]".format(*interval, style=style),
+            )
+            self.fields[f"{name}_interval"] = [interval.low, interval.high]
+
+
+def _add_results(report: _Report, found: "Results") -> None:
+    report.add("games", found.games, f"{found.games:,}")
+    if found.keeps_score:
+        report.add_mean("mean_score", found.score, ".2f")
+    report.add_mean("mean_goal", found.goal, ".2f")
+    report.fields |= {"mean_score": found.score.mean, "mean_score_interval": list(found.score[1:])}
+    if found.record:
+        wins, draws, losses = found.record
+        report.add("wins", wins, f"{wins:,}, with {draws:,} drawn and {losses:,} lost")
+        report.fields |= {"draws": draws, "losses": losses}
+        report.add_mean("win_rate", found.win_rate, ".1%")
+    report.add_mean("illegal_top1", found.illegal_top1, ".2%")
+    if found.faults:
+        report.add(
+            "faults", found.faults, f"{found.faults:,} of its moves were late, illegal or missing"
+        )

@@ -1,0 +1,104 @@
+"""Play many games side by side, so that each player makes a batch of choices at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.learning.workbench import Flags, Workbench
+from ggp_player.networks import runs
+from ggp_player.networks.choices import Choices, Judge, goes_on, open_choices, random_places
+from ggp_player.networks.runs import Places
+from ggp_player.search.tree import NEUTRAL_GOAL
+
+_GAMES_A_ROUND, _MOST_ROUNDS = 128, 16
+
+Chooser = Callable[[Choices], Places]
+"""Returns a place in `Choices.moves` for each choice. A choice's handle is its game's number."""
+
+
+class Endings(NamedTuple):
+    goals: NDArray[np.float64]
+    """[games, roles] A game that is stuck, or never ends, favours nobody."""
+    states: Flags
+
+
+def play_games(
+    bench: Workbench,
+    starts: Flags,
+    choose: Chooser,
+    generator: np.random.Generator,
+    opening: int = 0,
+) -> Endings:
+    """Chance moves at random, and so does every role in the first `opening` turns."""
+    every_game, expansion = bench.lay_out(starts)
+    goals, handles = np.full(expansion.goals.shape, NEUTRAL_GOAL), every_game
+    for turn in range(DEFAULT_STEP_LIMIT):
+        goals[handles[expansion.terminal]] = expansion.goals[expansion.terminal]
+        if not (playing := goes_on(expansion)).any():
+            break
+        places = random_places(expansion, generator)
+        choices = open_choices(bench.simulator, handles, expansion, bench.chance_role)
+        if len(choices.rows) and turn >= opening:
+            places[choices.rows, choices.roles] = choices.places[choose(choices)]
+        handles = handles[playing]
+        expansion = bench.simulator.expand(handles, expansion.legal_moves[places[playing]], handles)
+    return Endings(goals, bench.simulator.flags(every_game))
+
+
+def at_random(generator: np.random.Generator) -> Chooser:
+    return lambda choices: runs.starts(choices.counts) + generator.integers(choices.counts)
+
+
+def best_by(judge: Judge) -> Chooser:
+    return lambda choices: runs.best(judge(choices).scores, choices.counts)
+
+
+def by_seat(choosers: Sequence[Chooser], seating: Places) -> Chooser:
+    """`seating` [games, roles] says which chooser plays each role."""
+
+    def choose(choices: Choices) -> Places:
+        chosen, players = (
+            np.zeros(len(choices.rows), np.int64),
+            seating[choices.handles, choices.roles],
+        )
+        for player in np.unique(players):
+            own = players == player
+            places = np.flatnonzero(np.repeat(own, choices.counts))
+            chosen[own] = places[choosers[player](choices.only(own))]
+        return chosen
+
+    return choose
+
+
+def taking_turns(bench: Workbench, games: Places) -> tuple[Places, Places]:
+    """Seat player 0 in each role in turn, and player 1 elsewhere. Return its roles, and seats."""
+    roles = np.array(bench.seats)[games % len(bench.seats)]
+    return roles, (np.arange(len(bench.game.roles)) != roles[:, None]).astype(np.int64)
+
+
+def random_starts(bench: Workbench, games: int, generator: np.random.Generator) -> Flags:
+    return np.asarray(bench.starts[generator.integers(len(bench.starts), size=games)])
+
+
+def random_states(bench: Workbench, count: int, generator: np.random.Generator) -> Flags:
+    """Return `count` different states of random games, or all that a few rounds of them meet."""
+    seen, choose = [], at_random(generator)
+
+    def note(choices: Choices) -> Places:
+        seen.append(np.packbits(bench.simulator.flags(choices.handles), axis=1))
+        return choose(choices)
+
+    for _ in range(_MOST_ROUNDS):
+        endings = play_games(
+            bench, random_starts(bench, _GAMES_A_ROUND, generator), note, generator
+        )
+        seen.append(np.packbits(endings.states, axis=1))
+        if sum(map(len, seen)) >= count:
+            break
+    packed = np.concatenate(seen)
+    firsts = {row.tobytes(): number for number, row in enumerate(packed)}
+    chosen = packed[generator.permutation(list(firsts.values()))[:count]]
+    return np.unpackbits(chosen, axis=1, count=bench.starts.shape[1]).view(np.bool_)

@@ -1,0 +1,103 @@
+"""A game's board, if its fluents show one, and the terms that name squares of it."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import Term
+from gdl.terms import Signature
+from ggp_player.grids import infer_grid
+from ggp_player.learning.workbench import Flags, Workbench
+
+Square = tuple[int, int]
+Kind = tuple[object, ...]
+"""What is left of a term without its square: the same wherever on the board it is."""
+
+_STATES_LOOKED_AT = 400
+_LEAST_COVERED = 0.5
+"""Of the squares, those that two arguments must name to count as a square."""
+_LEAST_FILLED = 0.25
+"""Of all its kinds on all squares, those that a relation must have to be laid out by square."""
+
+
+class Board(NamedTuple):
+    columns: list[str]
+    rows: list[str]
+    squares: dict[tuple[str, str], Square]
+    """By their names. A hexagon leaves two corners out."""
+    relation: str
+
+    def square_places(self, terms: Sequence[Term]) -> dict[Signature, list[int]]:
+        """For each relation, return where among its arguments the name of a square begins."""
+        found: dict[Signature, list[int]] = {}
+        for signature, own in _by_relation(terms).items():
+            places = found[signature] = []
+            for place in range(signature[1] - 1):
+                names = {_name_at(term, place) for term in own}
+                is_square = (
+                    len(names) >= _LEAST_COVERED * len(self.squares)
+                    and names <= self.squares.keys()
+                )
+                if is_square and place - 1 not in places:
+                    places.append(place)
+        return found
+
+    def locate(self, terms: Sequence[Term]) -> dict[Term, tuple[Square, Kind]]:
+        """Return the first square and the kind of each term that has one."""
+        located, places = {}, self.square_places(terms)
+        for signature, own in _by_relation(terms).items():
+            if places[signature]:
+                found = {term: self._split(term, places[signature]) for term in own}
+                room = (
+                    len({kind for _, kind in found.values()}) * len(self.columns) * len(self.rows)
+                )
+                if len(own) >= _LEAST_FILLED * room:
+                    located.update(found)
+        return located
+
+    def _split(self, term: Term, places: list[int]) -> tuple[Square, Kind]:
+        (x, y), parts = self.squares[_name_at(term, places[0])], [arg.key for arg in term.args]
+        for place in places:
+            other_x, other_y = self.squares[_name_at(term, place)]
+            parts[place : place + 2] = str(other_x - x), str(other_y - y)
+        return (x, y), (term.functor, *parts)
+
+    def motions(self) -> Iterator[dict[tuple[str, str], tuple[str, str]]]:
+        """Yield the turns and reflections that carry the board onto itself, square or hexagonal."""
+        names = {square: name for name, square in self.squares.items()}
+        points = np.array(list(names))
+        for entries in itertools.product((1, 0, -1), repeat=4):
+            moved = points @ np.reshape(entries, (2, 2))
+            moved += points.min(axis=0) - moved.min(axis=0)
+            images = [(x, y) for x, y in moved.tolist()]
+            if set(images) == names.keys():
+                yield {
+                    name: names[image] for name, image in zip(names.values(), images, strict=True)
+                }
+
+
+def find_board(bench: Workbench, states: Flags) -> Board | None:
+    grid = infer_grid(bench.rulesheet, list(map(bench.state_of, states[:_STATES_LOOKED_AT])))
+    if grid is None:
+        return None
+    columns, rows, place = grid["columns"], grid["rows"][::-1], grid["x"]
+    own = (each for each in bench.game.circuit.fluents if each.functor == grid["fluent"])
+    names = sorted({_name_at(fluent, place) for fluent in own if len(fluent.args) > place + 1})
+    squares = {
+        (x, y): (columns.index(x), rows.index(y)) for x, y in names if x in columns and y in rows
+    }
+    return Board(columns, rows, squares, grid["fluent"])
+
+
+def _name_at(term: Term, place: int) -> tuple[str, str]:
+    return term.args[place].key, term.args[place + 1].key
+
+
+def _by_relation(terms: Sequence[Term]) -> dict[Signature, list[Term]]:
+    relations = defaultdict(list)
+    for term in dict.fromkeys(terms):
+        relations[term.signature].append(term)
+    return relations

@@ -1,0 +1,84 @@
+"""The folder in which an unfinished run keeps its work, so that the same command resumes it."""
+
+import contextlib
+import json
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ggp_player.errors import UsageError
+from ggp_player.networks.tensor_files import Format, Tensors
+
+FORMAT = Format("checkpoint", 1)
+
+_STAGES = ("settings", "labels", "fitting", "self_play")
+_SECONDS_APART = 10.0
+_SAVING_SHARE = 0.02
+
+
+class Checkpoints:
+    """To resume, no setting may differ. A restart keeps the labels if none of `teaching` does."""
+
+    def __init__(
+        self,
+        out: Path,
+        settings: Mapping[str, Any],
+        teaching: Collection[str],
+        *,
+        restart: bool = False,
+    ) -> None:
+        self.folder = out.with_name(f"{out.name}.checkpoint")
+        self._settings = json.loads(json.dumps(settings))
+        self._next_time = time.monotonic() + _SECONDS_APART
+        old = saved[0] if (saved := self.load("settings")) else self._settings
+        changed = [name for name, value in self._settings.items() if old.get(name) != value]
+        if restart and saved and not set(changed) & set(teaching):
+            self._remove("fitting", "self_play")
+            FORMAT.write(self._path("settings"), self._settings, {})
+        elif restart:
+            self.clear()
+        elif changed:
+            raise UsageError(
+                f"{self.folder} holds an unfinished run that differs in {', '.join(changed)}; "
+                "repeat its command to resume it, or add --restart, which keeps nothing but the "
+                "same teacher's labels"
+            )
+
+    @property
+    def has_work(self) -> bool:
+        return any(self._path(stage).is_file() for stage in _STAGES[1:])
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_time
+
+    def save(self, stage: str, header: Mapping[str, Any], tensors: Tensors) -> None:
+        began = time.monotonic()
+        if not self._path("settings").exists():
+            try:
+                self.folder.mkdir(exist_ok=True)
+            except OSError as error:
+                raise UsageError(f"cannot make {self.folder}: {error.strerror}") from None
+            FORMAT.write(self._path("settings"), self._settings, {})
+        FORMAT.write(self._path(stage), header, tensors)
+        now = time.monotonic()
+        self._next_time = now + max(_SECONDS_APART, (now - began) / _SAVING_SHARE)
+
+    def load(self, stage: str) -> tuple[dict[str, Any], Tensors] | None:
+        return FORMAT.read(self._path(stage)) if self._path(stage).is_file() else None
+
+    def clear(self) -> None:
+        """Whatever else somebody has put in the folder stays."""
+        with contextlib.suppress(OSError):
+            self._remove(*reversed(_STAGES))
+            for draft in self.folder.glob("*.draft"):
+                draft.unlink()
+            self.folder.rmdir()
+
+    def _remove(self, *stages: str) -> None:
+        for stage in stages:
+            self._path(stage).unlink(missing_ok=True)
+
+    def _path(self, stage: str) -> Path:
+        return self.folder / f"{stage}.safetensors"

@@ -1,0 +1,61 @@
+"""Plot how a model learned."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from ggp_player.errors import UsageError
+
+Curve = Sequence[Mapping[str, Any]]
+
+_TITLES = {
+    "top1": "Best move agrees with the label",
+    "policy_loss": "Policy loss (cross-entropy)",
+    "value_error": "Value error (squared, goals 0 to 1)",
+}
+_BLUE, _ORANGE = "#0072b2", "#d55e00"
+
+
+def plot_curve(curve: Curve, title: str, path: str | os.PathLike[str]) -> None:
+    matches = [point for point in curve if "lead" in point]
+    panels = len(_TITLES) + bool(matches)
+    figure = Figure(figsize=(3.7 * panels, 3.4), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    every_axes = figure.subplots(1, panels)
+    for axes, (measure, heading) in zip(every_axes, _TITLES.items(), strict=False):
+        for kind, colour in (("training", _BLUE), ("validation", _ORANGE)):
+            if points := [
+                (point["seen"], point[kind][measure]) for point in curve if kind in point
+            ]:
+                axes.plot(*zip(*points, strict=True), ".-", color=colour, label=kind)
+        _label(axes, heading)
+    every_axes[0].yaxis.set_major_formatter(PercentFormatter(1))
+    every_axes[0].legend(frameon=False)
+    if matches:
+        _plot_matches(every_axes[-1], matches)
+    try:
+        figure.savefig(path, dpi=120)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _plot_matches(axes: Axes, matches: Curve) -> None:
+    for name, colour, is_kept in (("kept", _BLUE, True), ("not kept", _ORANGE, False)):
+        if points := [
+            (each["seen"], each["lead"]) for each in matches if (each["lead"] > 0) == is_kept
+        ]:
+            axes.plot(*zip(*points, strict=True), "o" if is_kept else "x", color=colour, label=name)
+    axes.axhline(0, color="grey", linewidth=0.8)
+    axes.legend(frameon=False)
+    _label(axes, "Lead over the champion (mean goal)")
+
+
+def _label(axes: Axes, heading: str) -> None:
+    axes.set_title(heading, fontsize=10)
+    axes.set_xlabel("positions learned from")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)

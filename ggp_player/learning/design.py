@@ -1,0 +1,196 @@
+"""Lay out a network for a game: its inputs, its outputs, and how both lie on the board."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import gdl
+from gdl import Term
+from gdl.game import goal_value
+from ggp_player.errors import UsageError, unknown
+from ggp_player.learning.boards import Board, Kind, Square
+from ggp_player.learning.first_weights import Sizes, first_weights
+from ggp_player.learning.settings import Training
+from ggp_player.learning.symmetries import Symmetry
+from ggp_player.learning.workbench import Workbench
+from ggp_player.networks.derived import Derivation, derived_relations
+from ggp_player.networks.encoder import InputFunction, call_input_function
+from ggp_player.networks.model import Inputs, Model, Wiring
+from ggp_player.networks.runs import Places
+
+_CONVOLUTIONS = (32, 32, 32)
+_LAYERS_AFTER_CONVOLUTIONS, _LAYERS_ALONE = (64,), (256, 128)
+_FEWEST_SQUARES = 25
+"""On a smaller board, a dense layer can afford to learn each square apart."""
+_FEWEST_MAGNITUDES = 3
+
+_Located = dict[int, tuple[Square, Kind]]
+"""By the number of an input, or of a move."""
+
+
+class _Outputs(NamedTuple):
+    of_moves: Places
+    """As `Wiring.outputs`."""
+    kinds: int
+    """Of the moves that name a square."""
+    located: _Located
+
+
+def new_model(
+    bench: Workbench,
+    board: Board | None,
+    symmetries: Sequence[Symmetry],
+    settings: Training,
+    function: InputFunction | None,
+) -> Model:
+    """Return a model that has learned nothing yet."""
+    convolutions, layers = _layer_sizes(board, settings)
+    board = board if convolutions else None
+    views = [
+        min(symmetries, key=lambda each: each.roles[role]) for role in range(len(bench.game.roles))
+    ]
+    inputs = _choose_inputs(bench, settings.inputs, function)
+    facts = [
+        *(bench.game.circuit.fluents[n] for n in inputs.fluents),
+        *map(gdl.parse_term, inputs.derived),
+    ]
+    outputs = _lay_out_moves(bench, board, views)
+    squares_of_facts = board.locate(facts) if board else {}
+    located = {
+        n: squares_of_facts[fact] for n, fact in enumerate(facts) if fact in squares_of_facts
+    }
+    magnitudes = _magnitudes(facts, located)
+    first_legal = sum(magnitudes.shape) + inputs.function_width
+    output_count = int(outputs.of_moves[-1]) + 1
+    if inputs.legal:
+        located |= {
+            first_legal + n: (at, ("legal", kind)) for n, (at, kind) in outputs.located.items()
+        }
+    width = first_legal + inputs.legal * output_count + 1
+    planes, squares = _planes(board, located, zero_input=width - 1)
+    if board and not planes.size:
+        raise UsageError("none of these inputs lies on the board, so give --convolutions none")
+    is_used = np.ones(width, np.bool_)
+    is_used[first_legal:-1] = inputs.legal and np.isin(np.arange(output_count), outputs.of_moves)
+    is_used[list(located)] = False
+    unknown_fluent = len(bench.vocabulary.fluents)
+    wiring = Wiring(
+        view_roles=np.array([view.roles for view in views]),
+        view_fluents=np.array([np.append(view.fluents, unknown_fluent) for view in views]),
+        outputs=outputs.of_moves,
+        magnitudes=magnitudes,
+        planes=planes,
+        squares=squares,
+        off_board=np.flatnonzero(is_used),
+    )
+    sizes = Sizes(width, convolutions, layers, settings.move_layers, output_count, outputs.kinds)
+    return Model(bench.vocabulary, inputs, wiring, first_weights(sizes, wiring, settings.seed))
+
+
+def _layer_sizes(board: Board | None, settings: Training) -> tuple[Sequence[int], Sequence[int]]:
+    convolutions = settings.convolutions
+    if convolutions and not board:
+        raise UsageError("this game's fluents show no board, so leave out --convolutions")
+    if convolutions is None:
+        convolutions = _CONVOLUTIONS if board and len(board.squares) >= _FEWEST_SQUARES else ()
+    usual = _LAYERS_AFTER_CONVOLUTIONS if convolutions else _LAYERS_ALONE
+    return convolutions, usual if settings.layers is None else settings.layers
+
+
+def _choose_inputs(
+    bench: Workbench, names: Sequence[str], function: InputFunction | None
+) -> Inputs:
+    fluents, derivable = bench.game.circuit.fluents, derived_relations(bench.rulesheet)
+    relations = sorted({fluent.functor for fluent in fluents} | {name for name, _ in derivable})
+    wanted = {name.lower() for name in names if ".py" not in name}
+    if strangers := wanted - {"fluents", "legal", "derived", *relations}:
+        raise unknown("input", min(strangers), ["fluents", "legal", "derived", *relations])
+    chosen = [each for each in derivable if wanted & {"derived", each[0]}]
+    if "derived" in wanted and not chosen:
+        raise UsageError("these rules derive no relation from the state, so leave out that input")
+    role = bench.game.roles[bench.seats[0]]
+    return Inputs(
+        fluents=[n for n, fluent in enumerate(fluents) if wanted & {"fluents", fluent.functor}],
+        derived=Derivation(bench.rulesheet, bench.vocabulary.fluents, chosen).atoms
+        if chosen
+        else [],
+        function=next((name.rpartition(":")[2] for name in names if ".py" in name), None),
+        function_width=len(call_input_function(function, bench.game.initial_state, role))
+        if function
+        else 0,
+        legal="legal" in wanted,
+    )
+
+
+def _lay_out_moves(bench: Workbench, board: Board | None, views: Sequence[Symmetry]) -> _Outputs:
+    """Moves that name a square come first, by square and then by kind. An unknown move is last."""
+    terms, roles = bench.game.circuit.moves, bench.vocabulary.move_roles
+    viewed = [int(views[role].moves[move]) for move, role in enumerate(roles)]
+    scored = sorted({move for move in viewed if roles[move] != bench.chance_role})
+    found = board.locate([terms[move] for move in scored]) if board else {}
+    kinds: dict[Kind, int] = {}
+    for move in scored:
+        if terms[move] in found:
+            kinds.setdefault((roles[move], found[terms[move]][1]), len(kinds))
+    height, width = (len(board.rows), len(board.columns)) if board else (0, 0)
+    located: _Located = {}
+    outputs, count = {}, width * height * len(kinds)
+    for move in scored:
+        if terms[move] in found:
+            (x, y), kind = found[terms[move]]
+            outputs[move] = (x * height + y) * len(kinds) + kinds[roles[move], kind]
+            located[outputs[move]] = (x, y), (roles[move], kind)
+        else:
+            outputs[move], count = count, count + 1
+    return _Outputs(
+        np.array([*(outputs.get(move, count) for move in viewed), count]), len(kinds), located
+    )
+
+
+def _magnitudes(facts: Sequence[Term], located: _Located) -> NDArray[np.float32]:
+    """Facts that differ only in a last number, as `(score ?n)` do, also show as that number."""
+    families: dict[Term, dict[int, int]] = defaultdict(dict)
+    for number, fact in enumerate(facts):
+        if (
+            fact.args
+            and number not in located
+            and (amount := goal_value(fact.args[-1])) is not None
+        ):
+            families[Term(fact.name, fact.args[:-1])][number] = amount
+    kept = [each for each in families.values() if len(set(each.values())) >= _FEWEST_MAGNITUDES]
+    magnitudes = np.zeros((len(facts), len(kept)), np.float32)
+    for column, amounts in enumerate(kept):
+        magnitudes[list(amounts), column] = list(amounts.values())
+    return np.asarray(magnitudes / np.abs(magnitudes).max(axis=0, initial=1))
+
+
+def _planes(
+    board: Board | None, located: _Located, zero_input: int
+) -> tuple[Places, NDArray[np.float32]]:
+    kinds = {kind: n for n, kind in enumerate(dict.fromkeys(kind for _, kind in located.values()))}
+    shape = (len(board.columns), len(board.rows)) if board else (0, 0)
+    planes, squares = np.full((*shape, len(kinds)), zero_input), np.zeros((*shape, 1), np.float32)
+    for number, ((x, y), kind) in located.items():
+        planes[x, y, kinds[kind]] = number
+    for square in board.squares.values() if board else ():
+        squares[square] = 1
+    return planes, squares
+
+
+def move_traits(model: Model) -> NDArray[np.float32]:
+    """Count the parts of each output's move [outputs, traits], so that like moves learn alike."""
+    traits: dict[tuple[object, ...], int] = {}
+    counts: dict[tuple[int, int], int] = defaultdict(int)
+    moves = dict(
+        zip(model.wiring.outputs.tolist()[-2::-1], model.vocabulary.moves[::-1], strict=True)
+    )
+    for output, move in ((n, gdl.parse_term(text)) for n, text in moves.items()):
+        for part in (None, *move.args):
+            counts[output, traits.setdefault((move.signature, part), len(traits))] += 1
+    matrix = np.zeros((model.output_count, len(traits)), np.float32)
+    for place, count in counts.items():
+        matrix[place] = count
+    return matrix

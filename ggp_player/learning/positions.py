@@ -1,0 +1,142 @@
+"""Labelled positions, and their file."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ggp_player.errors import UsageError
+from ggp_player.networks import runs
+from ggp_player.networks.runs import Counts, Places, Reals
+from ggp_player.networks.tensor_files import Format, Tensors
+from ggp_player.networks.vocabulary import Vocabulary
+
+FORMAT = Format("set of positions", 1)
+
+_BY_POSITION = ("states", "roles", "games", "values", "counts")
+_BY_MOVE = ("moves", "weights")
+_LEAST_WEIGHT = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """n times a role with a choice, what it should play, and how the game should end."""
+
+    vocabulary: Vocabulary
+    states: NDArray[np.uint8]
+    """[n, bytes] A bit for each fluent, the first fluent in the lowest bit."""
+    roles: NDArray[np.int16]
+    games: NDArray[np.int32]
+    """[n] Positions of one game have one number."""
+    values: NDArray[np.float32]
+    """[n, roles] Goals; NaN where they are unknown."""
+    counts: NDArray[np.int32]
+    """[n] Of the moves in each label."""
+    moves: NDArray[np.int32]
+    weights: NDArray[np.float32]
+    """Those of one label add up to 1."""
+    sources: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        vocabulary: Vocabulary,
+        *,
+        flags: NDArray[np.bool_],
+        roles: Counts,
+        games: Counts,
+        values: Reals,
+        counts: Counts,
+        moves: Counts,
+        weights: Reals,
+    ) -> "Positions":
+        """Moves of next to no weight are left out."""
+        kept = weights >= _LEAST_WEIGHT
+        return cls(
+            vocabulary,
+            np.packbits(flags, axis=1, bitorder="little"),
+            roles.astype(np.int16),
+            games.astype(np.int32),
+            values.astype(np.float32),
+            np.bincount(runs.owners(counts)[kept], minlength=len(counts)).astype(np.int32),
+            moves[kept].astype(np.int32),
+            weights[kept].astype(np.float32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.roles)
+
+    @functools.cached_property
+    def _starts(self) -> Places:
+        return runs.starts(self.counts)
+
+    def flags(self) -> NDArray[np.bool_]:
+        count = len(self.vocabulary.fluents)
+        return np.unpackbits(self.states, axis=1, count=count, bitorder="little").view(np.bool_)
+
+    def take(self, rows: Places) -> "Positions":
+        places = runs.spans(self._starts[rows], self.counts[rows])
+        taken = {name: getattr(self, name)[rows] for name in _BY_POSITION}
+        return self.replace(**taken, moves=self.moves[places], weights=self.weights[places])
+
+    def replace(self, **fields: Any) -> "Positions":
+        return dataclasses.replace(self, **fields)
+
+    def renumbered(self, vocabulary: Vocabulary, source: str) -> "Positions":
+        """Another opening of a game may reach other fluents and moves, and so number them anew."""
+        old = self.vocabulary
+        if (old.fluents, old.move_numbers()) == (vocabulary.fluents, vocabulary.move_numbers()):
+            return self.replace(vocabulary=vocabulary)
+        fluent_numbers = {fluent: number for number, fluent in enumerate(vocabulary.fluents)}
+        move_numbers, flags = vocabulary.move_numbers(), self.flags()
+        held, made = np.flatnonzero(flags.any(axis=0)), np.unique(self.moves)
+        new_flags = np.zeros((len(self), len(fluent_numbers)), np.bool_)
+        try:
+            new_flags[:, [fluent_numbers[old.fluents[each]] for each in held]] = flags[:, held]
+            moves = np.array(
+                [move_numbers[old.move_roles[n], old.moves[n]] for n in made], np.int32
+            )
+        except KeyError as error:
+            raise UsageError(f"{source} has {error}, which this opening cannot reach") from None
+        return self.replace(
+            vocabulary=vocabulary,
+            states=np.packbits(new_flags, axis=1, bitorder="little"),
+            moves=moves[np.searchsorted(made, self.moves)],
+        )
+
+    def tensors(self) -> Tensors:
+        return {name: getattr(self, name) for name in (*_BY_POSITION, *_BY_MOVE)}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = {"vocabulary": self.vocabulary._asdict(), "sources": self.sources}
+        FORMAT.write(path, header, self.tensors())
+
+
+def load_positions(path: str | os.PathLike[str]) -> Positions:
+    header, tensors = FORMAT.read(path)
+    return Positions(
+        Vocabulary(**header["vocabulary"]), **tensors, sources=tuple(header["sources"])
+    )
+
+
+def joined(parts: Sequence[Positions]) -> Positions:
+    """Put positions with one vocabulary end to end. Their games keep their numbers."""
+    arrays = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in (*_BY_POSITION, *_BY_MOVE)
+    }
+    sources = tuple(dict.fromkeys(source for part in parts for source in part.sources))
+    return Positions(parts[0].vocabulary, **arrays, sources=sources)
+
+
+def mixed(parts: Sequence[Positions]) -> Positions:
+    """Like `joined`, for parts that have no game in common."""
+    firsts = np.cumsum([0, *(part.games.max(initial=-1) + 1 for part in parts)]).tolist()
+    return joined(
+        [part.replace(games=part.games + first) for part, first in zip(parts, firsts, strict=False)]
+    )

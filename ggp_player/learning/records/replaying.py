@@ -1,0 +1,94 @@
+"""Replay many transcripts side by side, and note each move that was a choice."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.simulator import Expansion
+from ggp_player.learning.positions import Positions, joined
+from ggp_player.learning.records.transcripts import NO_MOVE, Misfit, Transcript
+from ggp_player.learning.workbench import Workbench
+from ggp_player.networks import runs
+
+_MOST_UNWRITTEN_TURNS = 8
+"""In a row. Rules in which passing never ends must not hold the replay up."""
+
+
+def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positions, list[Misfit]]:
+    """A position's game is its transcript's place. One that does not fit gives no positions."""
+    count, roles = len(transcripts), len(bench.game.roles)
+    lengths = np.array([len(each.turns) for each in transcripts])
+    firsts, turns = (
+        runs.starts(lengths),
+        np.concatenate(
+            [*(each.turns for each in transcripts), np.full((1, roles), NO_MOVE, np.int32)]
+        ),
+    )
+    is_chosen = np.ones(turns.shape, np.bool_)
+    for first, transcript in zip(firsts, transcripts, strict=True):
+        for turn, role in transcript.unchosen:
+            is_chosen[first + turn, role] = False
+    is_chosen[:, [role for role in range(roles) if role not in bench.seats]] = False
+    is_terse = np.array([each.is_terse for each in transcripts])
+    is_ever_written = np.array([bool(move.args) for move in bench.game.circuit.moves])
+    goals = np.array([each.result or [np.nan] * roles for each in transcripts], np.float32)
+    played, idle = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    parts, misfits = [], {}
+
+    games, found = bench.lay_out(np.array([each.start for each in transcripts]))
+    while len(games):
+        goals[games[found.terminal]] = found.goals[found.terminal]
+        places, has_more = firsts[games] + played[games], played[games] < lengths[games]
+        wanted, counts = turns[places], found.legal_counts
+        is_legal = _are_legal(found, wanted) & has_more[:, None]
+        first_legal = np.append(found.legal_moves, np.int32(0))[runs.starts(counts)]
+        is_forced = (counts == 1) & is_terse[games, None]
+        is_written = is_legal.any(axis=1)
+        may_pass = ~is_ever_written[first_legal].any(axis=1) & (idle[games] < _MOST_UNWRITTEN_TURNS)
+        goes_on = (is_legal | is_forced).all(axis=1) & (is_written | may_pass) & has_more
+        for row in np.flatnonzero(has_more & ~goes_on):
+            reason = _reason(bench, wanted[row], is_legal[row], found.terminal[row])
+            misfits[int(games[row])] = f"move {played[games[row]] + 1} {reason}"
+        rows, choosers = np.nonzero(is_legal & (counts > 1) & is_chosen[places])
+        parts.append(
+            Positions.of(
+                bench.vocabulary,
+                flags=bench.simulator.flags(games[rows]),
+                roles=choosers,
+                games=games[rows],
+                values=goals[games[rows]],
+                counts=np.ones(len(rows), np.int32),
+                moves=wanted[rows, choosers],
+                weights=np.ones(len(rows)),
+            )
+        )
+        played[games] += is_written
+        idle[games] = np.where(is_written, 0, idle[games] + 1)
+        games, moves = games[goes_on], np.where(is_legal, wanted, first_legal)[goes_on]
+        found = bench.simulator.expand(games, moves, games)
+
+    positions = joined(parts)
+    positions = positions.take(np.flatnonzero(~np.isin(positions.games, list(misfits))))
+    named = [Misfit(transcripts[game].name, reason) for game, reason in sorted(misfits.items())]
+    return positions.replace(values=goals[positions.games]), named
+
+
+def _are_legal(found: Expansion, moves: NDArray[np.int32]) -> NDArray[np.bool_]:
+    seats = runs.owners(found.legal_counts.ravel())
+    is_legal = np.zeros(moves.size, np.bool_)
+    is_legal[seats[found.legal_moves == moves.ravel()[seats]]] = True
+    return is_legal.reshape(moves.shape)
+
+
+def _reason(
+    bench: Workbench, moves: NDArray[np.int32], is_legal: NDArray[np.bool_], is_over: bool
+) -> str:
+    if is_over:
+        return "comes after the end of the game"
+    culprits = moves[~is_legal & (moves != NO_MOVE)]
+    return (
+        f"is not legal: {bench.game.circuit.moves[culprits[0]]}"
+        if len(culprits)
+        else "is incomplete"
+    )

@@ -1,0 +1,165 @@
+"""AlphaZero's loop: the champion plays itself; the pupil learns from that, and challenges it."""
+
+import dataclasses
+import itertools
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from ggp_player.errors import UsageError
+from ggp_player.learning import arena
+from ggp_player.learning.checkpoints import Checkpoints
+from ggp_player.learning.forest import Forest
+from ggp_player.learning.positions import Positions, joined, mixed
+from ggp_player.learning.pupil import Pupil, rate_share
+from ggp_player.learning.settings import OnProgress
+from ggp_player.networks.choices import Choices
+from ggp_player.networks.network import Network
+from ggp_player.networks.runs import Places, Reals
+from ggp_player.networks.tensor_files import prefixed, under
+
+DEFAULT_MINUTES = 10.0
+
+_REMEMBERED_GENERATIONS = 4
+_OUTCOME_SHARE = 0.9
+"""The lambda of TD(lambda): a value is this much what came later, and the rest the search's."""
+_MATCH_SHARE = 0.25
+"""A match has this many games for each one of self-play."""
+_VALIDATED = 2000
+
+
+class SelfPlay:
+    def __init__(self, pupil: Pupil, champion: Network, checkpoints: Checkpoints) -> None:
+        self.champion = champion
+        self.recent: list[Positions] = []
+        """The positions of the last generations."""
+        self._pupil, self._checkpoints = pupil, checkpoints
+        self._bench, self._settings = pupil.bench, pupil.settings
+        self._generation, self._seconds = 0, 0.0
+        self._resume()
+
+    def run(self, on_progress: OnProgress, on_champion: Callable[[Network], object]) -> None:
+        """Stop before a generation that would, at the pace so far, run past the time."""
+        minutes, generations = self._settings.minutes, self._settings.generations or math.inf
+        seconds = 60 * (minutes or (DEFAULT_MINUTES if generations == math.inf else math.inf))
+        remark, longest = "", 0.0
+        while self._generation < generations and self._seconds + longest <= seconds:
+            began = time.monotonic()
+            progress = max(
+                (self._generation + 0.5) / generations, (self._seconds + longest / 2) / seconds
+            )
+            on_progress("self-play", round(100 * progress), 100, remark)
+            lead, is_kept = self._play_generation(rate_share(progress) if self._generation else 1.0)
+            self._generation += 1
+            longest = time.monotonic() - began
+            self._seconds += longest
+            verb = "won" if is_kept else "lost"
+            remark = f"generation {self._generation} {verb} its match by {abs(lead):.1f}"
+            if is_kept:
+                on_champion(self.champion)
+            self._save()
+        on_progress("self-play", 100, 100, remark)
+
+    def _play_generation(self, rate: float) -> tuple[float, bool]:
+        settings, pupil = self._settings, self._pupil
+        generator = np.random.default_rng([settings.seed, self._generation])
+        seats = len(self._bench.seats)
+        roots = (settings.games + seats) * seats
+        forest = Forest(self._bench, roots, settings.simulations, generator)
+        fresh, mark = self._play_games(forest, generator)
+        self.recent = [*self.recent, fresh][-_REMEMBERED_GENERATIONS:]
+        remembered, unseen = (
+            mixed(self.recent),
+            fresh.take(generator.permutation(len(fresh))[:_VALIDATED]),
+        )
+        before = pupil.network(remembered)
+        steps = math.ceil(settings.epochs * len(fresh) / settings.batch)
+        for _ in range(steps):
+            pupil.study(
+                remembered.take(generator.integers(len(remembered), size=settings.batch)),
+                generator,
+                rate,
+            )
+        challenger = pupil.network(remembered)
+        lead = self._match(forest, challenger, generator) - mark
+        pupil.add_point(steps, before, unseen).update(lead=lead)
+        if lead > 0:
+            self.champion = challenger
+        return lead, lead > 0
+
+    def _play_games(
+        self, forest: Forest, generator: np.random.Generator
+    ) -> tuple[Positions, float]:
+        """Return the labelled positions, and the champion's mean goal against itself."""
+        bench, turns = self._bench, []
+
+        def choose(choices: Choices) -> Places:
+            findings = forest.search(self.champion, choices)
+            labelled = Positions.of(
+                bench.vocabulary,
+                flags=bench.simulator.flags(choices.handles),
+                roles=choices.roles,
+                games=choices.handles,
+                values=findings.values,
+                counts=choices.counts,
+                moves=choices.moves,
+                weights=findings.policy,
+            )
+            turns.append(labelled)
+            return findings.chosen
+
+        starts = arena.random_starts(bench, self._settings.games, generator)
+        goals = arena.play_games(bench, starts, choose, generator).goals
+        if not turns:
+            raise UsageError("no role ever has a choice in this game, so there is nothing to learn")
+        later: Reals = goals.copy()
+        for turn in reversed(turns):
+            turn.values[:] += _OUTCOME_SHARE * (later[turn.games] - turn.values)
+            later[turn.games] = turn.values
+        return joined(turns), float(goals[:, bench.seats].mean())
+
+    def _match(self, forest: Forest, challenger: Network, generator: np.random.Generator) -> float:
+        """Return the challenger's mean goal among champions, in each role equally often."""
+        bench, seats = self._bench, len(self._bench.seats)
+        pairs = math.ceil(_MATCH_SHARE * self._settings.games / seats)
+        games = np.arange(pairs * seats)
+        roles, seating = arena.taking_turns(bench, games)
+
+        def chooser(network: Network) -> arena.Chooser:
+            return lambda choices: forest.search(network, choices).chosen
+
+        choose = arena.by_seat([chooser(challenger), chooser(self.champion)], seating)
+        starts = np.repeat(arena.random_starts(bench, pairs, generator), seats, axis=0)
+        return float(arena.play_games(bench, starts, choose, generator).goals[games, roles].mean())
+
+    def _save(self) -> None:
+        header = {
+            "generation": self._generation,
+            "seconds": self._seconds,
+            "curve": self._pupil.curve,
+            "spread": self.champion.model.spread,
+        }
+        tensors = prefixed("champion", self.champion.model.weights)
+        tensors |= prefixed("learner", self._pupil.learner.snapshot())
+        for age, positions in enumerate(self.recent):
+            tensors |= prefixed(f"recent{age}", positions.tensors())
+        self._checkpoints.save("self_play", header, tensors)
+
+    def _resume(self) -> None:
+        if not (saved := self._checkpoints.load("self_play")):
+            return
+        header, tensors = saved
+        self._generation, self._seconds = header["generation"], header["seconds"]
+        self._pupil.curve = header["curve"]
+        self._pupil.learner.restore(under("learner", tensors))
+        model = dataclasses.replace(
+            self.champion.model, weights=under("champion", tensors), spread=header["spread"]
+        )
+        self.champion = self.champion.with_model(model)
+        by_age = (under(f"recent{age}", tensors) for age in itertools.count())
+        self.recent = [
+            Positions(self._bench.vocabulary, **each, sources=())
+            for each in itertools.takewhile(bool, by_age)
+        ]

@@ -1,0 +1,214 @@
+"""Find the turns of the board, and the swaps of two roles, that the rules cannot tell apart.
+
+A guess says only what becomes of the fluents. It is tried on the states of random games, and what
+becomes of the moves is read off from the states that they lead to.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl import Term
+from gdl.simulator import Expansion
+from ggp_player.learning.boards import Board
+from ggp_player.learning.workbench import MOST_STATES, Flags, Workbench
+from ggp_player.networks import runs
+from ggp_player.networks.choices import goes_on
+from ggp_player.networks.runs import Places
+
+_UNKNOWN = -1
+_ORDINARY_STATES = 1024
+_MOST_SUCCESSORS = 400_000
+_MOST_PIECES = 4
+
+
+class Symmetry(NamedTuple):
+    """What each of the circuit's fluents, moves and roles becomes."""
+
+    fluents: Places
+    moves: Places
+    roles: Places
+
+    def then(self, other: "Symmetry") -> "Symmetry":
+        return Symmetry(*(second[first] for first, second in zip(self, other, strict=True)))
+
+    @property
+    def keeps_roles(self) -> bool:
+        return bool((self.roles == np.arange(len(self.roles))).all())
+
+
+def identity(bench: Workbench) -> Symmetry:
+    words = bench.vocabulary
+    return Symmetry(*(np.arange(len(each)) for each in (words.fluents, words.moves, words.roles)))
+
+
+def find_symmetries(bench: Workbench, board: Board | None, states: Flags) -> list[Symmetry]:
+    """Return the group that the guesses generate, beginning with the identity."""
+    telling = _telling_states(bench, states)
+    group = _generate(bench, board, telling)
+    # Random play may never allow a move whose image is common. The images of the states do.
+    images = [telling[:, each.fluents] for each in group]
+    return _generate(bench, board, _telling_states(bench, np.concatenate([states, *images])))
+
+
+def _generate(bench: Workbench, board: Board | None, states: Flags) -> list[Symmetry]:
+    group = {_key(each.fluents, each.roles): each for each in [identity(bench)]}
+    trial = _Trial(bench, states)
+    for fluents, roles in _guesses(bench, board):
+        if _key(fluents, roles) not in group and (found := trial.verify(fluents, roles)):
+            pending = [found]
+            while pending:
+                new = pending.pop()
+                if group.setdefault(_key(new.fluents, new.roles), new) is new:
+                    pending += [new.then(old) for old in group.values()]
+                    pending += [old.then(new) for old in group.values()]
+    return list(group.values())
+
+
+def _key(fluents: Places, roles: Places) -> bytes:
+    return fluents.tobytes() + roles.tobytes()
+
+
+def _guesses(bench: Workbench, board: Board | None) -> Iterator[tuple[Places, Places]]:
+    fluents = bench.game.circuit.fluents
+    numbers = {fluent: number for number, fluent in enumerate(fluents)}
+    places = board.square_places(fluents) if board else {}
+    motions = [{}, *board.motions()] if board else [{}]
+    for swaps, motion in itertools.product(_swaps(bench, board, places), motions):
+        images = (_image(each, places.get(each.signature, []), motion, swaps) for each in fluents)
+        found = np.array([numbers.get(image, _UNKNOWN) for image in images], np.int64)
+        if _UNKNOWN not in found:
+            roles = bench.vocabulary.roles
+            yield found, np.array([roles.index(swaps.get(role, role)) for role in roles], np.int64)
+
+
+def _swaps(
+    bench: Workbench, board: Board | None, places: Mapping[tuple[str, int], list[int]]
+) -> Iterator[dict[str, str]]:
+    """Yield no swap; that of two roles' names; and that with each two kinds of piece as well."""
+    yield {}
+    if len(bench.seats) != 2:
+        return
+    one, other = (bench.vocabulary.roles[seat] for seat in bench.seats)
+    yield (roles := {one: other, other: one})
+    pieces = {
+        arg.key
+        for fluent in bench.game.circuit.fluents
+        if board and fluent.functor == board.relation
+        for place, arg in enumerate(fluent.args)
+        if not {place, place - 1} & set(places[fluent.signature])
+    } - set(bench.vocabulary.roles)
+    if len(pieces) <= _MOST_PIECES:
+        for one, other in itertools.combinations(sorted(pieces), 2):
+            yield roles | {one: other, other: one}
+
+
+def _image(
+    fluent: Term,
+    places: list[int],
+    motion: Mapping[tuple[str, str], tuple[str, str]],
+    swaps: Mapping[str, str],
+) -> Term:
+    args = [Term(swaps[arg.key]) if arg.key in swaps else arg for arg in fluent.args]
+    for place in places:
+        name = fluent.args[place].key, fluent.args[place + 1].key
+        args[place : place + 2] = map(Term, motion.get(name, name))
+    return Term(fluent.name, args)
+
+
+def _telling_states(bench: Workbench, states: Flags) -> Flags:
+    """Choose some of the states, among them one in which each move is legal, however rare."""
+    witnesses = np.zeros(len(bench.vocabulary.moves), np.int64)
+    for first in range(0, len(states), MOST_STATES):
+        _, found = bench.lay_out(states[first : first + MOST_STATES])
+        witnesses[found.legal_moves] = first + runs.owners(found.legal_counts.sum(axis=1))
+    chosen = np.union1d(witnesses, np.arange(min(_ORDINARY_STATES, len(states))))
+    return np.asarray(states[chosen[: MOST_STATES // 2]])
+
+
+class _Trial:
+    def __init__(self, bench: Workbench, states: Flags) -> None:
+        self._bench, self._states = bench, states
+        self._found = bench.lay_out(states)[1]
+        self._codes = np.random.default_rng(0).integers(
+            2**64, size=states.shape[1], dtype=np.uint64
+        )
+
+    def verify(self, fluents: Places, roles: Places) -> Symmetry | None:
+        images = np.zeros_like(self._states)
+        images[:, fluents] = self._states
+        before, after = self._found, self._bench.lay_out(images)[1]
+        looks_alike = (
+            (before.terminal == after.terminal).all()
+            and (before.goals == after.goals[:, roles]).all()
+            and (before.legal_counts == after.legal_counts[:, roles]).all()
+        )
+        if not looks_alike:
+            return None
+        ours, our_moves = self._successors(self._states, before, self._codes[fluents])
+        theirs, their_moves = self._successors(images, after, self._codes)
+        if not ours.shape[1] or not np.array_equal(ours, theirs):
+            return None
+        # Two moves that lead to one state cannot be told apart.
+        differs = np.concatenate([[True], np.diff(ours).any(axis=0), [True]])
+        is_plain = differs[:-1] & differs[1:]
+        sources, targets = our_moves[is_plain], their_moves[is_plain][:, roles]
+        moves = np.full(len(self._bench.vocabulary.moves), _UNKNOWN)
+        moves[sources] = targets
+        is_one_to_one = len(np.unique(sources)) == len(np.unique(targets))
+        if not (is_one_to_one and (moves[sources] == targets).all()):
+            return None
+        return (
+            Symmetry(fluents, self._completed(moves, roles), roles)
+            if self._pairs_up(roles)
+            else None
+        )
+
+    def _successors(
+        self, states: Flags, found: Expansion, codes: NDArray[np.uint64]
+    ) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+        """Return each joint move's state and its successor's hash [2, n], sorted; and the moves."""
+        simulator, counts = self._bench.simulator, found.legal_counts
+        self._bench.lay_out(states)
+        sizes = np.minimum(counts.prod(axis=1, dtype=np.float64), _MOST_SUCCESSORS + 1) * goes_on(
+            found
+        )
+        sizes = np.where(np.cumsum(sizes) <= _MOST_SUCCESSORS, sizes, 0).astype(np.int64)
+        parents, numbers = runs.owners(sizes), runs.spans(np.zeros(len(sizes), np.int64), sizes)
+        places = runs.starts(counts)[parents]
+        for role in range(counts.shape[1]):
+            numbers, move = np.divmod(numbers, counts[parents, role])
+            places[:, role] += move
+        moves, hashes = found.legal_moves[places], np.zeros(len(parents), np.uint64)
+        spares = np.arange(len(states), MOST_STATES, dtype=np.int32)
+        for first in range(0, len(parents), len(spares)):
+            part = slice(first, first + len(spares))
+            children = spares[: len(parents[part])]
+            simulator.expand(parents[part].astype(np.int32), moves[part], children)
+            held, fluents = simulator.fluent_numbers(children)
+            sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(codes[fluents])])
+            hashes[part] = sums[np.cumsum(held)] - sums[runs.starts(held)]
+        order = np.lexsort((hashes, parents))
+        return np.stack([parents[order].astype(np.uint64), hashes[order]]), moves[order]
+
+    def _pairs_up(self, roles: Places) -> bool:
+        moves_by_role = np.bincount(self._bench.vocabulary.move_roles, minlength=len(roles))
+        return bool((moves_by_role == moves_by_role[roles]).all())
+
+    def _completed(self, moves: Places, roles: Places) -> Places:
+        """A move that was never seen keeps its name if it can, and else takes any that is left."""
+        words = self._bench.vocabulary
+        numbers, free = words.move_numbers(), set(range(len(moves))) - set(moves.tolist())
+        for move in np.flatnonzero(moves == _UNKNOWN):
+            if (
+                namesake := numbers.get((roles[words.move_roles[move]], words.moves[move]))
+            ) in free:
+                moves[move] = namesake
+                free.remove(namesake)
+        # Moves are numbered by role, so in these orders each gets one of the right role.
+        unseen = sorted(np.flatnonzero(moves == _UNKNOWN), key=lambda n: roles[words.move_roles[n]])
+        moves[unseen] = sorted(free)
+        return moves

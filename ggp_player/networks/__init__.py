@@ -1,0 +1,1 @@
+"""Trained networks at play: the model file, and running it on numpy."""

@@ -1,0 +1,78 @@
+"""Batches of the choices that roles have to make, and what a judge says of them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.simulator import Expansion, Handles, Simulator
+from ggp_player.networks import runs
+from ggp_player.networks.runs import Places, Reals
+
+
+class Choices(NamedTuple):
+    """n times a role with its legal moves in a state. A state may be here for several roles."""
+
+    simulator: Simulator
+    handles: Handles
+    """[n]"""
+    rows: Places
+    """[n] In the `Expansion` that these were taken from."""
+    roles: Places
+    """[n]"""
+    counts: NDArray[np.int32]
+    """[n] Of legal moves."""
+    moves: NDArray[np.int32]
+    """[sum of counts] The simulator's numbers."""
+    places: Places
+    """[sum of counts] Of those moves in `Expansion.legal_moves`."""
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Choices":
+        own = np.repeat(chosen, self.counts)
+        by_choice = (each[chosen] for each in (self.handles, self.rows, self.roles, self.counts))
+        return Choices(self.simulator, *by_choice, self.moves[own], self.places[own])  # type: ignore[arg-type,call-arg]
+
+
+class Judgement(NamedTuple):
+    scores: Reals
+    """For each of `Choices.moves`; the higher, the better. A network's are log-odds."""
+    values: Reals
+    """[n, roles] The goals to expect."""
+    move_values: Reals | None = None
+    """The goal to expect after each move, from a judge that knows."""
+    top_is_legal: NDArray[np.bool_] | None = None
+    """[n] From a judge that scores illegal moves too: whether a legal one came first."""
+
+
+Judge = Callable[[Choices], Judgement]
+
+
+def choices_at(
+    simulator: Simulator, handles: Handles, expansion: Expansion, rows: Places, roles: Places
+) -> Choices:
+    counts = expansion.legal_counts[rows, roles]
+    places = runs.spans(runs.starts(expansion.legal_counts)[rows, roles], counts)
+    moves = expansion.legal_moves[places]
+    return Choices(simulator, handles[rows], rows, roles, counts, moves, places)
+
+
+def open_choices(
+    simulator: Simulator, handles: Handles, expansion: Expansion, chance_role: int | None
+) -> Choices:
+    """Return each role but chance that has more than one move, in the states that go on."""
+    chooses = (expansion.legal_counts > 1) & goes_on(expansion)[:, None]
+    if chance_role is not None:
+        chooses[:, chance_role] = False
+    return choices_at(simulator, handles, expansion, *np.nonzero(chooses))
+
+
+def goes_on(expansion: Expansion) -> NDArray[np.bool_]:
+    """Say in which states every role can move."""
+    return np.asarray(expansion.legal_counts.all(axis=1))
+
+
+def random_places(expansion: Expansion, generator: np.random.Generator) -> Places:
+    """Return a joint move for each state that goes on, as places in `legal_moves` [n, roles]."""
+    counts = expansion.legal_counts
+    return runs.starts(counts) + (generator.random(counts.shape) * counts).astype(np.int64)

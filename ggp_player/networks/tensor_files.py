@@ -1,0 +1,100 @@
+"""Safetensors files with a kind, a format version, a JSON header and a checksum."""
+
+import hashlib
+import json
+import os
+import struct
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from ggp_player.errors import UsageError
+
+Tensors = dict[str, NDArray[Any]]
+
+_LENGTH = struct.Struct("<Q")
+
+
+class Format(NamedTuple):
+    kind: str
+    version: int
+
+    def write(
+        self, path: str | os.PathLike[str], header: Mapping[str, Any], tensors: Tensors
+    ) -> None:
+        """Replace the file in one step, so that a kill leaves the old one or the new."""
+        text = json.dumps(header)
+        tensors = {name: np.asarray(each, order="C") for name, each in tensors.items()}
+        metadata = {"kind": self.kind, "format_version": str(self.version), "header": text}
+        content = safetensors.numpy.save(tensors, metadata | {"sha256": digest(text, tensors)})
+        target = Path(path).resolve()
+        draft = target.with_name(f"{uuid.uuid4().hex}.draft")
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read(self, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Tensors]:
+        return self.parse(read_bytes(path), str(path))
+
+    def parse(self, content: bytes, source: str) -> tuple[dict[str, Any], Tensors]:
+        metadata = metadata_in(content)
+        if metadata.get("kind") != self.kind:
+            holds = (
+                f"; it holds a {metadata['kind']}"
+                if "format_version" in metadata and "kind" in metadata
+                else ""
+            )
+            raise UsageError(f"{source} is not a {self.kind} of `ggp train`{holds}")
+        version = str(metadata.get("format_version"))
+        if not version.isdecimal() or int(version) > self.version:
+            raise UsageError(f"{source} has format {version}; upgrade to read it")
+        try:
+            tensors = safetensors.numpy.load(content)
+        except (safetensors.SafetensorError, KeyError) as error:
+            raise UsageError(f"{source} is damaged: {error}") from None
+        if metadata.get("sha256") != digest(metadata.get("header", ""), tensors):
+            raise UsageError(f"{source} is damaged: its checksum does not match")
+        return json.loads(metadata["header"]), tensors
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def metadata_in(content: bytes) -> dict[str, str]:
+    """Return nothing unless the content begins as a safetensors file does."""
+    try:
+        (length,) = _LENGTH.unpack_from(content)
+        return dict(json.loads(content[_LENGTH.size : _LENGTH.size + length])["__metadata__"])
+    except (struct.error, ValueError, LookupError, TypeError, RecursionError):
+        return {}
+
+
+def digest(text: str, tensors: Tensors) -> str:
+    checksum = hashlib.sha256(text.encode())
+    for name, tensor in sorted(tensors.items()):
+        checksum.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+        checksum.update(np.ascontiguousarray(tensor).data)
+    return checksum.hexdigest()
+
+
+def prefixed(prefix: str, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
+    return {f"{prefix}.{name}": each for name, each in tensors.items()}
+
+
+def under(prefix: str, tensors: Tensors) -> Tensors:
+    """Undo `prefixed`."""
+    start = f"{prefix}."
+    return {name[len(start) :]: each for name, each in tensors.items() if name.startswith(start)}
