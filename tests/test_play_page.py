@@ -115,6 +115,19 @@ def test_a_whole_game_of_othello_with_a_pass(page, site):
     expect(page.locator(".score")).to_have_text(list(map(str, discs)))
 
 
+def test_a_bundled_model_is_offered_for_its_own_game_and_plays(page, site):
+    page.goto(f"{site}/new")
+    offered = page.locator("select").first.locator("option")
+    page.get_by_role("button", name="Yahtzee", exact=True).click()
+    expect(offered).to_contain_text(["optimal", "net"])
+    page.get_by_role("button", name="Connect four", exact=True).click()
+    expect(offered.filter(has_text="net")).to_have_count(0)
+
+    start(page, site, "Othello", "net", "uct:model=othello", seconds=0.02)
+    expect(page.get_by_role("status")).to_contain_text("Game over")
+    assert not any(map(any, json.loads(saved(page).read_text())["errors"]))
+
+
 def test_an_abalone_push_and_a_sideways_move(page, site):
     start(page, site, "Abalone belgian daisy", "human", "human")
     for cell in ("b1", "b3", "b4"):

@@ -2,10 +2,14 @@
 
 import shutil
 
-from support import ROOT
+import pytest
+from support import ROOT, ggp_json
 
+import gdl
+from ggp_player.analysis import state_after
 from ggp_player.experiments import Experiment, load_results, run_experiment
 from ggp_player.experiments.rerun import rerun_match
+from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.protocol.record import MatchRecord
 from ggp_player.view.export import to_networkx
 from ggp_player.view.replay import picture_at
@@ -44,3 +48,26 @@ def test_an_experiment_goes_on_with_the_uct_that_it_began_with(tmp_path, kernels
     added = (folder / "matches.jsonl").read_text().removeprefix(before)
     assert added.count(",threads=1,") == 2
     assert rerun_match(folder, 1)[1].goals
+
+
+@pytest.mark.parametrize(
+    ("name", "moves", "confidence"),
+    [
+        ("model-1", ["(mark 1 3)", "(mark 2 3)", "(mark 3 1)"], 50.574),
+        ("model-1-moves", ["(mark 3 2)", "(mark 1 3)", "(mark 2 3)"], 59.350),
+    ],
+)
+def test_model_1_decides_as_it_did_when_it_was_stored(name, moves, confidence):
+    game = gdl.load(MatchRecord.load(STORED / "record-1.json").rulesheet())
+    state = state_after(game, "(mark 1 1) (mark 2 1) (mark 1 2) (mark 2 2)")
+    player = parse_spec(f"net:model={STORED / name}.safetensors").create(Seat(game, game.roles[0]))
+    decision = player.choose(state, Clock())
+    assert [str(each.move) for each in decision.best_moves] == moves
+    assert decision.confidence == pytest.approx(confidence, abs=0.01)
+
+
+def test_positions_1():
+    found = ggp_json("inspect", STORED / "positions-1.safetensors")
+    assert (found["games"], found["by_role"]) == (58, {"xplayer": 214, "oplayer": 186})
+    assert found["shown"][1]["state"] == ["(cell 1 3 x)", "(control oplayer)"]
+    assert found["shown"][1]["label"]["(mark 2 2)"] == pytest.approx(0.72, abs=0.01)
