@@ -22,6 +22,7 @@ def blocks(page, *languages):
         ("README.md", ["python"]),
         ("docs/experiments.md", ["python", "sh", "toml"]),
         ("docs/extending.md", ["python", "sh"]),
+        ("docs/learning.md", ["python"]),
     ],
 )
 def test_the_examples_run(page, languages, tmp_path, kernels):
