@@ -60,10 +60,8 @@ def by_seat(choosers: Sequence[Chooser], seating: Places) -> Chooser:
     """`seating` [games, roles] says which chooser plays each role."""
 
     def choose(choices: Choices) -> Places:
-        chosen, players = (
-            np.zeros(len(choices.rows), np.int64),
-            seating[choices.handles, choices.roles],
-        )
+        chosen = np.zeros(len(choices.rows), np.int64)
+        players = seating[choices.handles, choices.roles]
         for player in np.unique(players):
             own = players == player
             places = np.flatnonzero(np.repeat(own, choices.counts))

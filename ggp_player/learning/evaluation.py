@@ -182,10 +182,8 @@ def _side_by_side(
         ]
         if judges[0]:
             choosers[0] = _tallying(judges[0], tally)
-        starts, choose = (
-            arena.random_starts(bench, len(roles), generator),
-            arena.by_seat(choosers, seating),
-        )
+        starts = arena.random_starts(bench, len(roles), generator)
+        choose = arena.by_seat(choosers, seating)
         endings = arena.play_games(bench, starts, choose, generator, settings.opening_turns)
         scores = endings.states @ worth if weights else np.full_like(endings.goals, np.nan)
         parts.append(_Games(roles, endings.goals, scores, tally[0], tally[1], np.zeros(len(roles))))

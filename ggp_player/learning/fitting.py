@@ -33,10 +33,8 @@ def fit(
     """Each step depends on the seed and its number alone, so a resumed run ends as any other."""
     settings = pupil.settings
     rows, held_out = split_by_game(positions, settings.validation, settings.seed)
-    unseen, sample = (
-        positions.take(held_out),
-        positions.take(rows[:: 1 + len(rows) // _SAMPLED_VALUES]),
-    )
+    unseen = positions.take(held_out)
+    sample = positions.take(rows[:: 1 + len(rows) // _SAMPLED_VALUES])
     steps_an_epoch = math.ceil(len(rows) / settings.batch)
     steps = math.ceil(settings.epochs * steps_an_epoch)
     points = np.unique(np.linspace(0, steps, _CURVE_POINTS + 1).astype(int)).tolist()

@@ -70,10 +70,8 @@ class SelfPlay:
         forest = Forest(self._bench, roots, settings.simulations, generator)
         fresh, mark = self._play_games(forest, generator)
         self.recent = [*self.recent, fresh][-_REMEMBERED_GENERATIONS:]
-        remembered, unseen = (
-            mixed(self.recent),
-            fresh.take(generator.permutation(len(fresh))[:_VALIDATED]),
-        )
+        remembered = mixed(self.recent)
+        unseen = fresh.take(generator.permutation(len(fresh))[:_VALIDATED])
         before = pupil.network(remembered)
         steps = math.ceil(settings.epochs * len(fresh) / settings.batch)
         for _ in range(steps):

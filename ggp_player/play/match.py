@@ -27,12 +27,10 @@ class Match:
         self.positions = [position_of(game, game.initial_state)]
         self.history: list[JointMove] = []
         self.problem = ""
-        written, searches, errors, times = (
-            record.moves,
-            record.searches,
-            record.errors,
-            record.state_times,
-        )
+        written = record.moves
+        searches = record.searches
+        errors = record.errors
+        times = record.state_times
         record.moves, record.searches, record.states, record.state_times = [], [], [], []
         record.errors = [[""] * len(game.roles)]
         record.add_state(game.initial_state)

@@ -26,10 +26,8 @@ def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
-        lobby, window = (
-            Lobby(Path(settings.record_dir), GuestList(settings.players)),
-            SearchWindow(),
-        )
+        lobby = Lobby(Path(settings.record_dir), GuestList(settings.players))
+        window = SearchWindow()
         stack.callback(lobby.close)
         stack.callback(window.close)
         app = create_app(lobby, window, settings, _first_match(lobby, settings))

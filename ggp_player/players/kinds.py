@@ -117,15 +117,11 @@ def _create_uct(seat: Seat, options: Options) -> Player:
     evaluator: evaluation.Evaluator = evaluation.random_playouts
     leaf_playouts = options["leaf_playouts"]
     if code := options.get("playout"):
-        evaluator, leaf_playouts = (
-            user_evaluation.policy_playouts(code.load(), seat.game),
-            leaf_playouts or 1,
-        )
+        evaluator = user_evaluation.policy_playouts(code.load(), seat.game)
+        leaf_playouts = leaf_playouts or 1
     elif code := options.get("evaluate"):
-        evaluator, leaf_playouts = (
-            user_evaluation.leaf_evaluator(code.load(), seat.game),
-            leaf_playouts or 1,
-        )
+        evaluator = user_evaluation.leaf_evaluator(code.load(), seat.game)
+        leaf_playouts = leaf_playouts or 1
     hooks = [code.load() for key in ("select", "playout", "evaluate") if (code := options.get(key))]
     in_python = not all(map(is_jitted, hooks))
     settings = SearchSettings(

@@ -65,10 +65,8 @@ def read_records(
         parts.append(
             _filtered(bench, positions, role, chosen, ratings[positions.games, positions.roles])
         )
-        games, has_ratings = (
-            games + len(some) - len(refused),
-            has_ratings or not np.isnan(ratings).all(),
-        )
+        games += len(some) - len(refused)
+        has_ratings = has_ratings or not np.isnan(ratings).all()
         misfits += refused
     for misfit in misfits:
         _logger.warning("skipped %s", misfit)
@@ -92,10 +90,8 @@ def _filtered(
     if chosen.min_rating is not None:
         kept &= ratings >= chosen.min_rating
     if chosen.winners:
-        own, goals = (
-            positions.values[np.arange(len(positions)), positions.roles],
-            positions.values[:, bench.seats],
-        )
+        own = positions.values[np.arange(len(positions)), positions.roles]
+        goals = positions.values[:, bench.seats]
         is_alone_on_top = (goals < own[:, None]).sum(axis=1) == len(bench.seats) - 1
         kept &= is_alone_on_top if len(bench.seats) > 1 else own > NEUTRAL_GOAL
     return positions if kept.all() else positions.take(np.flatnonzero(kept))

@@ -19,11 +19,9 @@ def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positio
     """A position's game is its transcript's place. One that does not fit gives no positions."""
     count, roles = len(transcripts), len(bench.game.roles)
     lengths = np.array([len(each.turns) for each in transcripts])
-    firsts, turns = (
-        runs.starts(lengths),
-        np.concatenate(
-            [*(each.turns for each in transcripts), np.full((1, roles), NO_MOVE, np.int32)]
-        ),
+    firsts = runs.starts(lengths)
+    turns = np.concatenate(
+        [*(each.turns for each in transcripts), np.full((1, roles), NO_MOVE, np.int32)]
     )
     is_chosen = np.ones(turns.shape, np.bool_)
     for first, transcript in zip(firsts, transcripts, strict=True):

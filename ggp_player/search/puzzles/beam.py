@@ -76,10 +76,8 @@ class Beam:
             if len(rows) > self._width:
                 if self._guess is None:
                     return True
-                rows, has_dropped = (
-                    rows[np.argpartition(-promise, self._width)[: self._width]],
-                    True,
-                )
+                rows = rows[np.argpartition(-promise, self._width)[: self._width]]
+                has_dropped = True
             moves = yield from self._enter(moves.at(rows))
         self._puzzle.is_exhausted |= not has_dropped and self._keys is None
         return has_dropped
