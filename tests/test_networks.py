@@ -43,6 +43,12 @@ def test_net_beats_random(name, games):
     assert found["win_rate"] > 0.9
 
 
+def test_illegal_top_moves_are_counted_against_any_opponent(kernels):
+    # This model is not shown which moves are legal, and often prefers one that is not.
+    found = ggp_json("evaluate", "abalone", "--games", 2, "--opponent", "uct:iterations=2")
+    assert 0.1 < found["illegal_top1"] < 0.9
+
+
 def test_the_yahtzee_model_passes_the_best_published_network():
     assert ggp_json("evaluate", "yahtzee", "--games", 1000)["mean_score_interval"][0] > 241.8
 

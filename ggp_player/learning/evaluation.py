@@ -16,7 +16,7 @@ from ggp_player.learning import arena
 from ggp_player.learning.agreement import agreement
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.workbench import MOST_STATES, Workbench
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge, Judgement
 from ggp_player.networks.runs import Places
@@ -24,6 +24,7 @@ from ggp_player.players import Clock, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
 from ggp_player.presentation import presentation_of
 from ggp_player.protocol.master import GameMaster, MatchSettings
+from ggp_player.protocol.record import MatchRecord
 from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.search.warm_up import warm_up
 
@@ -213,6 +214,8 @@ def _one_by_one(
 ) -> list[_Games]:
     seats = [role for role in range(len(rulesheet.roles)) if role != rulesheet.chance_role]
     generator, parts = np.random.default_rng(settings.seed), []
+    judge = players[0].judge(rulesheet)
+    bench = Workbench(rulesheet) if judge else None
     with GameMaster() as master:
         for game in range(games):
             own = seats[game % len(seats)]
@@ -222,10 +225,22 @@ def _one_by_one(
             record = master.play(rulesheet, lineup, dataclasses.replace(settings, seed=seed))
             goals: Sequence[float] = record.goals or [NEUTRAL_GOAL] * len(rulesheet.roles)
             faults = sum(bool(errors[own]) for errors in record.errors[1:])
-            row = own, goals, record.scores or [np.nan] * len(goals), 0, 0, faults
+            tally = _tally_of(record, own, bench, judge) if bench and judge else (0, 0)
+            row = own, goals, record.scores or [np.nan] * len(goals), *tally, faults
             parts.append(_Games(*(np.array([each]) for each in row)))
             on_progress("games", game + 1, games, "")
     return parts
+
+
+def _tally_of(record: MatchRecord, role: int, bench: Workbench, judge: Judge) -> tuple[int, int]:
+    """Return the choices that a role had in a match, and the judge's illegal top moves in them."""
+    states = map(record.state, range(record.opening_turns, len(record.moves)))
+    open_states = [each for each in states if len(bench.game.all_legal_moves(each)[role]) > 1]
+    if not open_states:
+        return 0, 0
+    flags = np.array([bench.flags_of(state) for state in open_states[:MOST_STATES]])
+    is_legal = judge(bench.choices(flags, np.full(len(flags), role))).top_is_legal
+    return (0, 0) if is_legal is None else (len(is_legal), int((~is_legal).sum()))
 
 
 def _mean(values: _Numbers, worst: float, best: float) -> Interval:
