@@ -133,9 +133,7 @@ class _Trial:
     def __init__(self, bench: Workbench, states: Flags) -> None:
         self._bench, self._states = bench, states
         self._found = bench.lay_out(states)[1]
-        self._codes = np.random.default_rng(0).integers(
-            2**64, size=states.shape[1], dtype=np.uint64
-        )
+        self._codes = np.random.PCG64(0).random_raw(len(bench.vocabulary.fluents))
 
     def verify(self, fluents: Places, roles: Places) -> Symmetry | None:
         images = np.zeros_like(self._states)
