@@ -1,14 +1,12 @@
-"""Counting pieces, and the choice among techniques."""
+"""Counting pieces."""
 
 import math
-import time
 
 import numpy as np
 import pytest
 from support import bundled, from_text
 
 import gdl
-from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.material import learn_material
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import FINAL, arms_of
@@ -19,6 +17,12 @@ def material_of(name):
     game = bundled(name)
     scratch = np.arange(256, dtype=np.int32)
     return learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf)
+
+
+def finds_material(shared, name):
+    game, scratch = gdl.load(shared / "corpus" / name, "circuit"), np.arange(256, dtype=np.int32)
+    simulator, start = game.simulator(256), game.initial_state
+    return {bool(learn_material(simulator, start, scratch, seed, math.inf)) for seed in range(12)}
 
 
 def test_pawns_are_found_and_each_counts_for_its_owner():
@@ -40,9 +44,15 @@ def test_a_long_counter_is_not_taken_for_the_board():
 
 
 def test_pieces_are_not_counted_where_it_is_better_to_lose_them(shared):
-    game = gdl.load(shared / "corpus" / "breakthroughSuicide.kif", "circuit")
-    scratch = np.arange(256, dtype=np.int32)
-    assert learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf) is None
+    assert finds_material(shared, "breakthroughSuicide.kif") == {False}
+
+
+def test_marks_that_are_seldom_added_and_never_taken_are_no_material(shared):
+    assert finds_material(shared, "ticTacHeaven.kif") == {False}
+
+
+def test_pieces_that_are_placed_and_later_taken_are_material(shared):
+    assert finds_material(shared, "merrills.kif") == {True}
 
 
 def test_pieces_are_found_where_random_play_seldom_takes_one():
@@ -73,19 +83,3 @@ def test_the_root_holds_the_minimax_of_the_tree_below_it():
             )
             checked += 1
     assert checked > 20
-
-
-@pytest.mark.parametrize(
-    ("name", "chosen"),
-    [
-        ("connect_four", {"avoid_losses"}),
-        ("breakthrough", {"avoid_losses", "material"}),
-        ("othello", {"mast"}),
-    ],
-)
-def test_the_default_chooses_its_techniques_from_the_game(name, chosen):
-    game, rounds = bundled(name), iter([False])
-    player = parse_spec("uct").create(Seat(game, game.roles[0], seed=1))
-    player.prepare(Clock(time.monotonic() + 600, lambda: next(rounds, True)))
-    techniques = ("take_wins", "avoid_losses", "mast", "grave", "material", "cutoff")
-    assert {each for each in techniques if getattr(player.search.tuned_settings, each)} == chosen

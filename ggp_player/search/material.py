@@ -24,8 +24,10 @@ _GAMES = 16
 _PATIENT_GAMES = 256
 """For where the first games took nothing: in Abalone about one in fifty does."""
 _TURNS = 48
-_MOST_CHANGES = 0.4
+_MOST_CHANGES = 0.5
 """Of the turns. Where the counts change more often, pieces are placed or turned over."""
+_LEAST_TAKEN = 0.05
+"""Of all change in worth. Placing, crowning and forced moves can leave as little as 0.13."""
 _POSITIONS = 8_000
 _FEWEST_POSITIONS = 1_000
 _SHRINKAGE = 30.0
@@ -79,12 +81,18 @@ def learn_material(
     # Weighted by how much each count varies, which leaves out what is never taken.
     if not (typical := np.average(np.abs(worth), weights=centred.var(axis=0) + 1e-9)):
         return None
-    by_fluent = kinds @ (worth * _TYPICAL_PIECE / typical)
-    # Where it is better to lose pieces, nobody takes any, and the count tells nothing.
-    taking_pays = turns.movers @ (turns.changes @ by_fluent) > 0
-    if not taking_pays or (centred @ worth).std() < _LEAST_CORRELATION * goals[:, 0].std():
+    tells_little = (centred @ worth).std() < _LEAST_CORRELATION * goals[:, 0].std()
+    if tells_little or not _taking_pays(turns, kinds, worth):
         return None
+    by_fluent = kinds @ (worth * _TYPICAL_PIECE / typical)
     return Material(by_fluent, float((fluent_matrix(simulator, scratch[:1]) @ by_fluent)[0]))
+
+
+def _taking_pays(turns: _Turns, kinds: sparse.csr_array, worth: NDArray[np.float64]) -> bool:
+    """Whether movers gain by what leaves the board: not by what they add, and not by losing it."""
+    changes = (turns.changes @ kinds).toarray()
+    gain_by_taking = turns.movers @ (np.minimum(changes, 0) @ worth)
+    return bool(gain_by_taking > _LEAST_TAKEN * np.abs(changes @ worth).sum())
 
 
 def _find_pieces(

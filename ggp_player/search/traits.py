@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl import State
+from gdl.policy import Policy
 from gdl.simulator import FINISHED, Handles, Simulator
 from ggp_player.search.tree import BEST_GOAL
 from ggp_player.search.wandering import wander
@@ -14,6 +15,9 @@ from ggp_player.search.wandering import wander
 _GAMES = 16
 _WATCHED_TURNS = 16
 _LONGEST_PLAYOUT = 200
+_SUDDEN_GAMES = 64
+_SUDDEN_LENGTH = 0.9
+"""Of a random playout's. Taking wins leaves 0.4 to 0.75 of it in races, and all of it in counts."""
 _ROUNDING = 2
 """Three roles that draw get 33 each."""
 
@@ -28,6 +32,8 @@ class Traits(NamedTuple):
     playout_nanoseconds: float
     is_contest: bool
     """Whether the roles share one prize, so that one's win is another's loss."""
+    is_sudden: bool
+    """Whether a win can end the game early, where otherwise it is played out and then counted."""
 
 
 def measure_traits(
@@ -55,4 +61,17 @@ def measure_traits(
     prizes = probe.goal_sums[probe.endings[:, FINISHED] > 0].sum(axis=1)
     is_contest = bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
     cost = length * simulator.step_nanoseconds
-    return Traits(width, kept / max(offered, 1), length, cost, is_contest)
+    is_sudden = _wins_end_early(simulator, scratch[:1], seed, deadline)
+    return Traits(width, kept / max(offered, 1), length, cost, is_contest, is_sudden)
+
+
+def _wins_end_early(simulator: Simulator, start: Handles, seed: int, deadline: float) -> bool:
+    if simulator.survey is None or not simulator.survey.win_check_share:
+        return False
+    aimless, greedy = (
+        simulator.play_by(
+            policy, start, _SUDDEN_GAMES, seed=seed, step_limit=_LONGEST_PLAYOUT, deadline=deadline
+        )[0].length_sums[0]
+        for policy in (Policy(), Policy(takes_wins=True))
+    )
+    return bool(greedy < _SUDDEN_LENGTH * aimless)

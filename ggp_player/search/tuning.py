@@ -95,7 +95,8 @@ def _by_structure(
     is_placing = traits.persistence >= _PLACING_PERSISTENCE
     is_wide = traits.width > _WIDE
     suits_mast = not is_placing and len(survey.move_roles) <= _MOST_MAST_MOVES
-    suits_retreats = traits.is_contest and not is_wide and settings.take_wins is not False
+    is_race = traits.is_contest and traits.is_sudden
+    suits_retreats = is_race and not is_wide and settings.take_wins is not False
     suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
     needs_count = traits.width >= _MATERIAL_WIDTH or traits.length >= _MATERIAL_LENGTH
