@@ -67,6 +67,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "grave": _technique("judge a new move by the playouts that made it later"),
     "grave_reference": Key(100, whole_number, "the descents a node needs for that; 0 is RAVE"),
     "material": _technique("where pieces are taken, back a count of them up by minimax too"),
+    "learn": _technique("fit an evaluation to the playouts, and back it up by minimax too"),
     "cutoff": Key(0, whole_number, "end playouts in a learned evaluation after so many turns"),
     "puzzle": _technique("with one role and a clock, search for a plan"),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
@@ -89,6 +90,7 @@ _TECHNIQUES = (
     "grave",
     "grave_reference",
     "material",
+    "learn",
     "cutoff",
 )
 

@@ -33,6 +33,7 @@ _UNGUIDED_KEYS = (
     "mast",
     "grave",
     "material",
+    "learn",
     "cutoff",
 )
 _USERS_PLAYER = re.compile(r"(.*?\.py(?::\w+|$))(?::(.*))?", re.DOTALL)

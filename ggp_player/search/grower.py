@@ -27,8 +27,7 @@ from ggp_player.search.batching import GUIDED_LANES, MOST_LEAVES, Throttle, choo
 from ggp_player.search.effort import Effort
 from ggp_player.search.evaluation import Evaluator, Leaves, random_playouts
 from ggp_player.search.guided import GuidedPlayouts
-from ggp_player.search.implicit_minimax import back_up_minimax
-from ggp_player.search.material import Material
+from ggp_player.search.implicit_minimax import StaticEvaluation, back_up_minimax
 from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import ARMS, INNER, NONE, ROOT, Tree
@@ -41,8 +40,6 @@ _NODES_PER_BUDGETED_PLAYOUT = 8
 _MOST_ARMS_PER_NODE = 256
 _LEAST_WIN = trees.NEUTRAL_GOAL + 1
 """A role that can reach only less is better off putting the end off."""
-_MINIMAX_WEIGHT = 2.0
-"""Against a move's mean goal, which counts once."""
 _SPARE_DIVISOR = 64
 """A little of the pool is kept for the nodes that following the match needs."""
 
@@ -91,7 +88,7 @@ class Grower:
         extras = {
             "amaf": settings.grave is not False,
             "regret": matches_regrets,
-            "minimax": settings.material is not False and roles == 2,
+            "minimax": {settings.material, settings.learn} != {False} and roles == 2,
             "prior": guide is not None,
         }
         nodes, arms = _pool_size(settings, engine, extras)
@@ -104,7 +101,7 @@ class Grower:
         self.tree = trees.with_room_for_arms(tree, len(root.legal_moves))
         attachment.plant(self.tree, root)
         self._guided: GuidedPlayouts | None = None
-        self._material: Material | None = None
+        self._static: StaticEvaluation | None = None
         self.study_seconds = math.inf
         """The time that `tune` was given, if it had anything to study."""
         self.tuned: SearchSettings | None = None
@@ -138,11 +135,11 @@ class Grower:
             settings = without_guidance(settings)
         elif self._user_rule:
             # These work through priors and the exploration constant, which are now the user's.
-            settings = replace(settings, grave=False, material=False)
+            settings = replace(settings, grave=False, material=False, learn=False)
         if self.simulator.survey and settings != without_guidance(settings):
             self.study_seconds = deadline - time.monotonic()
         state, seed = self.simulator.state(self.root), self._seeds.getrandbits(63)
-        self.tuned, self._guided, self._material = tune(
+        self.tuned, self._guided, self._static = tune(
             settings, self.simulator, state, first.scratch, seed, deadline, self.chance_role
         )
         shape = choose_shape(self.tuned, self.simulator, self.root, lanes)
@@ -151,7 +148,7 @@ class Grower:
         self._throttle = Throttle(settings, lanes, self.shape.leaves)
         if not self.tuned.grave:
             self.tree = self.tree._replace(arm_amaf=np.zeros((0, 2), np.float32))
-        if not self._material:
+        if not self._static:
             nothing = np.zeros(0, np.float32)
             self.tree = self.tree._replace(arm_minimax=nothing, node_minimax=nothing)
         for worker in self.workers:
@@ -160,8 +157,6 @@ class Grower:
                 worker.selection.best_goals[:] = np.maximum(
                     self.simulator.survey.best_goals, _LEAST_WIN
                 )
-            if self._material:
-                worker.selection = worker.selection._replace(minimax_weight=_MINIMAX_WEIGHT)
             if self.tuned.grave:
                 reference = float(settings.grave_reference)
                 worker.selection = worker.selection._replace(amaf_reference=reference)
@@ -250,13 +245,14 @@ class Grower:
             elif leaves:
                 expansion = _expand(worker, leaves)
                 values, made = self._evaluate(worker, expansion, each, seed, effort.deadline)
-                if self._material and len(values):
-                    static = self._material(worker.simulator, batch.open_leaves[: len(values)])
+                if self._static and len(values):
+                    handles = batch.open_leaves[: len(values)]
+                    static = self._static(worker.simulator, handles, values)
                 with self._lock:
                     self._attach(batch, expansion)
             with worker.in_tree, self._proving:
                 backup.back_up(self.tree, batch, worker.selection, stops, leaves, values, each)
-                if self._material:
+                if self._static:
                     back_up_minimax(self.tree, batch, stops, leaves, static)
                 if made is not None and len(made):
                     amaf.credit_later_moves(self.tree, batch, leaves, made, each)
@@ -265,6 +261,8 @@ class Grower:
         return stops
 
     def _descend(self, worker: Worker, descents: int, weight: int) -> tuple[int, int]:
+        if self._static and self._static.weight != worker.selection.minimax_weight:
+            worker.selection = worker.selection._replace(minimax_weight=self._static.weight)
         with worker.in_tree:
             worker.selection = with_room_for_moves(worker.selection, len(self.tree.arm_move))
             tree, root = self.tree, self.tree.counters[ROOT : ROOT + 1]

@@ -6,15 +6,28 @@ All of these values are the first role's.
 """
 
 import math
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import inlined, kernel, subkernel
+from gdl.simulator import Handles, Simulator
 from ggp_player.search.batch import Batch
 from ggp_player.search.index import SEVERAL, sole_chooser
 from ggp_player.search.selection import Selection
 from ggp_player.search.tree import BEST_GOAL, FINAL, INNER, Tree
+
+
+class StaticEvaluation(Protocol):
+    @property
+    def weight(self) -> float:
+        """Of a move's minimax value against its mean goal, which counts once."""
+
+    def __call__(
+        self, simulator: Simulator, handles: Handles, goals: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Value n states [n]. It may learn from their playouts' `goals` [n, roles]."""
 
 
 @subkernel

@@ -7,6 +7,7 @@ proportions are learned from them, and the scale is fixed.
 import itertools
 import time
 from collections import Counter
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -37,15 +38,19 @@ _TYPICAL_PIECE = 0.4
 """Under the tanh: being one ahead is worth 69."""
 
 
-class Material(NamedTuple):
-    """An evaluation for the first of two roles."""
+@dataclass(frozen=True)
+class Material:
+    """A `StaticEvaluation`."""
 
     worth: NDArray[np.float64]
     """[fluents]"""
     level: float
     """The total at which it is 50: that of the position in which it was learned."""
+    weight: float = 2.0
 
-    def __call__(self, simulator: Simulator, handles: Handles) -> NDArray[np.float64]:
+    def __call__(
+        self, simulator: Simulator, handles: Handles, goals: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
         totals = fluent_matrix(simulator, handles) @ self.worth
         return np.asarray(NEUTRAL_GOAL * (1 + np.tanh(totals - self.level)))
 

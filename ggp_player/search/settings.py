@@ -53,6 +53,8 @@ class SearchSettings:
     """The descents that a node needs for its own such figures to be used. With 0 this is RAVE."""
     material: bool | None = False
     """Where two roles take each other's pieces, back a count of those up by minimax too."""
+    learn: bool | None = False
+    """Where two take turns, do so with an evaluation fitted to the playouts. `material` wins."""
     cutoff: int = 0
     """Playouts end after this many turns, in an evaluation that is learned first. 0 is never."""
 

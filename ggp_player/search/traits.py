@@ -32,6 +32,8 @@ class Traits(NamedTuple):
     playout_nanoseconds: float
     is_contest: bool
     """Whether the roles share one prize, so that one's win is another's loss."""
+    takes_turns: bool
+    """Whether no two roles were seen to choose at once."""
     is_sudden: bool
     """Whether a win can end the game early, where otherwise it is played out and then counted."""
 
@@ -40,10 +42,11 @@ def measure_traits(
     simulator: Simulator, start: State, scratch: Handles, seed: int, deadline: float
 ) -> Traits:
     """Overwrites the states at `scratch`."""
-    widths, kept, offered = [], 0, 0
+    widths, kept, offered, takes_turns = [], 0, 0, True
     last_choices: dict[tuple[int, int], set[int]] = {}
     games = wander(simulator, start, scratch[:_GAMES], np.random.default_rng(seed))
     for handles, found in itertools.islice(games, _WATCHED_TURNS):
+        takes_turns &= bool((found.legal_counts > 1).sum(axis=1).max() <= 1)
         seats = itertools.product(handles.tolist(), range(found.legal_counts.shape[1]))
         choices = np.split(found.legal_moves, np.cumsum(found.legal_counts)[:-1])
         for seat, moves in zip(seats, choices, strict=True):
@@ -62,7 +65,7 @@ def measure_traits(
     is_contest = bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
     cost = length * simulator.step_nanoseconds
     is_sudden = _wins_end_early(simulator, scratch[:1], seed, deadline)
-    return Traits(width, kept / max(offered, 1), length, cost, is_contest, is_sudden)
+    return Traits(width, kept / max(offered, 1), length, cost, is_contest, takes_turns, is_sudden)
 
 
 def _wins_end_early(simulator: Simulator, start: Handles, seed: int, deadline: float) -> bool:

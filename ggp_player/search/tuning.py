@@ -13,7 +13,9 @@ from gdl.policy import NO_ROLE, Policy, Survey
 from gdl.simulator import Handles, Simulator
 from ggp_player.search.fluent_values import learn_fluent_values
 from ggp_player.search.guided import GuidedPlayouts
+from ggp_player.search.implicit_minimax import StaticEvaluation
 from ggp_player.search.material import Material, learn_material
+from ggp_player.search.running_fit import RunningFit
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.traits import Traits, measure_traits
 
@@ -48,12 +50,13 @@ class Tuned(NamedTuple):
     """With no technique left open."""
     playouts: GuidedPlayouts | None
     """None where they are uniform."""
-    material: Material | None = None
+    static: StaticEvaluation | None = None
+    """For implicit minimax."""
 
 
 def without_guidance(settings: SearchSettings) -> SearchSettings:
-    switches = dict.fromkeys(("take_wins", "avoid_losses", "mast", "grave", "material"), False)
-    return replace(settings, cutoff=0, **switches)  # type: ignore[arg-type]
+    switches = ("take_wins", "avoid_losses", "mast", "grave", "material", "learn")
+    return replace(settings, cutoff=0, **dict.fromkeys(switches, False))  # type: ignore[arg-type]
 
 
 def tune(
@@ -84,7 +87,8 @@ def tune(
     settings = _by_what_was_learned(settings, material, weights is not None)
     if settings == without_guidance(settings):
         return Tuned(settings, None)
-    return Tuned(settings, GuidedPlayouts(settings, survey, weights), material)
+    static = RunningFit(survey.fluent_count) if settings.learn else material
+    return Tuned(settings, GuidedPlayouts(settings, survey, weights), static)
 
 
 def _by_structure(
@@ -99,8 +103,10 @@ def _by_structure(
     suits_retreats = is_race and not is_wide and settings.take_wins is not False
     suits_grave = is_placing and is_wide and traits.playout_nanoseconds >= _GRAVE_NANOSECONDS
     is_duel = len(survey.best_goals) == 2 and chance_role == NO_ROLE
+    suits_fit = may_study and not is_race and not is_wide
+    has_minimax = is_duel and traits.is_contest and traits.takes_turns
     needs_count = traits.width >= _MATERIAL_WIDTH or traits.length >= _MATERIAL_LENGTH
-    may_count = may_study and needs_count and not settings.grave
+    may_count = may_study and needs_count and not (settings.grave or settings.learn)
     # The circuit would have chance take its wins too.
     sees_wins = bool(survey.win_check_share) and (
         chance_role == NO_ROLE or not survey.best_goals[chance_role]
@@ -112,6 +118,7 @@ def _by_structure(
         mast=settings.mast if suits_mast else bool(settings.mast),
         grave=_or_else(settings.grave, suits_grave),
         material=is_duel and (settings.material if may_count else bool(settings.material)),
+        learn=has_minimax and _or_else(settings.learn, suits_fit),
     )
 
 
@@ -126,6 +133,7 @@ def _by_what_was_learned(
         mast=_or_else(settings.mast, not material),
         grave=settings.grave and not material,
         material=bool(material),
+        learn=settings.learn and not material,
         cutoff=settings.cutoff if has_weights else 0,
     )
 

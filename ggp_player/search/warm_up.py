@@ -15,6 +15,7 @@ from ggp_player.search.implicit_minimax import back_up_minimax
 from ggp_player.search.puct import store_priors
 from ggp_player.search.puzzles import guesses
 from ggp_player.search.puzzles.visited import Visited
+from ggp_player.search.running_fit import RunningFit
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 
@@ -39,6 +40,7 @@ def warm_up() -> None:
     handles = np.array([search.root], np.int32)
     no_leaves = search.simulator.describe(handles[:0])
     store_priors(search.tree, new_batch(handles, 1), no_leaves, np.empty(0, np.float32))
+    RunningFit(len(game.circuit.fluents))(search.simulator, handles, np.zeros((1, 1)))
     guesses.Novelty()(search.simulator, handles, handles)
     match_regrets(np.zeros((1, 1), np.int32), np.zeros((1, 1)), np.ones(1, np.int64), 1)
     Visited().add(np.ones(1, np.uint64))
