@@ -88,7 +88,7 @@ class Grower:
         extras = {
             "amaf": settings.grave is not False,
             "regret": matches_regrets,
-            "minimax": {settings.material, settings.learn} != {False} and roles == 2,
+            "minimax": roles == 2 and not (settings.material is False and settings.learn is False),
             "prior": guide is not None,
         }
         nodes, arms = _pool_size(settings, engine, extras)

@@ -54,7 +54,7 @@ class SearchSettings:
     material: bool | None = False
     """Where two roles take each other's pieces, back a count of those up by minimax too."""
     learn: bool | None = False
-    """Where two take turns, do so with an evaluation fitted to the playouts. `material` wins."""
+    """Where two take turns and no pieces are counted, back up an evaluation fitted to playouts."""
     cutoff: int = 0
     """Playouts end after this many turns, in an evaluation that is learned first. 0 is never."""
 
