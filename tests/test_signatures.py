@@ -1,0 +1,110 @@
+"""Fingerprints of seeded searches. A change that is not meant to alter play must leave them all.
+
+They were taken from release 71b10ab. A commit that changes one says so, and why.
+"""
+
+import hashlib
+
+import numpy as np
+import pytest
+from support import bundled
+
+from ggp_player.networks.choices import Judgement
+from ggp_player.networks.guide import NetworkGuide
+from ggp_player.players import Seat, parse_spec
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.uct import Search
+
+TURNS = 4
+LEFT_TO_THE_SEARCH = dict.fromkeys(
+    ["mixed", "take_wins", "avoid_losses", "mast", "grave", "material", "learn"]
+)
+
+
+def signature(search, playouts):
+    """Search and move for a few turns, so that reuse and recycling leave their mark too."""
+    seen, roles = [], range(len(search.game.roles))
+    for _ in range(TURNS):
+        search.run(playouts)
+        ranked = [search.moves(role) for role in roles]
+        seen.append(search.node_count)
+        seen.append([(move.key, round(share, 3)) for move, share in search.strategy().items()])
+        for moves in ranked:
+            seen += [(move.key, visits, round(value or 0, 2)) for move, visits, value in moves]
+        search.advance([moves[0].move for moves in ranked])
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:12]
+
+
+@pytest.mark.parametrize(
+    ("name", "spec", "expected"),
+    [
+        ("connect_four", "uct:iterations=40000", "32a5eb108e2e"),
+        ("tictactoe", "uct:iterations=3000", "bb91ad5ee839"),
+        ("tictactoe", "uct:iterations=60,engine=prolog", "4a6925f73759"),
+        ("connect_four", "plain:iterations=300", "1ea842112e55"),
+        ("connect_four", "uct:iterations=4000,grave=true,nodes=900", "69bf16a195c3"),
+        (
+            "breakthrough",
+            "uct:iterations=4000,grave=true,grave_reference=0,reuse=false",
+            "9a768db5f378",
+        ),
+        (
+            "breakthrough",
+            "uct:iterations=4000,mast=true,take_wins=true,avoid_losses=false",
+            "b274922396d6",
+        ),
+        ("breakthrough", "uct:iterations=4000,material=true,nodes=900", "c0c5df675a17"),
+        ("othello", "uct:iterations=20000,learn=true", "0b14a392e954"),
+        ("othello", "uct:iterations=20000,learn=true,grave=true,reuse=false", "f43a7d131bbe"),
+        ("connect_four", "uct:iterations=2000,cutoff=6", "63a79a987af2"),
+        ("goofspiel", "uct:iterations=8000", "a7bfb782e535"),
+        ("goofspiel", "uct:iterations=8000,mixed=true,nodes=900", "6c4e22618ac9"),
+        ("three_in_line", "uct:iterations=4000", "41b3b5797ed0"),
+        ("yahtzee", "uct:iterations=2000", "ec007e5aaf1a"),
+    ],
+)
+def test_a_spec_searches_as_it_did(name, spec, expected):
+    player = parse_spec(spec)
+    game = bundled(name, player.options["engine"].replace("auto", "circuit"))
+    search = player.create(Seat(game, game.roles[0], seed=1)).search
+    assert signature(search, player.options["iterations"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen", "expected"),
+    [
+        ("connect_four", "avoid_losses", "b2a3bf05430e"),
+        ("breakthrough", "material", "76c8fe45b05f"),
+        ("othello", "learn", "35112094ce30"),
+    ],
+)
+def test_the_choices_made_for_a_clock_are_as_they_were(name, chosen, expected):
+    game = bundled(name)
+    settings = SearchSettings(batch=128, nodes=50_000, solver=True, **LEFT_TO_THE_SEARCH)
+    search = Search(game, game.roles[0], settings, seed=2)
+    assert signature(search, 16_384) == expected
+    assert getattr(search.tuned_settings, chosen)
+
+
+def judge_by_arithmetic(choices):
+    """Stands in for a network, whose last digits differ from one processor to another."""
+    counts, fluents = choices.simulator.fluent_numbers(choices.handles)
+    sums = np.add.reduceat(fluents.astype(np.int64) ** 2, np.cumsum(counts) - counts)
+    return Judgement((choices.moves % 5) / 2, np.stack([sums % 101, 100 - sums % 101], 1) * 1.0)
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "root_mass", "expected"),
+    [
+        ("connect_four", 0, 1.0, "c07c5e503dc7"),
+        ("tictactoe", 2, 0.6, "e18c9dacb88c"),
+        ("goofspiel", 0, 1.0, "4263494eeb13"),
+        ("yahtzee", 1, 1.0, "83793fe7531c"),
+    ],
+)
+def test_puct_searches_as_it_did(name, depth, root_mass, expected):
+    game = bundled(name)
+    guide = NetworkGuide(judge_by_arithmetic, game.rulesheet.chance_role, depth)
+    settings = SearchSettings(playouts_per_move=600, solver=True, root_mass=root_mass, nodes=400)
+    search = Search(game, game.roles[0], settings, seed=3, guide=guide)
+    assert signature(search, 600) == expected
