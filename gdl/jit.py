@@ -1,38 +1,21 @@
 """How kernels are compiled and cached."""
 
-import functools
-import hashlib
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
-from gdl.cache_home import cache_home
+from gdl.caching import cache_home, source_digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-@functools.cache
-def _cache_folder(package: Path) -> str:
-    """numba checks only a kernel's own file, so name the folder after all that it may call."""
-    digest = hashlib.sha256()
-    for source in [
-        Path(__file__),
-        Path(__file__).with_name("simulator.py"),
-        Path(__file__).with_name("policy.py"),
-        *sorted(package.glob("*.py")),
-    ]:
-        digest.update(source.read_bytes())
-    return str(cache_home() / "kernels" / digest.hexdigest()[:16])
 
 
 def _compile(function: _Function, **options: object) -> _Function:
     kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    # numba checks only a kernel's own file, so the folder is named after all that it may call.
+    numba.config.CACHE_DIR = str(cache_home() / "kernels" / source_digest(function.__module__))
     try:
         kernel.enable_caching()
     except RuntimeError:

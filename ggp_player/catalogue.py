@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 import gdl
-from gdl.cache_home import cache_home
+from gdl.caching import cache_home
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
 

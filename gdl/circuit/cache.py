@@ -12,7 +12,7 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl.cache_home import cache_home
+from gdl.caching import cache_home
 from gdl.circuit.machine import Circuit
 from gdl.circuit.native import this_processor
 from gdl.limits import BuildLimits
@@ -86,6 +86,5 @@ def _path(rulesheet: Rulesheet) -> Path:
 
 @functools.cache
 def _compiler_digest() -> str:
-    package = Path(__file__).parent
-    sources = sorted([*package.glob("*.py"), *package.parent.glob("*.py")])
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
