@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from ggp_player.catalogue import read_game
-from ggp_player.protocol.master import GameMaster, MatchSettings
-from ggp_player.protocol.record import MatchRecord
+from ggp_player.match.master import GameMaster, MatchSettings
+from ggp_player.match.record import MatchRecord
 
 SHORT_GAMES = ("tictactoe", "goofspiel", "three_in_line", "connect_four")
 MATCHES, REPORT_EVERY = 200, 20

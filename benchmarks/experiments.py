@@ -15,7 +15,7 @@ from pathlib import Path
 from ggp_player.experiments import Experiment, Results, run_experiment
 from ggp_player.experiments.folder import Folder
 from ggp_player.experiments.plan import make_plan
-from ggp_player.protocol.master import GameMaster
+from ggp_player.match.master import GameMaster
 
 SEARCHING = Experiment(games=["connect_four"], players=["uct:c=20,40"], iterations=2000, matches=80)
 TRIVIAL = Experiment(games=["tictactoe"], players=["random", "random"], matches=1000)

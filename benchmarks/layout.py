@@ -10,13 +10,13 @@ import xmlrpc.client
 
 import numpy as np
 
+from ggp_player.view.graph3d.graph import Graph
+from ggp_player.view.graph3d.layout import Layout
+from ggp_player.view.graph3d.remote import Remote
+from ggp_player.view.graph3d.rpc import Api
+from ggp_player.view.graph3d.snapshot import take_snapshot
 from ggp_player.view.launcher import start_viewer
 from ggp_player.view.picture import Call
-from ggp_player.viewer.graph import Graph
-from ggp_player.viewer.layout import Layout
-from ggp_player.viewer.remote import Remote
-from ggp_player.viewer.rpc import Api
-from ggp_player.viewer.snapshot import take_snapshot
 
 NODES = 20_000
 TARGET_STEPS_A_SECOND = 10

@@ -5,10 +5,10 @@ import time
 import numba
 import numpy as np
 
-from gdl.circuit import native
-from gdl.circuit.tape import XOR_THIRD
-from gdl.circuit.vector import VECTOR_WORDS, aligned_zeros, call
-from gdl.circuit.wires import Words
+from gdl.circuit.codegen import native
+from gdl.circuit.codegen.tape import XOR_THIRD
+from gdl.circuit.runtime.vector import VECTOR_WORDS, aligned_zeros, call
+from gdl.circuit.runtime.wires import Words
 
 _CHAINS = 12
 _GATES = 1200

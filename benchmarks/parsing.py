@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gdl
-from gdl.analysis import check
+from gdl.checks.analysis import check
 
 FACTOR = 10
 PARTS = 1000

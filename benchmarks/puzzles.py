@@ -11,7 +11,7 @@ import statistics
 from pathlib import Path
 
 import gdl
-from ggp_player.protocol.master import GameMaster, MatchSettings
+from ggp_player.match.master import GameMaster, MatchSettings
 
 
 def puzzles_in(corpus: Path) -> list[str]:

@@ -24,9 +24,9 @@ from openspiel import openspiel_rate
 
 import gdl
 from gdl.bench import measure_playouts
+from gdl.circuit.codegen.machine import gates_a_step
 from gdl.circuit.engine import CircuitGame
-from gdl.circuit.machine import gates_a_step
-from gdl.circuit.vector import VECTOR_LANES
+from gdl.circuit.runtime.vector import VECTOR_LANES
 
 OPENSPIEL_THERE = {"connect_four": 97_000, "breakthrough": 17_000, "othello": 3_700}
 

@@ -10,7 +10,7 @@ import tracemalloc
 from pathlib import Path
 
 from ggp_player.catalogue import load_game
-from ggp_player.protocol.master import MatchSettings, play_match
+from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.search.uct import Search
 from ggp_player.search.warm_up import warm_up
 from ggp_player.view.launcher import start_viewer

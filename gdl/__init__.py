@@ -1,5 +1,6 @@
 """The Game Description Language: rules in, state machine out."""
 
+from gdl import moved
 from gdl.errors import (
     EngineError,
     GdlError,
@@ -10,10 +11,10 @@ from gdl.errors import (
     RulesError,
 )
 from gdl.game import Game
-from gdl.kif import parse_term
+from gdl.language.kif import parse_term
+from gdl.language.parser import parse, read
 from gdl.limits import BuildLimits
 from gdl.loading import ENGINES, load
-from gdl.parser import parse, read
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Move, Role, State, Term
 
@@ -39,3 +40,5 @@ __all__ = [
     "parse_term",
     "read",
 ]
+
+moved.keep_old_paths()

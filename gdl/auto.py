@@ -6,13 +6,13 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from gdl.checks.rule_graph import RuleGraph
 from gdl.circuit.build import CircuitBuild, Order, build_game, built_before
 from gdl.errors import EngineError, UnreachableTermError
 from gdl.game import Game, GoalValues, LegalMoves
 from gdl.limits import BuildLimits
 from gdl.prolog.engine import PrologGame
 from gdl.prolog.installation import PrologUnavailableError
-from gdl.rule_graph import RuleGraph
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, State
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from gdl.errors import GdlError, GoalError, IllegalMoveError
-from gdl.kif import abbreviate, parse_term
+from gdl.language.kif import abbreviate, parse_term
 from gdl.rules import CHANCE_ROLE as CHANCE_ROLE
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Move, Role, State, Term

@@ -4,8 +4,8 @@ import os
 
 from gdl.errors import EngineError
 from gdl.game import Game
+from gdl.language.parser import read
 from gdl.limits import DEFAULT_LIMITS, BuildLimits
-from gdl.parser import read
 from gdl.rules import Rulesheet
 
 ENGINES = ("auto", "prolog", "circuit")
@@ -22,7 +22,7 @@ def load(
     An engine asked for by name is used or refused. `auto` answers on Prolog while the circuit is
     built within `limits`, and then switches.
     """
-    from gdl.analysis import analyse
+    from gdl.checks.analysis import analyse
 
     if engine not in ENGINES:
         raise EngineError(f"there is no engine {engine!r}; choose from {', '.join(ENGINES)}")

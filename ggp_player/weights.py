@@ -12,7 +12,7 @@ from typing import Any
 import gdl
 from gdl import Role, Term
 from gdl.game import goal_value
-from gdl.parser import decode
+from gdl.language.parser import decode
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 

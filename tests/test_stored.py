@@ -9,8 +9,8 @@ import gdl
 from ggp_player.analysis import state_after
 from ggp_player.experiments import Experiment, load_results, run_experiment
 from ggp_player.experiments.rerun import rerun_match
+from ggp_player.match.record import MatchRecord
 from ggp_player.players import Clock, Seat, parse_spec
-from ggp_player.protocol.record import MatchRecord
 from ggp_player.view.export import to_networkx
 from ggp_player.view.replay import picture_at
 

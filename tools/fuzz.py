@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gdl
-from gdl import analysis
-from gdl.parser import decode
+from gdl.checks import analysis
+from gdl.language.parser import decode
 from ggp_player.errors import UsageError
 from ggp_player.protocol.messages import parse_message
 from ggp_player.view.log_reader import LogReader

@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import gdl
-from ggp_player.protocol.master import GameMaster, MatchSettings
-from ggp_player.protocol.record import ILLEGAL_MOVE, MatchRecord
-from ggp_player.protocol.served_match import GUESS
+from ggp_player.match.master import GameMaster, MatchSettings
+from ggp_player.match.record import ILLEGAL_MOVE, MatchRecord
+from ggp_player.match.serving.served_match import GUESS
 
 SETTINGS = MatchSettings(start_clock=10, play_clock=2, turn_limit=10, seed=0)
 

@@ -9,11 +9,11 @@ from multiprocessing.connection import Connection
 
 import psutil
 
+from gdl.checks.comparison import first_difference
 from gdl.circuit import cache
 from gdl.circuit.build import Order
+from gdl.circuit.codegen.machine import Circuit
 from gdl.circuit.compiler import compile_rules
-from gdl.circuit.machine import Circuit
-from gdl.comparison import first_difference
 from gdl.errors import GdlError
 from gdl.limits import BuildLimits
 from gdl.loading import load

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gdl.caching import cache_home
-from gdl.circuit.machine import Circuit
-from gdl.circuit.native import this_processor
+from gdl.circuit.codegen.machine import Circuit
+from gdl.circuit.codegen.native import this_processor
 from gdl.limits import BuildLimits
 from gdl.rules import Rulesheet
 

@@ -4,12 +4,8 @@ from itertools import chain
 
 import numpy as np
 
-from gdl.circuit import goals, native
-from gdl.circuit.alternatives import join_alternatives
-from gdl.circuit.demand import restrict_to_demand
-from gdl.circuit.free_arguments import drop_free_arguments
-from gdl.circuit.grounding import ground, relevant_clauses
-from gdl.circuit.machine import (
+from gdl.circuit.codegen import native
+from gdl.circuit.codegen.machine import (
     FIRST_LEGAL,
     FIRST_TURN,
     GENERAL,
@@ -20,13 +16,18 @@ from gdl.circuit.machine import (
     Machine,
     Turns,
 )
-from gdl.circuit.network import Network, build_network
-from gdl.circuit.sampling import sample_games
-from gdl.circuit.split import split_bodies
-from gdl.circuit.stages import MOST_STAGES, Stage, find_stages
-from gdl.circuit.tape import Tape, gate_count, slots_needed
-from gdl.circuit.turns import Layout, Turn, TurnBuilder
-from gdl.circuit.unfold import unfold_calls
+from gdl.circuit.codegen.tape import Tape, gate_count, slots_needed
+from gdl.circuit.codegen.turns import Layout, Turn, TurnBuilder
+from gdl.circuit.gates import goals
+from gdl.circuit.gates.sampling import sample_games
+from gdl.circuit.gates.stages import MOST_STAGES, Stage, find_stages
+from gdl.circuit.gates.wiring import Network, build_network
+from gdl.circuit.ground.grounding import ground, relevant_clauses
+from gdl.circuit.rewrite.alternatives import join_alternatives
+from gdl.circuit.rewrite.demand import restrict_to_demand
+from gdl.circuit.rewrite.free_arguments import drop_free_arguments
+from gdl.circuit.rewrite.split import split_bodies
+from gdl.circuit.rewrite.unfold import unfold_calls
 from gdl.game import CHANCE_ROLE
 from gdl.rules import Rulesheet
 

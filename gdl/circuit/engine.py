@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from gdl.circuit.machine import FIRST_LEGAL, IS_TERMINAL, Circuit
-from gdl.circuit.simulator import CircuitSimulator
+from gdl.circuit.codegen.machine import FIRST_LEGAL, IS_TERMINAL, Circuit
+from gdl.circuit.runtime.simulator import CircuitSimulator
 from gdl.errors import UnreachableTermError
 from gdl.game import Game, GoalValues
 from gdl.rules import Rulesheet

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from gdl.rule_graph import RuleGraph
+from gdl.checks.rule_graph import RuleGraph
 from gdl.rules import GOAL, INIT, LEGAL, NEXT, TERMINAL, Literal, Rule, Rulesheet
 from gdl.terms import Signature, Term
 

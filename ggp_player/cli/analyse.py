@@ -73,7 +73,7 @@ def analyse(
 
 
 def _recorded_state(game: gdl.Game, path: Path, turn: int) -> gdl.State:
-    from ggp_player.protocol.record import MatchRecord
+    from ggp_player.match.record import MatchRecord
 
     record = MatchRecord.load(path)
     if record.rules_hash != game.rulesheet.digest:

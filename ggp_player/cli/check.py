@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gdl.parser import parse, read_rules_text
+from gdl.language.parser import parse, read_rules_text
 from ggp_player.catalogue import find_game
 from ggp_player.cli import common
 
@@ -17,8 +17,8 @@ def check(
     json: common.JsonOption = False,
 ) -> None:
     """List every error and warning in a rulesheet. The exit status is 1 if there is an error."""
-    from gdl import analysis
-    from gdl.play_check import check_by_play
+    from gdl.checks import analysis
+    from gdl.checks.by_play import check_by_play
 
     path = find_game(game)
     text = read_rules_text(path)

@@ -19,7 +19,7 @@ def demo(
 ) -> None:
     """Watch UCT play Othello, which it knows only from its rules, with its search live in 3D."""
     from ggp_player.cli.commentary import Commentary
-    from ggp_player.protocol.master import GameMaster, MatchSettings
+    from ggp_player.match.master import GameMaster, MatchSettings
     from ggp_player.view.launcher import start_viewer
     from ggp_player.view.live import live_view
     from ggp_player.view.log_writer import LogRequest

@@ -45,7 +45,7 @@ def evaluate(
     from ggp_player.learning.records import Filter
     from ggp_player.learning.sources import stored_positions
     from ggp_player.learning.workbench import Workbench
-    from ggp_player.protocol.master import MatchSettings
+    from ggp_player.match.master import MatchSettings
 
     records, chosen = train.all_records(records, more_records), Filter(role, winners, min_rating)
     if bool(games) == bool(records or positions):

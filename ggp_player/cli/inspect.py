@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gdl.kif import abbreviate
+from gdl.language.kif import abbreviate
 from ggp_player.cli import common
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import typer
 
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
+from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.players.memory import DEFAULT_MEGABYTES
-from ggp_player.protocol.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 
 
 def match(
@@ -32,7 +32,7 @@ def match(
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
-    from ggp_player.protocol.master import GameMaster, MatchSettings
+    from ggp_player.match.master import GameMaster, MatchSettings
 
     rulesheet = read_game(game)
     players = player or ["uct", *["random"] * (rulesheet.seat_count - 1)]

@@ -38,8 +38,8 @@ def play(
     no_browser: common.NoBrowserOption = False,
 ) -> None:
     """Play any game in the browser, or watch computers play it."""
-    from ggp_player.play.server import play_server
-    from ggp_player.play.settings import read_settings
+    from ggp_player.web.server import play_server
+    from ggp_player.web.settings import read_settings
 
     if game and game.lower().endswith(".json") and not settings:
         settings, game = Path(game), None

@@ -11,9 +11,9 @@ import typer
 
 from ggp_player.cli import common
 from ggp_player.cli.output import BackgroundOutput
+from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS
 from ggp_player.players import parse_spec
 from ggp_player.players.memory import DEFAULT_MEGABYTES
-from ggp_player.protocol.clocks import NETWORK_MARGIN_SECONDS
 
 
 def serve(
@@ -36,7 +36,7 @@ def serve(
 ) -> None:
     """Wait for game masters, and play the matches that they send."""
     from ggp_player.cli.commentary import Commentary
-    from ggp_player.protocol.host import PlayerHost
+    from ggp_player.match.serving.host import PlayerHost
     from ggp_player.protocol.server import PlayerServer
 
     spec = parse_spec(player)

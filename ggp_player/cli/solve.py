@@ -7,10 +7,10 @@ import typer
 
 from gdl import Game, JointMove, State
 from gdl.terms import kif_list
+from ggp_player.boards.presentation import presentation_of
 from ggp_player.catalogue import load_game
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
-from ggp_player.presentation import presentation_of
 
 
 def solve(

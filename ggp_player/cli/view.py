@@ -28,9 +28,9 @@ def view(
     exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
 ) -> None:
     """Serve Ubigraph's API, and draw its graph in the browser."""
-    from ggp_player.viewer.graph import Graph
-    from ggp_player.viewer.remote import Remote
-    from ggp_player.viewer.rpc import Api, RpcServer
+    from ggp_player.view.graph3d.graph import Graph
+    from ggp_player.view.graph3d.remote import Remote
+    from ggp_player.view.graph3d.rpc import Api, RpcServer
 
     # A flag, not an exception, which numba's compiler could swallow.
     stopping = threading.Event()
@@ -46,15 +46,15 @@ def view(
         stack.callback(rpc.shutdown)
 
         # Calls are being answered by now, while viser and numba take their time to load.
-        from ggp_player.viewer.web import web_server
+        from ggp_player.view.graph3d.web import web_server
 
         with _listening(host, web_port, "--web-port"):
             web = stack.enter_context(web_server(host, web_port))
         address = f"http://{host}:{web.get_port()}"
         print(f"XML-RPC: http://{host}:{rpc.server_address[1]}/RPC2\nView: {address}", flush=True)
 
-        from ggp_player.viewer.animation import animate
-        from ggp_player.viewer.page import Page
+        from ggp_player.view.graph3d.animation import animate
+        from ggp_player.view.graph3d.page import Page
 
         page = Page(web, remote)
         if not no_browser:

@@ -5,7 +5,7 @@ import logging
 import gdl
 from gdl.process import connect_to_parent
 from ggp_player.errors import UsageError
-from ggp_player.protocol.master import GameMaster
+from ggp_player.match.master import GameMaster
 
 
 def main() -> None:

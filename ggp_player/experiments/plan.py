@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from gdl import Rulesheet
-from gdl.analysis import analyse
+from gdl.checks.analysis import analyse
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
 from ggp_player.experiments.settings import Budgets, Experiment
 from ggp_player.experiments.sweeps import expand_spec, expand_values
 from ggp_player.experiments.task import Task
+from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
+from ggp_player.match.master import MatchSettings
 from ggp_player.players import PlayerSpec, keys
 from ggp_player.players.memory import plan_memory
 from ggp_player.players.spec import parse_stored_spec
-from ggp_player.protocol.clocks import DEFAULT_PLAY_CLOCK
-from ggp_player.protocol.master import MatchSettings
 
 
 @dataclass(frozen=True)

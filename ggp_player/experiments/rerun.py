@@ -9,11 +9,11 @@ from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
 from ggp_player.experiments.plan import match_settings
+from ggp_player.match.master import GameMaster
+from ggp_player.match.record import MatchRecord
+from ggp_player.match.referee import TurnObserver
 from ggp_player.players import PlayerSpec
 from ggp_player.players.spec import parse_stored_spec
-from ggp_player.protocol.master import GameMaster
-from ggp_player.protocol.record import MatchRecord
-from ggp_player.protocol.referee import TurnObserver
 from ggp_player.view.log_writer import LogRequest
 
 

@@ -11,7 +11,7 @@ from ggp_player.experiments.design import Design, Fixture
 from ggp_player.experiments.folder import Folder, Outcome
 from ggp_player.experiments.intervals import Cluster, Interval, mean_interval, to_elo
 from ggp_player.experiments.sprt import SprtRun
-from ggp_player.protocol.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
+from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
 
 WIN, DRAW, LOSS = 1.0, 0.5, 0.0
 

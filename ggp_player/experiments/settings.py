@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gdl.parser import read_text
+from gdl.language.parser import read_text
 from ggp_player.errors import UsageError, unknown
 from ggp_player.experiments.sprt import Sprt
 from ggp_player.players.memory import DEFAULT_MEGABYTES

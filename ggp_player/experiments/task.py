@@ -5,9 +5,9 @@ import json
 from typing import Any, NamedTuple
 
 import gdl
+from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
+from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
-from ggp_player.protocol.master import GameMaster, MatchSettings, fill_seats, new_record
-from ggp_player.protocol.record import MatchRecord
 
 _parse = functools.lru_cache(maxsize=8)(gdl.parse)
 

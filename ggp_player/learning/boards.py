@@ -9,7 +9,7 @@ import numpy as np
 
 from gdl import Term
 from gdl.terms import Signature
-from ggp_player.grids import infer_grid
+from ggp_player.boards.grids import infer_grid
 from ggp_player.learning.workbench import Flags, Workbench
 
 Square = tuple[int, int]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import Rulesheet
+from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 from ggp_player.experiments.intervals import Interval, mean_interval
 from ggp_player.learning import arena
@@ -17,14 +18,13 @@ from ggp_player.learning.agreement import agreement
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
 from ggp_player.learning.workbench import MOST_STATES, Workbench
+from ggp_player.match.master import GameMaster, MatchSettings
+from ggp_player.match.record import MatchRecord
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge, Judgement
 from ggp_player.networks.runs import Places
 from ggp_player.players import Clock, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
-from ggp_player.presentation import presentation_of
-from ggp_player.protocol.master import GameMaster, MatchSettings
-from ggp_player.protocol.record import MatchRecord
 from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.search.warm_up import warm_up
 

@@ -17,14 +17,14 @@ from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.positions import Positions, joined, mixed
 from ggp_player.learning.settings import OnProgress, Training, without_folders
 from ggp_player.learning.workbench import Workbench
+from ggp_player.match.computers import Computer, LocalComputer, RemoteComputer
+from ggp_player.match.workers.orders import Assignment
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge
 from ggp_player.networks.runs import Places
 from ggp_player.players import Clock, PlayerSpec
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.uct import UctPlayer
-from ggp_player.protocol.computers import Computer, LocalComputer, RemoteComputer
-from ggp_player.protocol.orders import Assignment
 from ggp_player.search.tree import mean_goal
 from ggp_player.search.warm_up import warm_up
 

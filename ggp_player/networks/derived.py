@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 import gdl
 from gdl import Rulesheet, Term
 from gdl.circuit.build import build_game
-from gdl.circuit.program import KEYWORDS
+from gdl.circuit.rewrite.program import KEYWORDS
 from gdl.limits import DEFAULT_LIMITS
 from gdl.rules import ROLE, TRUE
 from gdl.terms import Signature

@@ -53,6 +53,14 @@ class PlayerSpec:
         return self.name.lower().startswith("http://")
 
     @property
+    def is_human(self) -> bool:
+        return self.name == "human"
+
+    @property
+    def is_random(self) -> bool:
+        return self.name == "random"
+
+    @property
     def searches(self) -> bool:
         """Whether it takes memory to think, and has something to show in a search log."""
         return "iterations" in self.options or self.player_class is not None

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from gdl import GdlError, JointMove, Role
-from gdl.kif import Expression, abbreviate, parse_expressions, to_term
+from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from gdl.terms import kif_list
 
 _SOURCE = "message"

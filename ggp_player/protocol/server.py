@@ -13,10 +13,10 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from gdl import GdlError
-from gdl.parser import decode
+from gdl.language.parser import decode
 from ggp_player.errors import UsageError
+from ggp_player.match.serving.host import PlayerHost
 from ggp_player.protocol import connections
-from ggp_player.protocol.host import PlayerHost
 from ggp_player.protocol.status import status, status_page
 
 _logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import functools
 from importlib import resources
 from typing import Any
 
-from ggp_player.protocol.host import PlayerHost
+from ggp_player.match.serving.host import PlayerHost
 
 _TURNS_SHOWN = 10
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl.kif import abbreviate
+from gdl.language.kif import abbreviate
 from ggp_player.errors import UsageError
 from ggp_player.view.log_writer import FORMAT_VERSION
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gdl.kif import abbreviate
+from gdl.language.kif import abbreviate
 from ggp_player.view.colours import DELETED_GREY, PATH_PINKS, UNKNOWN_CONFIDENCE, confidence_colour
 from ggp_player.view.log_reader import (
     CREATE,

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gdl.parser import decode
+from gdl.language.parser import decode
 from ggp_player.errors import UsageError
 from ggp_player.learning.records.matches import read_matches
 from ggp_player.learning.records.othello import OthelloReader

@@ -11,7 +11,7 @@ import gdl
 from ggp_player.errors import UsageError
 from ggp_player.learning.records.transcripts import Misfit, MisfitError, Transcript
 from ggp_player.learning.workbench import Workbench
-from ggp_player.protocol.record import MatchRecord
+from ggp_player.match.record import MatchRecord
 
 _parse_rules = functools.lru_cache(maxsize=16)(gdl.parse)
 

@@ -1,0 +1,1 @@
+"""What is wrong with a rulesheet: by analysis, and by playing it."""

@@ -1,0 +1,134 @@
+"""Play one random game, and describe the faults of the rules that it runs into."""
+
+import enum
+import itertools
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gdl.errors import Problem
+from gdl.game import CHANCE_ROLE, Game
+from gdl.language.kif import MAX_NESTING, abbreviate
+from gdl.rules import Rulesheet
+from gdl.terms import JointMove, Role, State, Term, kif_list, unifiable
+
+_TURNS_AMONG_REPEATS = 200
+"""A game that has repeated a state goes on to this length, as its end may be faulty too."""
+_ENDLESS_NESTING = 2 * MAX_NESTING
+"""A counter such as `(s (s 0))` exhausts Python's stack long before the step limit."""
+_TURNS_SHOWN_OF_ENDLESS = 10
+_FAULTS_PER_STATE = 10
+
+_ANY = Term("?any")
+_TERMINAL = Term("terminal")
+
+
+class Order(NamedTuple):
+    """What the worker is sent."""
+
+    rulesheet: Rulesheet
+    seed: int
+    setup_seconds: float
+
+
+class Progress(enum.Enum):
+    STARTED = enum.auto()
+    GAME_PLAYED = enum.auto()
+
+
+class Finding(NamedTuple):
+    """A fault and one way to it. `fault` is the same by whatever way it is found."""
+
+    fault: str
+    turns: int
+    problem: Problem
+
+
+def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
+    """Yield the faults of one game from the initial state. Raises `EngineError`."""
+    # Imported here so that the process that only asks for a check does not load numpy.
+    from gdl.simulator import DEFAULT_STEP_LIMIT
+
+    state, has_repeated = game.initial_state, False
+    history: list[JointMove] = []
+    first_turns: dict[State, int] = {}
+    while not game.is_terminal(state):
+        first_turn = first_turns.setdefault(state, len(history))
+        if first_turn < len(history) and not has_repeated:
+            has_repeated = True
+            yield _repeated_state(game.rulesheet, history, first_turn)
+        if has_repeated and len(history) >= _TURNS_AMONG_REPEATS:
+            return
+        if len(history) >= DEFAULT_STEP_LIMIT or any(map(_has_outgrown, state)):
+            yield _endless_game(game.rulesheet, history, state)
+            return
+        legal = game.all_legal_moves(state)
+        if not all(legal):
+            stuck = [role for role, moves in zip(game.roles, legal, strict=True) if not moves]
+            for role in stuck[:_FAULTS_PER_STATE]:
+                yield _no_legal_move(game.rulesheet, history, role)
+            return
+        history.append(tuple(map(generator.choice, legal)))
+        state = game.next_state(state, history[-1])
+    yield from itertools.islice(_goal_faults(game, history, state), _FAULTS_PER_STATE)
+
+
+def _has_outgrown(fluent: Term) -> bool:
+    if len(fluent.key) < _ENDLESS_NESTING:
+        return False
+    steps = ((character == "(") - (character == ")") for character in fluent.key)
+    return max(itertools.accumulate(steps)) > _ENDLESS_NESTING
+
+
+def _goal_faults(game: Game, history: list[JointMove], state: State) -> Iterator[Finding]:
+    for role, values in zip(game.roles, game.goal_values(state), strict=True):
+        if len(values) > 1:
+            fault = f"{role} has several goals in a terminal state"
+            detail = f" ({abbreviate(', '.join(map(str, values)))})"
+            heads = [Term("goal", [role, Term(str(value))]) for value in reversed(values)]
+        elif not values and role != CHANCE_ROLE:
+            fault, detail = f"{role} has no goal in a terminal state", ""
+            heads = [Term("goal", [role, _ANY]), Term("role", [role])]
+        else:
+            continue
+        problem = Problem(_line(game.rulesheet, heads), f"{fault}{detail}, {_way(history)}")
+        yield Finding(fault, len(history), problem)
+
+
+def _no_legal_move(rulesheet: Rulesheet, history: list[JointMove], role: Role) -> Finding:
+    fault = f"{role} has no legal move in a state that is not terminal"
+    line = _line(rulesheet, [Term("legal", [role, _ANY]), Term("role", [role])])
+    return Finding(fault, len(history), Problem(line, f"{fault}, {_way(history)}"))
+
+
+def _repeated_state(rulesheet: Rulesheet, history: list[JointMove], first_turn: int) -> Finding:
+    state = f"the state after turn {first_turn}" if first_turn else "the initial state"
+    return _never_ends(rulesheet, history, f"{state} is repeated {_way(history)}")
+
+
+def _endless_game(rulesheet: Rulesheet, history: list[JointMove], state: State) -> Finding:
+    evidence = f"a game is not over after {len(history):,} turns"
+    if grown := min(filter(_has_outgrown, state), default=None):
+        evidence += f", and `{grown.name}` has grown to over {_ENDLESS_NESTING} levels"
+    opening = _moves(history[:_TURNS_SHOWN_OF_ENDLESS])
+    return _never_ends(rulesheet, history, f"{evidence}; its moves begin {opening}")
+
+
+def _never_ends(rulesheet: Rulesheet, history: list[JointMove], evidence: str) -> Finding:
+    fault = "play may never end"
+    problem = Problem(_line(rulesheet, [_TERMINAL]), f"{fault}: {evidence}")
+    return Finding(fault, len(history), problem)
+
+
+def _way(history: list[JointMove]) -> str:
+    return f"after the moves {_moves(history)}" if history else "before any move"
+
+
+def _moves(history: list[JointMove]) -> str:
+    return " ".join(map(kif_list, history))
+
+
+def _line(rulesheet: Rulesheet, heads: list[Term]) -> int:
+    """Return the line of the first rule that could prove one of `heads`, tried in order."""
+    lines = (rule.line for head in heads for rule in rulesheet.rules if unifiable(head, rule.head))
+    return next(lines, 1)

@@ -1,0 +1,99 @@
+"""Which clauses use which: the graph behind stratification, recursion and dependence."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import networkx as nx
+
+from gdl.checks.head_index import Group, HeadIndex
+from gdl.rules import DOES, TRUE, Clause, Literal, Rulesheet
+from gdl.terms import Signature, Term, unifiable
+
+_MAX_UNIFICATIONS = 100
+"""An atom with more candidate heads is taken to match them all, so the graph stays linear."""
+
+
+class _Head(NamedTuple):
+    """A head as a node, apart from the atom that is spelled the same."""
+
+    term: Term
+
+
+class RuleGraph:
+    """A graph from each clause to the atoms of its body, and on to the clauses that prove them.
+
+    A clause proves an atom if its head unifies with it. Going by relation name instead would
+    refuse public games that derive one `goal` from the absence of another. Clauses are nodes by
+    their index, atoms by their term; facts are left out, as they depend on nothing. An atom
+    leads to its clauses by way of a `_Head`, and perhaps a `Group`, which atoms share.
+    """
+
+    def __init__(self, rulesheet: Rulesheet) -> None:
+        self.clauses = rulesheet.clauses
+        self.graph = nx.DiGraph()
+        for index, clause in enumerate(self.clauses):
+            if clause.body:
+                self.graph.add_edge(_Head(clause.head), index)
+                self.graph.add_edges_from((index, literal.atom) for literal in clause.body)
+        heads = HeadIndex(node.term for node in self.graph if isinstance(node, _Head))
+        for atom in list(self._atoms()):
+            self._link(atom, heads)
+
+    def _link(self, atom: Term, heads: HeadIndex) -> None:
+        groups = heads.groups(atom, ground=False)
+        if not atom.is_ground:
+            groups += heads.groups(atom, ground=True)
+        elif _Head(atom) in self.graph:
+            self.graph.add_edge(atom, _Head(atom))
+        if heads.size(groups) <= _MAX_UNIFICATIONS:
+            candidates = (head for group in groups for head in heads.members[group])
+            matches = [head for head in candidates if unifiable(atom, head)]
+            self.graph.add_edges_from((atom, _Head(head)) for head in matches)
+            return
+        for group in groups:
+            if group not in self.graph:
+                self.graph.add_edges_from((group, _Head(head)) for head in heads.members[group])
+            self.graph.add_edge(atom, group)
+
+    @cached_property
+    def _component(self) -> dict[int | Term | _Head | Group, int]:
+        components = enumerate(nx.strongly_connected_components(self.graph))
+        return {node: number for number, nodes in components for node in nodes}
+
+    def recursive_literals(self, index: int) -> list[Literal]:
+        """Return the literals of a clause whose proof can lead back to that clause."""
+        body = self.clauses[index].body
+        return [each for each in body if self._component[each.atom] == self._component[index]]
+
+    def cycle(self, index: int, literal: Literal) -> list[Clause]:
+        """Return a shortest chain of clauses from one of `recursive_literals` to its clause."""
+        path = nx.shortest_path(self.graph, literal.atom, index)
+        return [self.clauses[node] for node in path if isinstance(node, int)]
+
+    def clauses_using(self, relation: Signature) -> set[int]:
+        """Return the clauses whose proof can involve `relation`, at any depth."""
+        atoms = [node for node in self._atoms() if node.signature == relation]
+        layers = nx.bfs_layers(self.graph.reverse(copy=False), atoms)
+        return {node for layer in layers for node in layer if isinstance(node, int)}
+
+    def _atoms(self) -> Iterator[Term]:
+        return (node for node in self.graph if isinstance(node, Term))
+
+    @cached_property
+    def recursive_relations(self) -> set[Signature]:
+        return {
+            clause.head.signature
+            for index, clause in enumerate(self.clauses)
+            if self.recursive_literals(index)
+        }
+
+    @cached_property
+    def state_relations(self) -> set[Signature]:
+        """The relations that can change with the state."""
+        return {self.clauses[index].head.signature for index in self.clauses_using(TRUE)}
+
+    @cached_property
+    def move_relations(self) -> set[Signature]:
+        """The relations that can change with the joint move."""
+        return {self.clauses[index].head.signature for index in self.clauses_using(DOES)}

@@ -1,0 +1,1 @@
+"""The fourth stage: lay the gates out as instructions, and as machine code."""

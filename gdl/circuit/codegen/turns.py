@@ -1,0 +1,217 @@
+"""The tapes of a turn, for any state or for one stage of play."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
+
+from gdl.circuit.codegen.machine import (
+    CAN_WIN,
+    FIRST_LEGAL,
+    FIRST_RANDOM,
+    HAS_MOVES,
+    IS_MOVING,
+    IS_TERMINAL,
+    NEVER,
+    WANTS_MOVE,
+    WORD_BITS,
+)
+from gdl.circuit.codegen.tape import Tape, emit, gate_count
+from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, Lottery, cheapest_tries
+from gdl.circuit.gates.graph import OFF, ON, Gates, Signal
+from gdl.circuit.gates.stages import Stage
+from gdl.circuit.gates.wins import can_win, only_wins, winning_moves
+from gdl.circuit.gates.wiring import Network
+from gdl.policy import NO_ROLE
+
+_MOST_STAGED_SHARE = 0.85
+_GATES_PER_MOVE = 9
+_VISITS_PER_GATE = 12
+"""Foreseeing wins may take this much work for each gate of a turn."""
+_KERNEL_CHOICE_COST = 50_000
+"""What visiting each lane's legal moves costs, in gates, besides passing over all the moves."""
+_MOST_RANDOM_BITS_PER_DIGIT = 8
+
+
+class Layout(NamedTuple):
+    first_input: int
+    first_output: int
+    first_scratch: int
+
+    @classmethod
+    def of(cls, network: Network) -> "Layout":
+        # The state and the outputs are transposed a word at a time, so leave them whole words.
+        first_input = _whole_words(len(network.true))
+        digits = [len(moves).bit_length() for moves in network.moves]
+        randoms = sum(_MOST_RANDOM_BITS_PER_DIGIT * each + SPARE_RANDOM_BITS for each in digits)
+        first_output = first_input + FIRST_RANDOM + randoms
+        outputs = FIRST_LEGAL + sum(map(len, network.moves)) + sum(map(len, network.goals))
+        return cls(first_input, first_output, first_output + _whole_words(outputs))
+
+
+class Turn(NamedTuple):
+    tapes: tuple[Tape, Tape, Tape, Tape]
+    random_count: int
+    cost: float
+    has_wire: list[bool]
+    chooser: int
+
+
+class _Folded(NamedTuple):
+    """The rules, with what a stage settles folded into them."""
+
+    terminal: Signal
+    legal: dict[Signal, Signal]
+    """When each open move can be made."""
+    fixed: dict[Signal, Signal]
+    """Whether each other move is made."""
+    following: list[Signal]
+
+
+class TurnBuilder:
+    def __init__(self, network: Network, layout: Layout) -> None:
+        self._network = network
+        self._layout = layout
+        self._state_slots = {signal: slot for slot, signal in enumerate(network.true)}
+        first_move = layout.first_output + FIRST_LEGAL
+        self._move_slots = {
+            move: slot for slot, move in enumerate(chain(*network.does), first_move)
+        }
+
+    def general(self, *, chooses: bool, sees_wins: bool) -> Turn:
+        """Return the turn that has a wire for every move, so that a search can supply its own."""
+        return self._turn(self._unfolded(), chooses=chooses, sees_wins=sees_wins, steps_lost=1)
+
+    def staged(self, stages: Sequence[Stage]) -> list[Turn]:
+        """Return a turn for each stage; or none at all, if they would save too little."""
+        folded = list(map(self._folded, stages))
+        if not stages or fmean(map(self._size, folded)) > _MOST_STAGED_SHARE * self._size(
+            self._unfolded()
+        ):
+            return []
+        return [
+            self._turn(each, chooses=True, sees_wins=True, steps_lost=len(stages))
+            for each in folded
+        ]
+
+    def _size(self, folded: _Folded) -> int:
+        cone = self._network.gates.cone(
+            [folded.terminal, *folded.legal.values(), *folded.following]
+        )
+        return len(cone) + _GATES_PER_MOVE * len(folded.legal)
+
+    def _unfolded(self) -> _Folded:
+        network = self._network
+        legal = dict(zip(chain(*network.does), chain(*network.legal), strict=True))
+        return _Folded(network.terminal, legal, {}, network.next)
+
+    def _folded(self, stage: Stage) -> _Folded:
+        network, gates = self._network, self._network.gates
+        known = {network.true[fluent]: ON if holds else OFF for fluent, holds in stage.items()}
+        terminal, *folded = gates.substitute([network.terminal, *chain(*network.legal)], known)
+        legal = dict(zip(chain(*network.does), folded, strict=True))
+        fixed = {move: OFF for move, signal in legal.items() if signal == OFF}
+        for moves in network.does:
+            possible = [move for move in moves if move not in fixed]
+            if len(possible) == 1 and legal[possible[0]] == ON:
+                fixed[possible[0]] = ON
+        following = gates.substitute(network.next, known | fixed)
+        legal = {move: signal for move, signal in legal.items() if move not in fixed}
+        return _Folded(terminal, legal, fixed, following)
+
+    def tape(self, inputs: Mapping[Signal, int], outputs: Mapping[int, Signal]) -> Tape:
+        """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots."""
+        slots = {**self._state_slots, **inputs, OFF: self._layout.first_input + NEVER}
+        signals, first_scratch = list(outputs.values()), self._layout.first_scratch
+        return emit(self._network.gates, slots, signals, first_scratch, targets=list(outputs))
+
+    def _turn(self, folded: _Folded, *, chooses: bool, sees_wins: bool, steps_lost: int) -> Turn:
+        terminal, legal, fixed, following = folded
+        outputs = {self._move_slots[move]: signal for move, signal in legal.items()}
+        look = self.tape({}, {self._layout.first_output + IS_TERMINAL: terminal} | outputs)
+        move = self._move(following, list(legal))
+        choosers = {
+            role: [each for each in moves if each in legal]
+            for role, moves in enumerate(self._network.does)
+            if ON not in map(fixed.get, moves)
+        }
+        cost = gate_count(look) + gate_count(move)
+        with_choice = cost + _GATES_PER_MOVE * len(legal)
+        take_wins = self._take_wins(folded, choosers if sees_wins else {}, with_choice)
+        if chooses:
+            tries = cheapest_tries(list(map(len, choosers.values())), with_choice, steps_lost)
+            choose, random_count = self._choose(list(choosers.values()), tries)
+            cost += gate_count(choose)
+        else:
+            choose, random_count, cost = self.tape({}, {}), 0, with_choice + _KERNEL_CHOICE_COST
+        has_wire = [each in legal for each in self._move_slots]
+        chooser = next(iter(choosers)) if len(choosers) == 1 else NO_ROLE
+        return Turn((look, take_wins, choose, move), random_count, cost, has_wire, chooser)
+
+    def _take_wins(
+        self, folded: _Folded, choosers: dict[int, list[Signal]], turn_gates: int
+    ) -> Tape:
+        """The tape is empty unless one of several roles chooses, and its wins are cheap to see."""
+        network, gates = self._network, self._network.gates
+        if len(choosers) == 1 < len(network.moves):
+            ((role, moves),) = choosers.items()
+            best_goal = network.goals[role][-1][1] if network.goals[role] else OFF
+            following = dict(zip(network.true, folded.following, strict=True))
+            won = gates.both(network.terminal, best_goal)
+            wins = winning_moves(
+                gates, won, folded.terminal, following, moves, _VISITS_PER_GATE * turn_gates
+            )
+            if wins and set(wins) != {OFF} and len(gates.cone(wins)) < 2 * turn_gates:
+                left = zip(moves, only_wins(gates, moves, wins), strict=True)
+                outputs = {self._move_slots[move]: each for move, each in left if each != move}
+                outputs[self._layout.first_input + CAN_WIN] = can_win(gates, moves, wins)
+                return self.tape(self._move_slots, outputs)
+        return self.tape({}, {})
+
+    def _choose(self, choosers: list[list[Signal]], tries: int | None) -> tuple[Tape, int]:
+        """A move's input stands for its slot, which holds whether it is legal until it is set."""
+        gates, flags = self._network.gates, self._layout.first_input
+        lotteries = [Lottery(gates, moves, tries) for moves in choosers]
+        wants_move = gates.new_input()
+        moving = gates.all_of([wants_move, *(lottery.drawn for lottery in lotteries)])
+        outputs = {
+            flags + HAS_MOVES: gates.all_of(lottery.any_legal for lottery in lotteries),
+            flags + IS_MOVING: moving,
+        }
+        for moves, lottery in zip(choosers, lotteries, strict=True):
+            outputs |= zip(
+                map(self._move_slots.__getitem__, moves), lottery.chosen(moving), strict=True
+            )
+        randoms = [signal for lottery in lotteries for signal in lottery.random_inputs]
+        inputs = {signal: slot for slot, signal in enumerate(randoms, flags + FIRST_RANDOM)}
+        inputs |= {wants_move: flags + WANTS_MOVE} | self._move_slots
+        return self.tape(inputs, outputs), len(randoms)
+
+    def _move(self, following: list[Signal], open_moves: list[Signal]) -> Tape:
+        gates, true = self._network.gates, self._network.true
+        moving = gates.new_input()
+        held = hold_idle_lanes(gates, true, following, open_moves, moving)
+        outputs = {slot: signal for slot, signal in enumerate(held) if signal != true[slot]}
+        return self.tape({moving: self._layout.first_input + IS_MOVING} | self._move_slots, outputs)
+
+
+def hold_idle_lanes(
+    gates: Gates,
+    true: Sequence[Signal],
+    following: Sequence[Signal],
+    moves: Sequence[Signal],
+    moving: Signal,
+) -> list[Signal]:
+    """Return the next state in the `moving` lanes, and the same state in the others.
+
+    Those others make none of the `moves`, which is enough to keep most fluents as they are.
+    """
+    unmoved = gates.substitute(following, dict.fromkeys(moves, OFF))
+    return [
+        then if idle == now else gates.select(moving, then, now)
+        for now, then, idle in zip(true, following, unmoved, strict=True)
+    ]
+
+
+def _whole_words(bits: int) -> int:
+    return -(-max(bits, 1) // WORD_BITS) * WORD_BITS

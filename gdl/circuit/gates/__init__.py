@@ -1,0 +1,1 @@
+"""The third stage: turn the ground rules into Boolean gates."""

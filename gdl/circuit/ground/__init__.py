@@ -1,0 +1,1 @@
+"""The second stage: replace variables by every value that they can take."""

@@ -1,0 +1,1 @@
+"""The first stage: rewrite the rules, so that they have fewer ground instances."""

@@ -1,0 +1,125 @@
+"""Put the rules of a large relation in place of the calls to it, so that both split together.
+
+    (<= (between ?a ?m ?b) (at ?m ?cell) (sees ?a ?cell) (sees ?b ?cell))
+    (<= (pinned ?m) (between ?a ?m ?b) (enemy ?a) (king ?b))
+
+`between` has an instance for every three pieces, and no split can help that. In its caller, ?a and
+?b can be projected away one at a time.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import networkx as nx
+
+from gdl.circuit.rewrite.program import KEYWORDS
+from gdl.circuit.rewrite.sizes import join, sizes_of
+from gdl.circuit.rewrite.split import rows_when_split
+from gdl.rules import Clause, Literal
+from gdl.terms import Signature, Term
+
+_LARGE_ROWS = 300_000
+"""A relation with fewer ground rules is not worth trying."""
+
+_MIN_GAIN = 4
+"""How many times more ground rules the relation must have than its callers would gain."""
+
+_MAX_COPIES = 64
+"""The most clauses that the callers of one relation may become."""
+
+_Bindings = dict[Term, Term]
+
+
+def unfold_calls(clauses: Sequence[Clause], large_rows: float = _LARGE_ROWS) -> list[Clause]:
+    """Return clauses that prove the same atoms of GDL's keywords.
+
+    With `large_rows` at 0, the pass is made whether it pays or not.
+    """
+    # No relation that stays is changed, so these sizes hold throughout.
+    sizes = sizes_of(clauses)
+    rows: dict[Signature, float] = defaultdict(float)
+    for head, body, _ in clauses:
+        if body:
+            rows[head.signature] += join(map(sizes.of, body)).rows
+    result = list(clauses)
+    tags = itertools.count()
+    for relation in _unfoldable(clauses, [each for each in rows if rows[each] >= large_rows]):
+        definition = [clause for clause in result if clause.head.signature == relation]
+        callers = [clause for clause in result if _calls(clause, relation)]
+        if sum(len(definition) ** len(_calls(each, relation)) for each in callers) > _MAX_COPIES:
+            continue
+        copies = {each: list(_unfolded(each, relation, definition, tags)) for each in callers}
+        after = rows_when_split([*itertools.chain(*copies.values())], sizes)
+        own, theirs = (rows_when_split(each, sizes) for each in (definition, callers))
+        if not large_rows or (own >= large_rows and after < theirs + own / _MIN_GAIN):
+            others = (clause for clause in result if clause.head.signature != relation)
+            result = [new for clause in others for new in copies.get(clause, [clause])]
+    return result
+
+
+def _unfoldable(clauses: Sequence[Clause], relations: list[Signature]) -> list[Signature]:
+    """Leave out GDL's own relations, and those that are negated or recursive."""
+    calls = nx.DiGraph()
+    fixed = set(KEYWORDS)
+    for head, body, _ in clauses:
+        calls.add_edges_from((head.signature, each.atom.signature) for each in body)
+        fixed.update(each.atom.signature for each in body if not each.positive)
+    fixed.update(nx.nodes_with_selfloops(calls))
+    fixed.update(*(cycle for cycle in nx.strongly_connected_components(calls) if len(cycle) > 1))
+    return [relation for relation in relations if relation not in fixed]
+
+
+def _calls(clause: Clause, relation: Signature) -> list[int]:
+    return [place for place, each in enumerate(clause.body) if each.atom.signature == relation]
+
+
+def _unfolded(
+    caller: Clause, relation: Signature, definition: list[Clause], tags: Iterator[int]
+) -> Iterator[Clause]:
+    if not (places := _calls(caller, relation)):
+        yield caller
+        return
+    before, (call, *after) = caller.body[: places[0]], caller.body[places[0] :]
+    for clause in definition:
+        callee = _renamed_apart(clause, next(tags))
+        if (bindings := _unifier(callee.head, call.atom)) is not None:
+            merged = caller._replace(body=(*before, *callee.body, *after))
+            yield from _unfolded(_instance(merged, bindings), relation, definition, tags)
+
+
+def _renamed_apart(clause: Clause, tag: int) -> Clause:
+    """No variable in a rulesheet has a `;` in its name."""
+    variables = (variable for each in clause.body for variable in each.atom.variables())
+    return _instance(clause, {each: Term(f"{each.name};{tag}") for each in variables})
+
+
+def _instance(clause: Clause, bindings: _Bindings) -> Clause:
+    body = (Literal(_substituted(atom, bindings), positive) for atom, positive in clause.body)
+    return Clause(_substituted(clause.head, bindings), tuple(dict.fromkeys(body)), clause.line)
+
+
+def _substituted(term: Term, bindings: _Bindings) -> Term:
+    if term.is_variable or term.is_ground:
+        return bindings.get(term, term)
+    return Term(term.name, [_substituted(arg, bindings) for arg in term.args])
+
+
+def _unifier(left: Term, right: Term) -> _Bindings | None:
+    """Return the least bindings that make two terms equal, or None if none do."""
+    bindings: _Bindings = {}
+    pending = [(left, right)]
+    while pending:
+        one, other = (_substituted(term, bindings) for term in pending.pop())
+        if not one.is_variable:
+            one, other = other, one
+        if one == other:
+            continue
+        if one.is_variable and one not in other.variables():
+            bindings = {name: _substituted(term, {one: other}) for name, term in bindings.items()}
+            bindings[one] = other
+        elif one.signature == other.signature:
+            pending += zip(one.args, other.args, strict=True)
+        else:
+            return None
+    return bindings

@@ -1,0 +1,211 @@
+"""Kernels that play a random game in every lane."""
+
+import numpy as np
+
+from gdl.circuit.codegen.machine import (
+    CAN_WIN,
+    CHOOSE,
+    FIRST_LEGAL,
+    FIRST_RANDOM,
+    FIRST_TURN,
+    GENERAL,
+    HAS_MOVES,
+    IS_MOVING,
+    IS_TERMINAL,
+    LOOK,
+    MOVE,
+    TAKE_WINS,
+    TAPES_PER_TURN,
+    WANTS_MOVE,
+    WORD_BITS,
+    Machine,
+    Turns,
+)
+from gdl.circuit.runtime.lanes import (
+    ENDED,
+    FIRST_DIGIT,
+    LIVE,
+    STOPPED,
+    STUCK,
+    Lanes,
+    Order,
+    begin_playouts,
+    count_turn,
+    end_playouts,
+    words_in_use,
+)
+from gdl.circuit.runtime.loss_avoidance import remember_moves, retrying, take_back_losing_moves
+from gdl.circuit.runtime.policies import Guide, favour_ranked_moves, follow, review
+from gdl.circuit.runtime.vector import (
+    ALL_LANES,
+    VECTOR_LANES,
+    VECTOR_WORDS,
+    Vector,
+    count_lanes,
+    splat,
+    trailing_zeros,
+)
+from gdl.circuit.runtime.wires import Words, randomise, read, run, seed_generator, write
+from gdl.jit import inlined, kernel, subkernel
+from gdl.simulator import Playouts
+
+_STEP_OVERHEAD = 150
+_RESTART_OVERHEAD = 1000
+_COST_OF_NOTING = 1
+"""What the kernels add to the tapes, in gates. The last is for each word of `Guide.made`."""
+
+_ONE = np.uint64(1)
+_HALF_WORD = np.uint64(32)
+
+
+@kernel
+def reset(lanes: Lanes, seed: int) -> None:
+    seed_generator(lanes.generator, seed)
+    lanes.marks[: FIRST_DIGIT * VECTOR_WORDS] = 0
+    lanes.owners[:] = 0
+
+
+@kernel
+def play(
+    machine: Machine,
+    lanes: Lanes,
+    order: Order,
+    guide: Guide,
+    totals: Playouts,
+    gates: float,
+    is_late: bool,
+) -> bool:
+    """Play for about so many `gates`, and return whether the order is complete.
+
+    Idle lanes are restarted once their idling has cost as much as restarting does.
+    """
+    restart_cost = machine.restart_cost + _RESTART_OVERHEAD + _COST_OF_NOTING * len(guide.made)
+    wasted = 0.0
+    while True:
+        live = count_lanes(read(lanes.marks, LIVE))
+        has_more = order.begun[0] < len(order.handles) * order.repeats
+        if not live or (has_more and wasted > restart_cost):
+            end_playouts(machine, lanes, order, totals)
+            if guide.policy.notes_moves or len(guide.policy.weights):
+                review(machine, lanes, order, guide)
+            if not has_more:
+                return True
+            begin_playouts(machine, lanes, order)
+            wasted = 0.0
+        elif gates < 0:
+            return False
+        else:
+            turn = _most_useful_turn(machine.turns, lanes, live)
+            _step(machine, lanes, order, guide, turn, is_late)
+            cost = machine.turns.costs[turn] + _STEP_OVERHEAD
+            gates -= cost
+            wasted += cost * (1 - live / VECTOR_LANES)
+
+
+@inlined
+def _lanes_in(turns: Turns, lanes: Lanes, turn: int) -> Vector:
+    fitting = read(lanes.marks, LIVE)
+    if turn != GENERAL:
+        for place in range(len(turns.stage_slots)):
+            fluent = read(lanes.wires, turns.stage_slots[place])
+            fitting = fitting & (fluent ^ splat(turns.stage_flips[turn, place]))
+    return fitting
+
+
+@inlined
+def _most_useful_turn(turns: Turns, lanes: Lanes, live: int) -> int:
+    """Return the turn that moves most lanes for its cost. Lanes that wait soon fall into step."""
+    best, most = GENERAL, live / turns.costs[GENERAL]
+    for turn in range(GENERAL + 1, len(turns.costs)):
+        use = count_lanes(_lanes_in(turns, lanes, turn)) / turns.costs[turn]
+        if use > most:
+            best, most = turn, use
+    return best
+
+
+@inlined
+def _step(
+    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, is_late: bool
+) -> None:
+    wires, marks, flags = lanes.wires, lanes.marks, machine.first_input
+    tapes, words = FIRST_TURN + turn * TAPES_PER_TURN, words_in_use(marks, LIVE)
+    active = _lanes_in(machine.turns, lanes, turn)
+    run(machine, tapes + LOOK, wires, words)
+    ended = active & read(wires, machine.first_output + IS_TERMINAL)
+    out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + order.digits - 1)
+    write(wires, flags + WANTS_MOVE, active & ~(ended | out_of_turns))
+    if guide.policy.takes_wins or guide.policy.avoids_losses:
+        write(wires, flags + CAN_WIN, splat(0))
+        run(machine, tapes + TAKE_WINS, wires, words)
+    if guide.policy.avoids_losses:
+        take_back_losing_moves(machine, wires, guide.retreats, turn)
+    if len(guide.policy.ranking):
+        favour_ranked_moves(machine, lanes, guide.policy, turn)
+    if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
+        _choose_lane_by_lane(machine, lanes)
+    else:
+        start = (flags + FIRST_RANDOM) * VECTOR_WORDS
+        end = start + machine.turns.random_counts[turn] * VECTOR_WORDS
+        randomise(lanes.generator, wires, start, end)
+        run(machine, tapes + CHOOSE, wires, words)
+    run(machine, tapes + MOVE, wires, words)
+
+    moving = active & read(wires, flags + IS_MOVING)
+    counted = moving & ~retrying(guide.retreats) if guide.policy.avoids_losses else moving
+    count_turn(marks, order.digits, counted)
+    follow(machine, lanes, order, guide, turn, moving)
+    stuck = active & ~(ended | read(wires, flags + HAS_MOVES))
+    stopped = ended | stuck | active & out_of_turns
+    write(marks, LIVE, read(marks, LIVE) & ~stopped)
+    write(marks, ENDED, read(marks, ENDED) | ended)
+    write(marks, STUCK, read(marks, STUCK) | stuck)
+    write(marks, STOPPED, read(marks, STOPPED) | stopped)
+    if guide.policy.avoids_losses:
+        write(lanes.draws, 0, moving)
+        write(lanes.draws, 1, read(marks, LIVE))
+        remember_moves(machine, wires, guide.retreats, turn, guide.policy.chance_role, lanes.draws)
+
+
+@subkernel
+def _choose_lane_by_lane(machine: Machine, lanes: Lanes) -> None:
+    """Do the work of a CHOOSE tape, for a game with too many moves to build one."""
+    wires, flags, moves = lanes.wires, machine.first_input, machine.first_output + FIRST_LEGAL
+    has_moves = splat(ALL_LANES)
+    for role in range(machine.role_count):
+        any_legal = splat(0)
+        for move in range(machine.first_moves[role], machine.first_moves[role + 1]):
+            any_legal = any_legal | read(wires, moves + move)
+        has_moves = has_moves & any_legal
+    moving = has_moves & read(wires, flags + WANTS_MOVE)
+    write(wires, flags + HAS_MOVES, has_moves)
+    write(wires, flags + IS_MOVING, moving)
+    for move in range(len(machine.move_roles)):
+        write(wires, moves + move, read(wires, moves + move) & moving)
+    for role in range(machine.role_count):
+        first, end = moves + machine.first_moves[role], moves + machine.first_moves[role + 1]
+        randomise(lanes.generator, lanes.draws, 0, VECTOR_LANES)
+        _keep_one_in_each_lane(wires[first * VECTOR_WORDS : end * VECTOR_WORDS], lanes.draws)
+
+
+@inlined
+def _keep_one_in_each_lane(legal: Words, draws: Words) -> None:
+    """A lane's count of moves takes the low half of its draw, and the high half picks one."""
+    for lane in range(VECTOR_LANES):
+        draws[lane] = draws[lane] >> _HALF_WORD << _HALF_WORD
+    for word in range(len(legal)):
+        bits = legal[word]
+        while bits:
+            draws[word % VECTOR_WORDS * WORD_BITS + np.int64(trailing_zeros(bits))] += _ONE
+            bits &= bits - _ONE
+    for lane in range(VECTOR_LANES):
+        count = draws[lane] << _HALF_WORD >> _HALF_WORD
+        draws[lane] = (draws[lane] >> _HALF_WORD) * count >> _HALF_WORD
+    for word in range(len(legal)):
+        bits, kept = legal[word], np.uint64(0)
+        while bits:
+            bit = trailing_zeros(bits)
+            place = word % VECTOR_WORDS * WORD_BITS + np.int64(bit)
+            kept |= np.uint64(draws[place] == 0) << bit
+            draws[place] -= _ONE
+            bits &= bits - _ONE
+        legal[word] = kept

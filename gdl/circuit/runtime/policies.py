@@ -1,0 +1,182 @@
+"""Kernels that steer playouts by a `Policy`, and note down what they did."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS, Machine
+from gdl.circuit.runtime.lanes import ENDED, LIVE, STOPPED, STUCK, Lanes, Order, goal_slot
+from gdl.circuit.runtime.loss_avoidance import Retreats, new_retreats
+from gdl.circuit.runtime.vector import VECTOR_WORDS, Vector, aligned_zeros, splat, trailing_zeros
+from gdl.circuit.runtime.wires import Words, randomise, read, write
+from gdl.jit import inlined, subkernel
+from gdl.policy import FORCED, NO_ROW, Notes, Policy
+
+_COINS = 16
+"""Random wires that the moves of a step share. Moves that far apart in rank seldom both matter."""
+_ONE = np.uint64(1)
+
+
+class Guide(NamedTuple):
+    policy: Policy
+    notes: Notes
+    made: Words
+    """A slot for each move: the lanes that have made it in their present playout."""
+    values: NDArray[np.float64]
+    """[64, roles] The goals of one word of lanes."""
+    retreats: Retreats
+
+
+def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -> Guide:
+    roles, moves = machine.role_count, len(machine.move_roles)
+    if len(policy.ranking) not in (0, moves):
+        raise ValueError(f"{len(policy.ranking)} moves are ranked, but the game has {moves}")
+    if len(policy.weights) and policy.weights.shape != (machine.fluent_count + 1, roles):
+        raise ValueError(f"weights of shape {policy.weights.shape} do not fit the game")
+    if not NO_ROW <= policy.traced_row < handles:
+        raise ValueError(f"row {policy.traced_row} is traced, but there are {handles}")
+    noted = moves * policy.notes_moves
+    notes = Notes(
+        estimate_sums=np.zeros((handles, roles)),
+        move_counts=np.zeros(noted),
+        move_goal_sums=np.zeros(noted),
+        made=np.zeros((handles * policy.lists_moves, -(-moves // WORD_BITS)), np.uint64),
+        line=np.zeros(step_limit * (policy.traced_row != NO_ROW), np.int32),
+        line_length=np.zeros(1, np.int64),
+    )
+    made, values = aligned_zeros(noted * VECTOR_WORDS), np.zeros((WORD_BITS, roles))
+    return Guide(policy, notes, made, values, new_retreats(machine, needed=policy.avoids_losses))
+
+
+@subkernel
+def favour_ranked_moves(machine: Machine, lanes: Lanes, policy: Policy, turn: int) -> None:
+    """Leave a greedy lane only its best few legal moves: after each, a coin may end them."""
+    wires, coins, moves = lanes.wires, lanes.draws, machine.first_output + FIRST_LEGAL
+    randomise(lanes.generator, coins, 0, (_COINS + 2) * VECTOR_WORDS)
+    greedy = read(coins, _COINS) | read(coins, _COINS + 1)
+    for role in range(machine.role_count):
+        if role == policy.chance_role:
+            continue
+        stopped, rank = splat(0), 0
+        for move in policy.ranking[machine.first_moves[role] : machine.first_moves[role + 1]]:
+            if machine.turns.has_wire[turn, move]:
+                legal = read(wires, moves + move) & ~stopped
+                write(wires, moves + move, legal)
+                stopped = stopped | legal & greedy & read(coins, rank % _COINS)
+                rank += 1
+
+
+@subkernel
+def note_moves(machine: Machine, lanes: Lanes, made: Words, turn: int, moving: Words) -> None:
+    lanes_that_move = read(moving, 0)
+    for move in range(len(machine.move_roles)):
+        if machine.turns.has_wire[turn, move]:
+            chosen = read(lanes.wires, machine.first_output + FIRST_LEGAL + move)
+            write(made, move, read(made, move) | chosen & lanes_that_move)
+
+
+@subkernel
+def trace(
+    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, moving: Words
+) -> None:
+    """If the traced playout has just moved, add the first role's move to its line."""
+    notes = guide.notes
+    for word in range(VECTOR_WORDS):
+        lane = moving[word] & order.shares[guide.policy.traced_row, word]
+        if lane and notes.line_length[0] < len(notes.line):
+            notes.line[notes.line_length[0]] = FORCED
+            for move in range(machine.first_moves[1]):
+                slot = machine.first_output + FIRST_LEGAL + move
+                if (
+                    machine.turns.has_wire[turn, move]
+                    and lane & lanes.wires[slot * VECTOR_WORDS + word]
+                ):
+                    notes.line[notes.line_length[0]] = move
+            notes.line_length[0] += 1
+
+
+@inlined
+def follow(
+    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, moving: Vector
+) -> None:
+    """Note what the `moving` lanes have chosen."""
+    write(lanes.draws, 0, moving)
+    if guide.policy.notes_moves:
+        note_moves(machine, lanes, guide.made, turn, lanes.draws)
+    if guide.policy.traced_row != NO_ROW:
+        trace(machine, lanes, order, guide, turn, lanes.draws)
+
+
+@subkernel
+def review(machine: Machine, lanes: Lanes, order: Order, guide: Guide) -> None:
+    """Value the lanes that were cut off, and credit the moves made. The SCORE tape has just run."""
+    policy, notes, marks = guide.policy, guide.notes, lanes.marks
+    for word in range(VECTOR_WORDS):
+        ended = marks[ENDED * VECTOR_WORDS + word]
+        cut = marks[STOPPED * VECTOR_WORDS + word] & ~(ended | marks[STUCK * VECTOR_WORDS + word])
+        if not len(policy.weights):
+            cut = np.uint64(0)
+        guide.values[:] = 0
+        if cut:
+            _estimate(machine, lanes, guide, word, cut)
+        # An eighth of the playouts says enough about the moves, and costs an eighth.
+        if word == 0 and policy.notes_moves:
+            _read_goals(machine, lanes, guide, ended)
+            _credit_moves(machine, guide, ended | cut)
+        if len(notes.made):
+            _list_moves(lanes, guide, word, marks[STOPPED * VECTOR_WORDS + word])
+    if policy.notes_moves:
+        for move in range(len(machine.move_roles)):
+            write(guide.made, move, read(guide.made, move) & read(marks, LIVE))
+
+
+@inlined
+def _estimate(machine: Machine, lanes: Lanes, guide: Guide, word: int, cut: np.uint64) -> None:
+    weights, values = guide.policy.weights, guide.values
+    for fluent in range(machine.fluent_count):
+        holding = lanes.wires[fluent * VECTOR_WORDS + word] & cut
+        while holding:
+            for role in range(machine.role_count):
+                values[trailing_zeros(holding), role] += weights[fluent, role]
+            holding &= holding - _ONE
+    while cut:
+        lane = np.int64(trailing_zeros(cut))
+        for role in range(machine.role_count):
+            values[lane, role] = min(max(values[lane, role] + weights[-1, role], 0.0), 100.0)
+            guide.notes.estimate_sums[lanes.owners[word * WORD_BITS + lane], role] += values[
+                lane, role
+            ]
+        cut &= cut - _ONE
+
+
+@inlined
+def _read_goals(machine: Machine, lanes: Lanes, guide: Guide, ended: np.uint64) -> None:
+    for goal in range(len(machine.goal_roles)):
+        scored = ended & lanes.wires[goal_slot(machine, goal) * VECTOR_WORDS]
+        while scored:
+            guide.values[trailing_zeros(scored), machine.goal_roles[goal]] = machine.goal_values[
+                goal
+            ]
+            scored &= scored - _ONE
+
+
+@inlined
+def _credit_moves(machine: Machine, guide: Guide, valued: np.uint64) -> None:
+    for move in range(len(machine.move_roles)):
+        makers = guide.made[move * VECTOR_WORDS] & valued
+        while makers:
+            guide.notes.move_counts[move] += 1
+            goal = guide.values[trailing_zeros(makers), machine.move_roles[move]]
+            guide.notes.move_goal_sums[move] += goal
+            makers &= makers - _ONE
+
+
+@inlined
+def _list_moves(lanes: Lanes, guide: Guide, word: int, stopped: np.uint64) -> None:
+    for move in range(len(guide.made) // VECTOR_WORDS):
+        makers = guide.made[move * VECTOR_WORDS + word] & stopped
+        while makers:
+            row = lanes.owners[word * WORD_BITS + np.int64(trailing_zeros(makers))]
+            guide.notes.made[row, move // WORD_BITS] |= _ONE << np.uint64(move % WORD_BITS)
+            makers &= makers - _ONE

@@ -1,0 +1,108 @@
+"""Kernels that work on wires.
+
+Wires are one flat array, aligned for vectors. A slot is one vector, and bit `b` of its word `w`
+belongs to lane `64 * w + b`: one lane is one game.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.circuit.codegen.machine import WORD_BITS, Machine
+from gdl.circuit.codegen.tape import FIRST, OPERATION, SECOND, TARGET, THIRD, XOR_THIRD, Tape
+from gdl.circuit.runtime.vector import ALL_LANES, VECTOR_WORDS, Vector, call, load, splat, store
+from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
+
+Words = NDArray[np.uint64]
+
+GENERATOR_WORDS = 4 * VECTOR_WORDS
+
+# For each operation, what to XOR with the first, the second, their AND, and the third; and
+# whether the third is joined by XOR.
+_MASKS = np.array(
+    [[ALL_LANES * np.uint64(code >> bit & 1) for bit in range(5)] for code in range(2 * XOR_THIRD)]
+)
+
+
+@inlined
+def read(wires: Words, slot: int) -> Vector:
+    return load(wires, slot * VECTOR_WORDS)
+
+
+@inlined
+def write(wires: Words, slot: int, value: Vector) -> None:
+    store(wires, slot * VECTOR_WORDS, value)
+
+
+@kernel
+def interpret(tape: Tape, wires: Words) -> None:
+    """Carry out a tape in every lane."""
+    for row in range(len(tape)):
+        # Masks spare the branches that a processor could not predict.
+        masks = _MASKS[tape[row, OPERATION]]
+        first = read(wires, tape[row, FIRST]) ^ splat(masks[0])
+        second = read(wires, tape[row, SECOND]) ^ splat(masks[1])
+        pair = (first & second) ^ splat(masks[2])
+        third = read(wires, tape[row, THIRD]) ^ splat(masks[3])
+        is_xor = splat(masks[4])
+        write(wires, tape[row, TARGET], (pair ^ third) & is_xor | pair & third & ~is_xor)
+
+
+@inlined
+def run(machine: Machine, tape: int, wires: Words, words: int) -> None:
+    """Carry out a tape, by number, in at least the first `words` words of each wire."""
+    address = machine.addresses[tape]
+    if address:
+        for word in range(0, words, machine.native_words):
+            call(address, wires, word)
+    else:
+        start, end = machine.tape_starts[tape], machine.tape_starts[tape + 1]
+        interpret(machine.instructions[start:end], wires)
+
+
+@subkernel
+def transpose(wires: Words, first_slot: int, blocks: int) -> None:
+    """Swap slots for lanes in each 64 by 64 square of bits, over `64 * blocks` slots.
+
+    This turns wires into packed rows, at the places that `packed_word` gives, and back.
+    """
+    for origin in range(first_slot, first_slot + blocks * WORD_BITS, WORD_BITS):
+        span, mask = WORD_BITS // 2, np.uint64(0xFFFFFFFF)
+        while span:
+            for pair in range(WORD_BITS // 2):
+                slot = origin + pair + (pair & -span)
+                upper, lower = read(wires, slot), read(wires, slot + span)
+                swapped = ((upper >> splat(span)) ^ lower) & splat(mask)
+                write(wires, slot, upper ^ (swapped << splat(span)))
+                write(wires, slot + span, lower ^ swapped)
+            span //= 2
+            mask ^= mask << np.uint64(span)
+
+
+@inlined
+def packed_word(first_slot: int, block: int, lane: int) -> int:
+    """Return where a lane's bits of 64 slots lie after `transpose`."""
+    return (first_slot + block * WORD_BITS + lane % WORD_BITS) * VECTOR_WORDS + lane // WORD_BITS
+
+
+@kernel
+def seed_generator(generator: Words, seed: int) -> None:
+    """Start eight independent SFC64 streams, one in each word of a vector."""
+    origin = scramble(np.uint64(seed))
+    for word in range(GENERATOR_WORDS):
+        generator[word] = scramble(origin + GOLDEN_GAMMA * np.uint64(word + 1))
+
+
+@inlined
+def randomise(generator: Words, wires: Words, start: int, end: int) -> None:
+    """Fill the words from `start` to `end` with random bits. Advances `generator`."""
+    a, b = load(generator, 0), load(generator, VECTOR_WORDS)
+    c, counter = load(generator, 2 * VECTOR_WORDS), load(generator, 3 * VECTOR_WORDS)
+    for word in range(start, end, VECTOR_WORDS):
+        bits = a + b + counter
+        a, b = b ^ (b >> splat(11)), c + (c << splat(3))
+        c, counter = ((c << splat(24)) | (c >> splat(40))) + bits, counter + splat(1)
+        store(wires, word, bits)
+    store(generator, 0, a)
+    store(generator, VECTOR_WORDS, b)
+    store(generator, 2 * VECTOR_WORDS, c)
+    store(generator, 3 * VECTOR_WORDS, counter)

@@ -1,0 +1,240 @@
+"""Read the infix GDL of the GGP textbook, as the expressions that the same rules are in KIF.
+
+sentence    = term [":-" disjunction] ["."]
+disjunction = conjunction {"|" conjunction}
+conjunction = condition {"&" condition}
+condition   = "~" condition | "(" disjunction ")" | term
+term        = word ["(" [term {"," term}] ")"]
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gdl.errors import Problem
+from gdl.language.kif import LINE_BREAK, MAX_NESTING, TOO_DEEP, Expression, abbreviate
+
+_COMMENT = re.compile(r"[%;][^\r\n]*")
+_KIF_SIGN = re.compile(r"\A\s*\(|\(\s*(?:<=|role\s+[^\s),&|])", re.IGNORECASE)
+_INFIX_SIGN = re.compile(r":-|::|role\s*\(|\w\(\w+[,)]")
+_TOKEN = re.compile(r"(?P<word>-?\d+\.\d+|[\w+-][\w+'-]*)|:-|::|==>|\S")
+
+_OPERATION_SIGNS = ("::", "==>")
+_AWAIT_MORE = (":-", "&", "|", "~", ",", "(")
+_ANONYMOUS = "_"
+_END = ""
+_HINTS = {
+    ",": "; conditions are joined by '&'",
+    ";": "; a comment begins with '%', and alternatives are joined by '|'",
+    "?": "; a variable is a capitalised word, without '?'",
+    "=": "; terms are compared with distinct(X,Y)",
+    "!": "; terms are compared with distinct(X,Y)",
+}
+
+
+class _Token(NamedTuple):
+    text: str
+    is_word: bool
+    line: int
+    column: int
+
+
+class _SentenceError(Exception):
+    """The sentence that is being read is malformed."""
+
+    def __init__(self, line: int, message: str) -> None:
+        self.problem = Problem(line, message)
+
+
+def is_infix(text: str) -> bool:
+    """Tell the syntaxes apart. Any sign of KIF wins, since its symbols may look like anything."""
+    code = _COMMENT.sub("", text)
+    return not _KIF_SIGN.search(code) and bool(_INFIX_SIGN.search(code))
+
+
+def scan(text: str) -> tuple[list[Expression], list[Problem]]:
+    """Return the well-formed sentences of `text`, and the faults of the others."""
+    tokens = list(_tokens(text))
+    for token in tokens:
+        if token.text in _OPERATION_SIGNS:
+            message = (
+                f"`{token.text}` belongs to Stanford's language of operations (HRF with `::` and "
+                "`==>`), which is not supported; write the game in GDL, with `does` and `next`"
+            )
+            return [], [Problem(token.line, message)]
+    return _Reader(tokens).read_all()
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    lines = LINE_BREAK.split(text)
+    for number, line in enumerate(lines, start=1):
+        for match in _TOKEN.finditer(line.partition("%")[0]):
+            yield _Token(match.group(), bool(match["word"]), number, match.start() + 1)
+    yield _Token(_END, False, len(lines) + 1, 1)
+
+
+class _Variables:
+    """Names for the variables of one sentence, which differ even where letter case is ignored."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._taken: set[str] = set()
+
+    def kif_name(self, word: str) -> str:
+        if word == _ANONYMOUS or word not in self._names:
+            name = f"?{word}"
+            if name.lower() in self._taken:
+                # No infix word holds a `#`, so this is no other variable's name.
+                name += f"#{len(self._taken)}"
+            self._taken.add(name.lower())
+            self._names[word] = name
+        return self._names[word]
+
+
+class _Reader:
+    """Recursive descent, with a method for each line of the grammar."""
+
+    def __init__(self, tokens: list[_Token]) -> None:
+        self._tokens = tokens
+        self._position = 0
+        self._variables = _Variables()
+        self._open_rule_line: int | None = None
+        """Where the last sentence ended, if it was a rule without a full stop."""
+
+    def read_all(self) -> tuple[list[Expression], list[Problem]]:
+        sentences, problems = [], []
+        while self._next.text != _END:
+            start = self._position
+            try:
+                sentences.append(self._sentence())
+            except _SentenceError as error:
+                problems.append(error.problem)
+                self._skip_sentence(start)
+        return sentences, problems
+
+    def _sentence(self) -> Expression:
+        self._variables = _Variables()
+        follows_rule, self._open_rule_line = self._open_rule_line == self._next.line, None
+        sentence = head = self._term(depth=0)
+        if self._accept(":-"):
+            body = self._disjunction(depth=0)
+            sentence = _compound("<=", [head, *body], head)
+            self._open_rule_line = self._previous.line
+        elif follows_rule:
+            # Read as a fact, a condition that has lost its `&` would silently change the game.
+            message = f"put '&' before column {head.column}, or '.' if the rule ends there"
+            raise _SentenceError(head.line, message)
+        if self._accept("."):
+            self._open_rule_line = None
+        elif not self._next.is_word and self._next.line == self._previous.line:
+            raise self._expected("the end of the sentence")
+        if _nesting(sentence) > MAX_NESTING:
+            raise _SentenceError(head.line, TOO_DEEP)
+        return sentence
+
+    def _disjunction(self, depth: int) -> list[Expression]:
+        """Return conditions that must all hold: a lone conjunction as it is, else one `or`."""
+        ways = [self._conjunction(depth)]
+        while self._accept("|"):
+            ways.append(self._conjunction(depth))
+        if len(ways) == 1:
+            return ways[0]
+        return [_compound("or", [_all_of(way) for way in ways], ways[0][0])]
+
+    def _conjunction(self, depth: int) -> list[Expression]:
+        conditions = [self._condition(depth)]
+        while self._accept("&"):
+            conditions.append(self._condition(depth))
+        return conditions
+
+    def _condition(self, depth: int) -> Expression:
+        self._check_depth(depth)
+        if self._accept("~"):
+            negated = self._condition(depth + 1)
+            return _compound("not", [negated], negated)
+        if self._accept("("):
+            conditions = self._disjunction(depth + 1)
+            self._close("'&', '|' or ')'")
+            return _all_of(conditions)
+        return self._term(depth)
+
+    def _term(self, depth: int) -> Expression:
+        self._check_depth(depth)
+        word, is_word, line, column = self._next
+        if not is_word:
+            raise self._expected("a name")
+        self._position += 1
+        is_variable = word[0].isupper() or word.startswith(_ANONYMOUS)
+        name = Expression(self._variables.kif_name(word) if is_variable else word, line, column)
+        if not self._accept("("):
+            return name
+        if is_variable:
+            message = f"{abbreviate(word)} is a variable, so it cannot have arguments"
+            raise _SentenceError(line, f"{message}; a name begins in lower case")
+        if self._accept(")"):
+            return name
+        arguments = [self._term(depth + 1)]
+        while self._accept(","):
+            arguments.append(self._term(depth + 1))
+        self._close("',' or ')'")
+        return _compound(word, arguments, name)
+
+    @property
+    def _next(self) -> _Token:
+        return self._tokens[self._position]
+
+    @property
+    def _previous(self) -> _Token:
+        return self._tokens[self._position - 1]
+
+    def _accept(self, sign: str) -> bool:
+        is_there = self._next.text == sign
+        self._position += is_there
+        return is_there
+
+    def _close(self, choices: str) -> None:
+        if self._accept(")"):
+            return
+        if self._next.line > self._previous.line:
+            message = f"unclosed parenthesis: expected {choices} at the end of the line"
+            raise _SentenceError(self._previous.line, message)
+        raise self._expected(choices)
+
+    def _check_depth(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise _SentenceError(self._previous.line, TOO_DEEP)
+
+    def _expected(self, what: str) -> _SentenceError:
+        found, _, line, column = self._next
+        if found == _END:
+            return _SentenceError(self._previous.line, f"expected {what}, but the rules end here")
+        message = f"expected {what} in column {column}, not {abbreviate(found)!r}"
+        return _SentenceError(line, message + _HINTS.get(found, ""))
+
+    def _skip_sentence(self, start: int) -> None:
+        """Go on after a full stop, or at a line that does not continue the faulty sentence."""
+        self._open_rule_line = None
+        self._position = max(self._position, start + 1)
+        while self._next.text != _END and self._previous.text != ".":
+            begins_line = self._next.is_word and self._next.line > self._previous.line
+            is_indented = self._next.column > self._tokens[start].column
+            if begins_line and not is_indented and self._previous.text not in _AWAIT_MORE:
+                return
+            self._position += 1
+
+
+def _compound(name: str, arguments: list[Expression], place: Expression) -> Expression:
+    items = [Expression(name, place.line, place.column), *arguments]
+    return Expression(items, place.line, place.column)
+
+
+def _all_of(conditions: list[Expression]) -> Expression:
+    return conditions[0] if len(conditions) == 1 else _compound("and", conditions, conditions[0])
+
+
+def _nesting(sentence: Expression) -> int:
+    """Count the parentheses that are open at once in KIF, where each connective has its own."""
+    depth, layer = 0, [sentence]
+    while layer := [item for each in layer if isinstance(each.value, list) for item in each.value]:
+        depth += 1
+    return depth

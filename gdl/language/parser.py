@@ -1,0 +1,149 @@
+"""From a file or a text to a `Rulesheet`, reporting every malformed sentence."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gdl.errors import GdlError, GdlSyntaxError, Problem
+from gdl.language import infix, kif
+from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TRUE, Rule, Rulesheet
+from gdl.terms import Term
+
+MAX_CHARACTERS = 4_000_000
+"""The length of a rulesheet. The longest in the public corpus has under 70,000."""
+
+MAX_CLAUSES = 200_000
+MAX_EXPANDED_CHARACTERS = 2 * MAX_CHARACTERS
+"""What all the rules together may grow to when their `or`s are multiplied out."""
+
+MAX_CLAUSES_PER_RULE = 20_000
+"""What one rule may grow to when its `or`s are multiplied out."""
+
+_WIDEST_CHARACTER_BYTES = 4
+_BYTE_ORDER_MARK = "\ufeff"
+_DOS_END_OF_FILE = "\x1a"
+
+_ARITIES = dict([ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, DISTINCT, ("not", 1)])
+_NEVER_A_HEAD = frozenset({"true", "does", "distinct", "not", "or", "<="})
+
+
+def decode(data: bytes) -> str:
+    """Decode a file as editors save it: UTF-8, UTF-16 or marked UTF-32, else Latin-1."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1")
+
+
+def read_text(path: str | os.PathLike[str], max_bytes: int = -1) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return decode(file.read(max_bytes))
+    except OSError as error:
+        raise GdlError(f"{path}: cannot read the file: {error.strerror}") from error
+
+
+def read_rules_text(path: str | os.PathLike[str]) -> str:
+    """Like `read_text`, but of an overlong file read only enough for `parse` to refuse it."""
+    return read_text(path, _WIDEST_CHARACTER_BYTES * (MAX_CHARACTERS + 2))
+
+
+def read(path: str | os.PathLike[str]) -> Rulesheet:
+    """Parse a rulesheet file. Raises `GdlSyntaxError`; the rules are not yet analysed."""
+    return parse(read_rules_text(path), str(path))
+
+
+def parse(text: str, source: str = "<rules>") -> Rulesheet:
+    """Parse the text of a rulesheet, in KIF or infix GDL. Raises `GdlSyntaxError`."""
+    rulesheet, problems = parse_what_is_sound(text, source)
+    if problems:
+        raise GdlSyntaxError(source, problems)
+    return rulesheet
+
+
+def parse_what_is_sound(text: str, source: str) -> tuple[Rulesheet, list[Problem]]:
+    """Return the well-formed sentences as a rulesheet, and what is wrong with the others."""
+    expressions, problems = _scan(text)
+    rules = []
+    spelling: dict[str, str] = {}
+    for expression in expressions:
+        try:
+            rule = _to_rule(kif.to_term(expression, source, spelling), expression.line)
+        except GdlSyntaxError as error:
+            problems += error.problems
+            continue
+        faults = [Problem(rule.line, fault) for fault in _faults_of_form(rule)]
+        problems += faults
+        if not faults:
+            rules.append(rule)
+    if excess := _excess(rules):
+        return Rulesheet(source, (), spelling), [*problems, excess]
+    return Rulesheet(source, tuple(rules), spelling), problems
+
+
+def _scan(text: str) -> tuple[list[kif.Expression], list[Problem]]:
+    if len(text) > MAX_CHARACTERS:
+        message = f"the rulesheet is too large: the limit is {MAX_CHARACTERS:,} characters"
+        return [], [Problem(1, message)]
+    # Files that were joined together have these marks in the middle too.
+    text = text.replace(_BYTE_ORDER_MARK, "").replace(_DOS_END_OF_FILE, "")
+    return infix.scan(text) if infix.is_infix(text) else kif.scan(text)
+
+
+def _excess(rules: list[Rule]) -> Problem | None:
+    """Point at the rule with which the clauses pass a limit, if they do."""
+    clauses = characters = 0
+    for rule in rules:
+        size = rule.size()
+        clauses += size.clauses
+        characters += size.characters
+        if clauses > MAX_CLAUSES:
+            limit = f"{MAX_CLAUSES:,} clauses"
+        elif characters > MAX_EXPANDED_CHARACTERS:
+            limit = f"{MAX_EXPANDED_CHARACTERS:,} characters"
+        else:
+            continue
+        message = f"with each `or` multiplied out, it passes the limit of {limit} here"
+        return Problem(rule.line, f"the rulesheet is too large: {message}")
+    return None
+
+
+def _to_rule(sentence: Term, line: int) -> Rule:
+    if sentence.name == "<=" and sentence.args:
+        return Rule(sentence.args[0], sentence.args[1:], line)
+    return Rule(sentence, (), line)
+
+
+def _faults_of_form(rule: Rule) -> Iterator[str]:
+    if rule.head.functor in _NEVER_A_HEAD:
+        yield f"{kif.abbreviate(rule.head)}: `{rule.head.functor}` cannot be a fact or a head"
+        return
+    for atom in (rule.head, *_conditions(rule.body)):
+        arity = _ARITIES.get(atom.functor, len(atom.args))
+        if atom.is_variable:
+            yield f"the variable {atom} stands where a sentence is needed"
+        elif atom.name == "<=":
+            yield "a rule inside a rule; a ')' is probably missing before it"
+        elif len(atom.args) != arity:
+            expected = "1 argument" if arity == 1 else f"{arity} arguments"
+            yield f"{kif.abbreviate(atom)}: `{atom.functor}` takes {expected}, not {len(atom.args)}"
+    if rule.clause_count() > MAX_CLAUSES_PER_RULE:
+        yield (
+            f"the `or`s of this rule multiply out to over {MAX_CLAUSES_PER_RULE:,} clauses; "
+            "move some of them into rules of their own"
+        )
+
+
+def _conditions(body: Iterable[Term]) -> Iterator[Term]:
+    for condition in body:
+        yield condition
+        if condition.functor in ("not", "or", "and"):
+            yield from _conditions(condition.args)

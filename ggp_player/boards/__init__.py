@@ -1,0 +1,1 @@
+"""How a state is shown to people. Nothing here reaches an engine or a search."""

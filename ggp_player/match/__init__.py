@@ -1,0 +1,1 @@
+"""Matches: the one match loop, its seats, and its record."""

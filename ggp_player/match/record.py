@@ -1,0 +1,158 @@
+"""The match record: ggp-base's JSON, with all that is needed to reopen the match."""
+
+import json
+import os
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import gdl
+from gdl.language.kif import parse_list
+from gdl.language.parser import read_text
+from gdl.terms import kif_list
+from ggp_player.errors import UsageError
+from ggp_player.players import Decision
+
+FORMAT_VERSION = 1
+
+TIMEOUT = "TO"
+CONNECTION_ERROR = "CE"
+"""Also stands for a local player that crashed."""
+ILLEGAL_MOVE = "IL"
+
+_JSON_NAMES = {
+    "match_id": "matchId",
+    "random_token": "randomToken",
+    "start_time": "startTime",
+    "start_clock": "startClock",
+    "play_clock": "playClock",
+    "is_completed": "isCompleted",
+    "is_aborted": "isAborted",
+    "game_name": "gameName",
+    "roles": "gameRoleNames",
+    "players": "playerNamesFromHost",
+    "seed": "seed",
+    "code_hashes": "codeHashes",
+    "opening_turns": "openingTurns",
+    "goals": "goalValues",
+    "scores": "scores",
+    "errors": "errors",
+    # The bulky keys come last, so that a reader of many records can stop here.
+    "moves": "moves",
+    "start_seconds": "startSeconds",
+    "searches": "searches",
+    "warnings": "warnings",
+    "states": "states",
+    "state_times": "stateTimes",
+    "rules_hash": "rulesHash",
+    "rules": "rules",
+}
+_OPTIONAL_KEYS = ("seed", "goalValues", "scores")
+
+
+def milliseconds_now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+@dataclass(kw_only=True)
+class MatchRecord:
+    match_id: str
+    game_name: str
+    rules: str
+    rules_hash: str
+    roles: list[str]
+    players: list[str]
+    """Specs with every default filled in, one for each role."""
+    start_clock: float
+    play_clock: float
+    seed: int | None = None
+    code_hashes: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file of a user's code that the players name."""
+    opening_turns: int = 0
+    """How many of the first turns the game master played at random."""
+    random_token: str = field(default_factory=lambda: secrets.token_hex(16))
+    start_time: int = field(default_factory=milliseconds_now)
+    is_completed: bool = False
+    is_aborted: bool = False
+    goals: list[int] | None = None
+    scores: list[float] | None = None
+    """In a game that keeps a score besides its goals."""
+    states: list[str] = field(default_factory=list)
+    state_times: list[int] = field(default_factory=list)
+    moves: list[list[str]] = field(default_factory=list)
+    errors: list[list[str]] = field(default_factory=list)
+    """For each state and role, what went wrong on the way to it. The first row is for START."""
+    start_seconds: list[float] = field(default_factory=list)
+    """How long each role took to answer START, where the game master wrote the record."""
+    searches: list[list[dict[str, Any]]] = field(default_factory=list)
+    """For each turn and role, as `describe_search` gives it."""
+    warnings: list[str] = field(default_factory=list)
+
+    def add_state(self, state: gdl.State) -> None:
+        self.states.append(kif_list(sorted(state)))
+        self.state_times.append(milliseconds_now())
+
+    def rulesheet(self) -> gdl.Rulesheet:
+        return gdl.parse(self.rules, self.game_name)
+
+    def joint_moves(self) -> list[gdl.JointMove]:
+        return [tuple(map(gdl.parse_term, moves)) for moves in self.moves]
+
+    def state(self, turns_played: int) -> gdl.State:
+        return frozenset(parse_list(self.states[turns_played]))
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {key: getattr(self, name) for name, key in _JSON_NAMES.items()}
+        for clock in ("startClock", "playClock"):
+            if float(fields[clock]).is_integer():
+                fields[clock] = int(fields[clock])
+        # ggp-base takes a key that is present to have a value.
+        present = {key: value for key, value in fields.items() if value is not None}
+        return {"formatVersion": FORMAT_VERSION, **present}
+
+    @classmethod
+    def from_json(cls, fields: Any, source: str = "the match record") -> "MatchRecord":
+        if not isinstance(fields, dict) or not isinstance(fields.get("formatVersion"), int):
+            raise UsageError(f"{source} is not a match record: it has no formatVersion")
+        if fields["formatVersion"] > FORMAT_VERSION:
+            raise UsageError(f"{source} has format {fields['formatVersion']}; upgrade to read it")
+        missing = [key for key in _JSON_NAMES.values() if key not in (*fields, *_OPTIONAL_KEYS)]
+        if missing:
+            raise UsageError(f"{source} lacks {', '.join(missing)}")
+        return cls(**{name: fields[key] for name, key in _JSON_NAMES.items() if key in fields})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        try:
+            Path(path).write_text(json.dumps(self.to_json()) + "\n", encoding="utf-8")
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "MatchRecord":
+        try:
+            return cls.from_json(json.loads(read_text(path)), str(path))
+        except json.JSONDecodeError as error:
+            raise UsageError(f"{path}:{error.lineno}: not a match record: {error.msg}") from None
+
+
+def describe_search(decision: Decision | None, seconds: float) -> dict[str, Any]:
+    """Return a record's entry for one move. What a remote player does not tell is null."""
+    best_moves: Sequence[Any] = decision.best_moves if decision else ()
+    return {
+        "engine": decision.engine if decision else None,
+        "playouts": decision.playouts if decision else 0,
+        "nodes": decision.nodes if decision else 0,
+        "seconds": round(seconds, 4),
+        "confidence": _rounded(decision.confidence) if decision else None,
+        "bestMoves": [
+            {"move": str(move), "visits": visits, "value": _rounded(value)}
+            for move, visits, value in best_moves
+        ],
+    }
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 2)

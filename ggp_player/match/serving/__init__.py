@@ -1,0 +1,1 @@
+"""Our side of a match that somebody else's game master runs."""

@@ -1,0 +1,281 @@
+"""The player's side of the protocol: a reply for every message. It runs no engine."""
+
+import json
+import logging
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import gdl
+from gdl.checks.analysis import analyse
+from ggp_player.errors import OtherGameError, UsageError
+from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS, SafetyMargin
+from ggp_player.match.serving.archive import Archive
+from ggp_player.match.serving.served_match import CHOSEN, FALLBACK, GUESS, Reply, ServedMatch
+from ggp_player.match.serving.turnstile import Turnstile
+from ggp_player.match.workers import orders
+from ggp_player.match.workers.supervisor import Supervisor
+from ggp_player.players import Decision, PlayerSpec
+from ggp_player.players.cores import available_cores
+from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.protocol import messages
+from ggp_player.protocol.messages import MessageError
+from ggp_player.view.log_writer import LogRequest
+
+_logger = logging.getLogger(__name__)
+
+_RECENT_MATCHES = 20
+_OWN_MEGABYTES = 80
+_RESTART_SECONDS = 0.5
+_TRANSCRIPT_VERSION = 1
+_CARRIES_RULES = re.compile(r"\s*\(\s*(?:(preview)\b|start\s+([^\s()]+))", re.IGNORECASE)
+
+_MatchMessage = messages.Start | messages.Play | messages.Stop | messages.Abort
+
+MoveObserver = Callable[[int, gdl.Role, Decision, float], None]
+"""Is told the turn, the role, its decision and the seconds that it took."""
+
+
+class Result(NamedTuple):
+    match_id: str
+    role: str
+    turns: int
+    goal: int | None
+    ending: str
+    warnings: list[str]
+
+
+class PlayerHost:
+    """Plays one match at a time. `reply` may be called from many threads.
+
+    Each match leaves a record and a transcript in `record_folder`, and a search log beside
+    `log.path`, all named after it. The role `random` is an ordinary one, unless `chance` is set.
+    """
+
+    def __init__(
+        self,
+        spec: PlayerSpec,
+        *,
+        name: str = "ggp-player",
+        memory_megabytes: int = DEFAULT_MEGABYTES,
+        margin: float = NETWORK_MARGIN_SECONDS,
+        record_folder: Path | None = None,
+        log: LogRequest | None = None,
+        on_move: MoveObserver = lambda *_: None,
+        chance: bool = False,
+    ) -> None:
+        if spec.is_remote or spec.name == "human":
+            raise UsageError(f"{spec} cannot be served; seat it with `ggp match --player`")
+        if not name or any(letter in "();" or letter.isspace() for letter in name):
+            raise UsageError(f"the name {name!r} must be one word, without parentheses or ';'")
+        spec.check_code()
+        self.name = name
+        self.spec = spec
+        self.margin = SafetyMargin(margin)
+        self.match: ServedMatch | None = None
+        self.results: deque[Result] = deque(maxlen=_RECENT_MATCHES)
+        self._memory = plan_memory(memory_megabytes)
+        self._log = log if spec.searches else None
+        self._on_move = on_move
+        self._chance = chance
+        self._is_closed = False
+        self._archive = Archive(record_folder)
+        children_bytes = (memory_megabytes - _OWN_MEGABYTES) * 2**20
+        self.supervisor = Supervisor(with_follower=True, memory_bytes=children_bytes)
+        self._turnstile = Turnstile(self.supervisor.hurry, self.supervisor.take_time)
+
+    def reply(self, text: str, received: float, round_trip: float = 0.0) -> str:
+        """Answer a message that began to arrive at `received`. Raises `GdlError`, `UsageError`."""
+        # Parsing a stranger's rules could take time from the match that is being played.
+        if (peek := _CARRIES_RULES.match(text)) and self._is_busy():
+            if peek[1]:
+                return "ready"
+            if not self._is_playing(peek[2]):
+                return "busy"
+        message = messages.parse_message(text)
+        status = "busy" if self._is_busy() else "available"
+        match message:
+            case messages.Info():
+                return f"( ( name {self.name} ) ( status {status} ) )"
+            case messages.Ping():
+                return status
+            case messages.Preview():
+                return "ready"
+        if not self._is_welcome(message):
+            return "busy"
+        with self._turnstile.enter():
+            if not self._is_welcome(message):
+                return "busy"
+            if isinstance(message, messages.Start):
+                return self._start(message, received)
+            return self._continue(message, received, round_trip)
+
+    def tidy(self) -> None:
+        """Expire a quiet match and restart what has failed. Call this now and then."""
+        with self._turnstile.enter(only_if_free=True) as is_in:
+            if is_in and not self._is_closed:
+                if self.match and not self._is_busy():
+                    self._end("expired")
+                self.supervisor.check_health()
+                self.supervisor.revive()
+
+    def close(self) -> None:
+        with self._turnstile.enter():
+            self._is_closed = True
+            if self.match:
+                self._end("cut short")
+            self.supervisor.close()
+            self._archive.close()
+
+    def _is_busy(self) -> bool:
+        match = self.match
+        return self._is_closed or bool(match and time.monotonic() < match.expires)
+
+    def _is_playing(self, match_id: str) -> bool:
+        match = self.match
+        return match is not None and match.start.match_id.lower() == match_id.lower()
+
+    def _is_welcome(self, message: _MatchMessage) -> bool:
+        is_start = isinstance(message, messages.Start)
+        return self._is_playing(message.match_id) or (is_start and not self._is_busy())
+
+    def _spec_for(self, rulesheet: gdl.Rulesheet) -> PlayerSpec:
+        """A game master may send any game, and to refuse it would be to lose."""
+        try:
+            self.spec.check_game(rulesheet)
+        except OtherGameError as error:
+            _logger.warning("warning: %s. Playing this match by uct, with no model.", error)
+            return self.spec.without_model()
+        return self.spec
+
+    def _start(self, start: messages.Start, received: float) -> str:
+        if self.match and self.match.start == start and not self.match.turns:
+            return self._transcribe(self.match, start, received, "ready")
+        if self._is_playing(start.match_id) and self.match and self.match.role != start.role:
+            return "busy"
+        rulesheet = gdl.parse(start.rules, "rules")
+        analyse(rulesheet)
+        if start.role not in rulesheet.roles:
+            roles = ", ".join(map(str, rulesheet.roles))
+            raise MessageError(f"{start.role} is not a role of this game; its roles are {roles}")
+        if self.match:
+            self._end("begun again" if self._is_busy() else "expired")
+        self.match = match = ServedMatch(start, rulesheet, received, self._spec_for(rulesheet))
+        self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
+        log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
+        self.supervisor.join(
+            orders.Assignment(
+                rulesheet.kif,
+                start.match_id,
+                match.role,
+                match.spec,
+                self._memory,
+                None,
+                True,
+                log,
+                cores=available_cores(),
+                chance=self._chance,
+            )
+        )
+        try:
+            self.supervisor.prepare(self.margin.deadline(received, start.start_clock))
+        except UsageError as error:
+            self._transcribe(match, start, received, f"refused: {error}")
+            self._end("refused")
+            raise
+        match.note_activity(max(start.start_clock, start.play_clock))
+        engine = self.supervisor.thinker.engine or "an engine that is still being built"
+        _logger.info("Match %s: playing %s, starting on %s.", start.match_id, match.role, engine)
+        return self._transcribe(match, start, received, "ready")
+
+    def _continue(
+        self,
+        message: messages.Play | messages.Stop | messages.Abort,
+        received: float,
+        round_trip: float,
+    ) -> str:
+        match = self.match
+        assert match is not None
+        match.note_activity(match.start.play_clock)
+        if not isinstance(message, messages.Abort) and message.moves:
+            self._apply(match, message.moves)
+        if isinstance(message, messages.Play):
+            move = self._play(match, received, round_trip)
+            return self._transcribe(match, message, received, str(move))
+        is_over = isinstance(message, messages.Stop)
+        reply = self._transcribe(match, message, received, "done" if is_over else "aborted")
+        self._end("finished" if is_over else "aborted")
+        return reply
+
+    def _apply(self, match: ServedMatch, moves: gdl.JointMove) -> None:
+        roles = len(match.rulesheet.roles)
+        if len(moves) != roles or not all(move.is_ground for move in moves):
+            raise MessageError(f"expected {roles} moves without variables, one for each role")
+        sent = match.reply
+        was_slow = sent and sent.source != GUESS and sent.seconds >= match.start.play_clock / 2
+        if sent and was_slow and sent.decision.move != moves[match.seat]:
+            self.margin.note_overruled()
+        match.add_turn(moves)
+        self.supervisor.apply(moves)
+
+    def _play(self, match: ServedMatch, received: float, round_trip: float) -> gdl.Move:
+        turn = len(match.turns) + 1
+        deadline = self.margin.deadline(received, match.start.play_clock)
+        offer = self._think(deadline)
+        if offer and offer.decision:
+            decision, source = offer.decision, FALLBACK if offer.is_fallback else CHOSEN
+        else:
+            decision, source = Decision(match.guess()), GUESS
+        now = time.monotonic()
+        match.reply = Reply(decision, source, now - received)
+        self.margin.note_delay(max(0.0, now - deadline) + round_trip)
+        if source == GUESS:
+            _logger.warning("Turn %d: no engine gave a legal move, so this is a guess.", turn)
+        elif source == FALLBACK:
+            _logger.warning("Turn %d: the player gave no move, so this is any legal one.", turn)
+        self._on_move(turn, match.role, decision, now - received)
+        return decision.move
+
+    def _think(self, deadline: float) -> orders.Offer | None:
+        """If processes are lost before the player has offered anything, new ones get the rest."""
+        self.supervisor.revive()
+        offer = self.supervisor.think(deadline)
+        lacks_a_choice = offer is None or offer.is_fallback
+        if (
+            lacks_a_choice
+            and self.supervisor.thinker.is_lost
+            and time.monotonic() < deadline - _RESTART_SECONDS
+        ):
+            self.supervisor.revive()
+            offer = self.supervisor.think(deadline) or offer
+        return offer
+
+    def _transcribe(
+        self, match: ServedMatch, message: _MatchMessage, received: float, reply: str
+    ) -> str:
+        """Note a message and its reply, with their seconds since the match began."""
+        asked, answered = received - match.began, time.monotonic() - match.began
+        lines = f"{asked:9.3f} < {message}\n{answered:9.3f} > {' '.join(reply.split())}\n"
+        self._archive.append(f"{match.stem}.txt", lines)
+        return reply
+
+    def _end(self, ending: str) -> None:
+        match, self.match = self.match, None
+        assert match is not None
+        record = match.record(self.supervisor.stop(), is_over=ending == "finished")
+        record.warnings += self.supervisor.incidents
+        self._archive.append(f"{match.stem}.json", json.dumps(record.to_json()) + "\n")
+        goal = record.goals[match.seat] if record.goals else None
+        self.results.appendleft(
+            Result(
+                record.match_id, str(match.role), len(record.moves), goal, ending, record.warnings
+            )
+        )
+        for warning in dict.fromkeys(record.warnings):
+            _logger.warning("Match %s: %s", record.match_id, warning)
+        _logger.info(
+            "Match %s: %s%s.", record.match_id, ending, f", goal {goal}" * (goal is not None)
+        )

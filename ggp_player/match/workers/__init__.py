@@ -1,0 +1,1 @@
+"""The processes in which players think, so that one that hangs can be replaced."""

@@ -1,0 +1,113 @@
+"""Make the player for an assignment, in a thinker or in the game master's own process."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from gdl import Game, JointMove, Move, State
+from ggp_player.match.workers.orders import Assignment
+from ggp_player.players import Clock, Decision, Seat
+from ggp_player.players.base import as_decision
+from ggp_player.search.events import (
+    NO_PARENT,
+    Created,
+    Deleted,
+    Event,
+    Moved,
+    Updated,
+    Watcher,
+)
+from ggp_player.view.log_writer import LogWriter
+
+
+class SeatedPlayer:
+    """A player, with the search log that lasts as long as its match."""
+
+    def __init__(self, assignment: Assignment, game: Game, state: State | None = None) -> None:
+        role, spec = assignment.role, assignment.spec
+        self._seeds = random.Random(assignment.seed) if spec.code_hashes else None
+        self._log = self._sketch = None
+        if assignment.log:
+            name = Path(assignment.source).name.removesuffix(".kif")
+            self._log = LogWriter(assignment.log, name, role, spec.label)
+            self._sketch = _Sketch(self._log.watcher, game.role_index(role))
+        watcher = self._sketch.players_watcher if self._sketch else None
+        memory_bytes = assignment.memory.tree_bytes
+        self.seed_globals()
+        seat = Seat(
+            game,
+            role,
+            assignment.seed,
+            memory_bytes,
+            watcher,
+            state,
+            assignment.cores,
+            assignment.chance,
+        )
+        self.player = spec.create(seat)
+
+    def choose(self, state: State, clock: Clock) -> Decision:
+        self.seed_globals()
+        decision = as_decision(self.player.choose(state, clock), self.player.game)
+        if self._sketch:
+            self._sketch.decided(decision)
+        return decision
+
+    def seed_globals(self) -> None:
+        """A user's code may draw from the global generators, and should repeat all the same."""
+        if self._seeds:
+            from ggp_player.search.user_selection import seed_global_generators
+
+            seed_global_generators(self._seeds.getrandbits(32))
+
+    def observe(self, moves: JointMove) -> None:
+        self.player.observe(moves)
+        if self._sketch:
+            self._sketch.moved(moves)
+
+    def leave(self, *, is_over: bool = True) -> None:
+        if self._log:
+            self._log.close(is_over=is_over)
+
+
+class _Sketch:
+    """Draws the played path and the moves weighed, for a player that emits no events itself."""
+
+    def __init__(self, watcher: Watcher, role: int) -> None:
+        self.players_watcher = watcher._replace(receive=self._pass_on)
+        self._send = watcher.receive
+        self._role = role
+        self._is_needed = True
+        self._current = self._last_serial = NO_PARENT
+        self._weighed: dict[Move, int] = {}
+
+    def decided(self, decision: Decision) -> None:
+        if not self._begin():
+            return
+        if decision.confidence is not None:
+            self._send([Updated(self._current, decision.confidence, decision.playouts)])
+        for move, visits, value in decision.best_moves:
+            node = self._weighed[move] = self._create((move,))
+            if value is not None:
+                self._send([Updated(node, value, visits)])
+
+    def moved(self, moves: JointMove) -> None:
+        if self._begin():
+            self._current = self._weighed.pop(moves[self._role], 0) or self._create(moves)
+            self._send([Moved(self._current, moves), *map(Deleted, self._weighed.values())])
+            self._weighed.clear()
+
+    def _pass_on(self, events: Sequence[Event]) -> None:
+        if self._current == NO_PARENT:
+            self._is_needed = False
+            self._send(events)
+
+    def _begin(self) -> bool:
+        if self._is_needed and self._current == NO_PARENT:
+            self._current = self._create(())
+        return self._is_needed
+
+    def _create(self, moves: JointMove) -> int:
+        self._last_serial += 1
+        self._send([Created(self._last_serial, self._current, moves)])
+        return self._last_serial

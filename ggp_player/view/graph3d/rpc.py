@@ -1,0 +1,156 @@
+"""Ubigraph's API over XML-RPC, and two extensions for our own replay tool."""
+
+import json
+import socketserver
+import sys
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
+
+from ggp_player.view.graph3d.graph import Graph
+from ggp_player.view.graph3d.remote import Remote
+
+SUCCESS, FAILURE = 0, -1
+
+_PREFIX = "ubigraph."
+_LARGEST_REQUEST_BYTES = 64 * 2**20
+_BAD_CALL = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
+
+# Each method's parameters. Those in `_TEXT_PARAMETERS` are strings, and the rest integers.
+_PARAMETERS = {
+    "clear": "",
+    "new_vertex": "",
+    "new_vertex_w_id": "id",
+    "new_edge": "x y",
+    "new_edge_w_id": "id x y",
+    **{
+        method.format(kind): parameters
+        for kind in ("vertex", "edge")
+        for method, parameters in {
+            "remove_{}": "id",
+            "set_{}_attribute": "id name value",
+            "new_{}_style": "parent",
+            "new_{}_style_w_id": "id parent",
+            "set_{}_style_attribute": "id name value",
+            "change_{}_style": "id style",
+        }.items()
+    },
+}
+_TEXT_PARAMETERS = ("name", "value")
+
+
+class Api:
+    """Every method by its XML-RPC name. A call that fails returns -1, as in Ubigraph."""
+
+    def __init__(self, graph: Graph, remote: Remote) -> None:
+        self._graph = graph
+        self._drawing = _drawing_methods(graph)
+        self._others: dict[str, Callable[..., Any]] = {
+            "ggp.batch": self.batch,
+            "ggp.sync": remote.sync,
+            "system.listMethods": self._list_methods,
+            "system.methodHelp": self._help,
+            "system.methodSignature": self._signature,
+            "system.multicall": self._multicall,
+        }
+
+    def call(self, method: str, params: Any) -> Any:
+        try:
+            if method.startswith(_PREFIX):
+                with self._graph.lock:
+                    self._graph.version += 1
+                    answer = self._drawing[method.removeprefix(_PREFIX)](*params)
+            else:
+                answer = self._others[method](*params)
+        except _BAD_CALL:
+            return FAILURE
+        return SUCCESS if answer is None else answer
+
+    def batch(self, text: str) -> int:
+        """Carry out a JSON list of [method, argument, ...]. A bad call does not stop the rest."""
+        calls, methods, outcome = json.loads(text), self._drawing, SUCCESS
+        with self._graph.lock:
+            self._graph.version += 1
+            for call in calls:
+                try:
+                    methods[call[0]](*call[1:])
+                except _BAD_CALL:
+                    outcome = FAILURE
+        return outcome
+
+    def _multicall(self, calls: list[dict[str, Any]]) -> list[list[Any]]:
+        """Carry out a list of {methodName, params}, and return each answer in a list of one."""
+        calls = [call if isinstance(call, dict) else {} for call in calls]
+        return [[self.call(str(call.get("methodName")), call.get("params"))] for call in calls]
+
+    def _list_methods(self) -> list[str]:
+        """Return the name of every method."""
+        return sorted([*self._others, *(_PREFIX + name for name in self._drawing)])
+
+    def _help(self, method: str) -> str:
+        """Describe a method."""
+        if method in self._others:
+            return self._others[method].__doc__ or ""
+        return f"{method}({', '.join(_parameters(method))})"
+
+    def _signature(self, method: str) -> list[list[str]] | str:
+        """Return the types of a method's answer and parameters."""
+        if method in self._others:
+            return "undef"
+        types = ["string" if name in _TEXT_PARAMETERS else "int" for name in _parameters(method)]
+        return [["int", *types]]
+
+
+def _parameters(method: str) -> list[str]:
+    return _PARAMETERS[str(method).removeprefix(_PREFIX)].split()
+
+
+def _drawing_methods(graph: Graph) -> dict[str, Callable[..., int | None]]:
+    methods = {name: getattr(graph, name) for name in _PARAMETERS if hasattr(graph, name)}
+    for kind, family in (("vertex", graph.vertices), ("edge", graph.edges)):
+        methods |= {
+            f"set_{kind}_attribute": family.set_attribute,
+            f"new_{kind}_style": family.new_style,
+            f"new_{kind}_style_w_id": family.new_style_w_id,
+            f"set_{kind}_style_attribute": family.set_style_attribute,
+            f"change_{kind}_style": family.change_style,
+        }
+    return methods
+
+
+class _Handler(SimpleXMLRPCRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self) -> None:  # noqa: N802
+        length = self.headers.get("Content-Length", "")
+        # A browser puts Origin on every POST, and no XML-RPC library does.
+        if "Origin" in self.headers:
+            self.send_error(HTTPStatus.FORBIDDEN, "web pages may not call this server")
+        elif not length.isdecimal():
+            self.send_error(HTTPStatus.LENGTH_REQUIRED)
+        elif float(length) > _LARGEST_REQUEST_BYTES:
+            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        elif not self.is_rpc_path_valid():
+            # This also hangs up, or the unread body would be taken for another request.
+            self.send_error(HTTPStatus.NOT_FOUND)
+        else:
+            super().do_POST()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class RpcServer(socketserver.ThreadingMixIn, SimpleXMLRPCServer):
+    daemon_threads = True
+
+    def __init__(self, api: Api, host: str, port: int) -> None:
+        super().__init__((host, port), _Handler, logRequests=False)
+        self._api = api
+
+    def _dispatch(self, method: str, params: Any) -> Any:
+        return self._api.call(method, params)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)

@@ -1,0 +1,63 @@
+"""Serve the page, with the match that the settings ask for already on its table."""
+
+import contextlib
+import logging
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from ggp_player.catalogue import read_game
+from ggp_player.errors import UsageError
+from ggp_player.match.master import fill_seats
+from ggp_player.match.record import MatchRecord
+from ggp_player.players import parse_spec
+from ggp_player.web.app import create_app
+from ggp_player.web.lobby import Lobby
+from ggp_player.web.seats import GuestList
+from ggp_player.web.settings import PlaySettings
+from ggp_player.web.watching import SearchWindow
+
+
+@contextlib.contextmanager
+def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
+    """Yield a server that is listening. Call its `serve_forever`."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        lobby = Lobby(Path(settings.record_dir), GuestList(settings.players))
+        window = SearchWindow()
+        stack.callback(lobby.close)
+        stack.callback(window.close)
+        app = create_app(lobby, window, settings, _first_match(lobby, settings))
+        port = listener.getsockname()[1]
+        server = make_server(settings.host, port, app, threaded=True, fd=listener.fileno())
+        stack.callback(server.server_close)
+        yield server
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {host}:{port}: {error.strerror}; see --port") from None
+
+
+def _first_match(lobby: Lobby, settings: PlaySettings) -> str | None:
+    if settings.record:
+        fields = MatchRecord.load(settings.record).to_json()
+        table = lobby.open_copy(fields, settings.record, settings.play_clock)
+        if settings.players:
+            with table.changed:
+                table.reseat(fill_seats(table.match.rulesheet, lobby.guests.trusted))
+        return table.id
+    if settings.game is None:
+        return None
+    rulesheet = read_game(settings.game)
+    lobby.adopt_board(rulesheet)
+    first = "human" if settings.games == 1 else "uct"
+    usual = list(map(parse_spec, [first, *["uct"] * (rulesheet.seat_count - 1)]))
+    players = lobby.guests.trusted or usual
+    return lobby.start(rulesheet, players, settings.play_clock, settings.games, settings.seed).id

@@ -1,0 +1,77 @@
+import math
+import os
+import signal
+import time
+import uuid
+
+import pytest
+from support import NEVER_GROUNDS, ggp, ggp_json
+
+import gdl
+from gdl.checks.comparison import first_difference
+from ggp_player.catalogue import load_game, read_game
+from ggp_player.players import Clock, Seat, parse_spec
+from ggp_player.search.events import Created, Watcher
+
+
+def test_auto_answers_on_prolog_and_then_on_the_circuit():
+    with load_game("tictactoe") as game, load_game("tictactoe", "prolog") as reference:
+        state = game.next_state(game.initial_state, ["(mark 1 1)", "noop"])
+        assert game.best_engine(math.inf).engine == game.engine == "circuit"
+        assert len(game.legal_moves(state, "oplayer")) == 8
+        assert not game.is_terminal(game.state([*state, "(never reached)"]))
+        assert first_difference(reference, game, playouts=2) is None
+
+
+def test_the_engine_switches_in_mid_match(kernels):
+    """The builder is frozen for the first three turns, so that the switch cannot come early."""
+    never_seen = gdl.parse(f"{read_game('connect_four').kif} (built {uuid.uuid4().hex})")
+    with gdl.load(never_seen, "auto") as game:
+        builder = game._build._child.pid
+        os.kill(builder, signal.SIGSTOP)
+        events = []
+        seat = Seat(game, game.roles[0], seed=1, watcher=Watcher(events.extend))
+        player = parse_spec("uct").create(seat)
+        state, engines = game.initial_state, []
+        while not game.is_terminal(state):
+            if len(engines) == 3:
+                os.kill(builder, signal.SIGCONT)
+                game.best_engine(math.inf)
+            decision = player.choose(state, Clock(time.monotonic() + 0.1))
+            moves = decision.move, game.legal_moves(state, "yellow")[0]
+            engines.append(decision.engine)
+            state = game.next_state(state, moves)
+            player.observe(moves)
+    assert engines == ["prolog"] * 3 + ["circuit"] * (len(engines) - 3)
+    assert game.goals(state) == (100, 0)
+    assert [event.parent for event in events if isinstance(event, Created)].count(0) == 1
+
+
+@pytest.mark.parametrize(
+    ("limits", "cause"),
+    [(gdl.BuildLimits(seconds=0.2), "more than 0.2 s"), (gdl.BuildLimits(megabytes=99), "99 MB")],
+)
+def test_a_build_past_its_cap_is_refused_by_name_but_auto_plays_on(limits, cause, caplog):
+    rulesheet = gdl.parse(NEVER_GROUNDS)
+    with pytest.raises(gdl.EngineError, match=cause):
+        gdl.load(rulesheet, "circuit", limits=limits)
+    with gdl.load(rulesheet, "auto", limits=limits) as game:
+        assert game.best_engine(math.inf).engine == "prolog"
+        assert len(game.legal_moves(game.initial_state, "counter")) == 2
+    assert "Staying on Prolog" in caplog.text
+
+
+def test_without_prolog_the_circuit_plays_alone(tmp_path, kernels):
+    players = ["--player", "uct:iterations=100", "--player", "random"]
+    record = ggp_json("match", "tictactoe", *players, env={"PATH": str(tmp_path)})
+    assert {search["engine"] for turn in record["searches"] for search in turn} == {"circuit"}
+
+
+def test_a_game_that_needs_prolog_says_how_to_install_it(tmp_path):
+    path = tmp_path / "counter.kif"
+    path.write_text(NEVER_GROUNDS)
+    players = ["--player", "uct:iterations=10", "--memory", 600]
+    result = ggp("match", path, *players, env={"PATH": str(tmp_path)})
+    assert result.returncode == 1
+    assert "This game needs Prolog" in result.stderr
+    assert "swi-prolog-nox" in result.stderr

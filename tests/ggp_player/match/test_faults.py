@@ -1,0 +1,268 @@
+"""Whatever goes wrong around the server, the match finishes legally."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from support import FOUR_STEPS, NEVER_GROUNDS, bundled, serving
+
+import gdl
+from gdl.terms import kif_list
+from ggp_player.catalogue import read_game
+from ggp_player.match.clocks import SafetyMargin
+from ggp_player.match.record import MatchRecord
+from ggp_player.protocol import client, connections, messages
+from ggp_player.protocol.server import MAX_MESSAGE_BYTES
+
+TICTACTOE = read_game("tictactoe").kif
+
+
+def say(server, text):
+    return client.send(getattr(server, "url", server), messages.parse_message(text), seconds=60)
+
+
+def request(text):
+    return f"POST / HTTP/1.0\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode()
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.01)
+
+
+def saved_record(folder):
+    wait_until(lambda: any(path.read_text().endswith("\n") for path in folder.glob("*.json")))
+    (path,) = folder.glob("*.json")
+    return MatchRecord.load(path)
+
+
+@pytest.fixture
+def server(tmp_path, kernels):
+    with serving("uct:engine=prolog", record_folder=tmp_path, margin=1.5) as server:
+        yield server
+
+
+def play_to_the_end(server, folder, ask):
+    """Referee tic-tac-toe, always overruling the player. `ask` sends a turn's PLAY."""
+    game = bundled("tictactoe", "prolog")
+    assert say(server, f"(START m xplayer ({TICTACTOE}) 3 3)") == "ready"
+    wait_until(lambda: all(link.engine for link in server.host.supervisor.links))
+    state, last, played = game.initial_state, "NIL", []
+    while not game.is_terminal(state):
+        reply = ask(len(played), f"(PLAY m {last})")
+        assert gdl.parse_term(reply) in game.legal_moves(state, "xplayer")
+        moves = [legal[0] for legal in game.all_legal_moves(state)]
+        state, last = game.next_state(state, moves), kif_list(moves)
+        played.append(list(map(str, moves)))
+    assert say(server, f"(STOP m {last})") == "done"
+    record = saved_record(folder)
+    assert (record.moves, record.goals) == (played, list(game.goals(state)))
+    assert record.state(-1) == state
+    return record
+
+
+@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize("victim", ["thinker", "prolog"])
+def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
+    supervisor = server.host.supervisor
+
+    def ask(turn, message):
+        if turn == 6:  # By now it must have recovered.
+            wait_until(lambda: not harmed or not harmed[0].is_running())
+            wait_until(lambda: len(supervisor.thinker.positions) == turn)
+        with ThreadPoolExecutor(1) as pool:
+            reply = pool.submit(say, server, message)
+            if turn == 0:
+                wait_until(lambda: supervisor.thinker.offer)
+                thinker = psutil.Process(supervisor.thinker.pid)
+                harmed.append(thinker if victim == "thinker" else thinker.children()[0])
+                harmed[0].send_signal(harm)
+            return reply.result()
+
+    harmed = []
+    record = play_to_the_end(server, tmp_path, ask)
+    assert record.searches[6][0]["source"] == "player"
+    assert record.searches[6][0]["nodes"] > 1
+
+
+@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_every_engine_is_harmed_at_once(tmp_path, kernels, harm):
+    with serving("uct:engine=prolog,iterations=50") as server:
+        say(server, f"(START m oplayer ({TICTACTOE}) 30 30)")
+        for link in server.host.supervisor.links:
+            psutil.Process(link.pid).send_signal(harm)
+        assert say(server, "(PLAY m ((mark 1 1) noop))").startswith("(mark")
+
+
+def test_a_player_that_hangs_is_restarted(tmp_path, kernels):
+    (tmp_path / "my.py").write_text(
+        "import time\nfrom ggp_player.players import Player\nclass Hangs(Player):\n"
+        "    def choose(self, state, clock):\n"
+        "        time.sleep(1000 * ('(step 0)' in map(str, state)))\n        return 'go'\n"
+    )
+    with serving(f"{tmp_path}/my.py:Hangs:engine=circuit") as server:
+        supervisor = server.host.supervisor
+        hung = supervisor.thinker
+        say(server, f"(START m a ((role a) (legal a go) {FOUR_STEPS}) 30 2)")
+        assert say(server, "(PLAY m NIL)") == "go"
+        assert server.host.match.reply.source == "fallback"
+        wait_until(lambda: supervisor.thinker is not hung and supervisor.thinker.engine)
+        assert say(server, "(PLAY m (go))") == "go"
+        assert server.host.match.reply.source == "player"
+
+
+def test_messages_are_repeated_and_overlap(server, tmp_path):
+    def ask(turn, message):
+        with ThreadPoolExecutor(3) as pool:
+            return list(pool.map(say, [server] * 3, [message] * 3))[turn % 3]
+
+    play_to_the_end(server, tmp_path, ask)
+
+
+def test_connections_are_dropped_and_stalled(server, tmp_path):
+    stalled = []
+
+    def ask(turn, message):
+        if turn in (1, 2):
+            with socket.create_connection(server.server_address) as dropped:
+                dropped.sendall(request(message) if turn == 1 else request(message)[:-3])
+        for _ in range(connections.MAX_CONNECTIONS // 2):
+            stalled.append(socket.create_connection(server.server_address))
+            stalled[-1].sendall(request(message)[:-5])
+        return say(server, message)
+
+    try:
+        play_to_the_end(server, tmp_path, ask)
+        assert b"503" in stalled[0].recv(1000)
+    finally:
+        for connection in stalled:
+            connection.close()
+
+
+def test_an_illegal_move_from_the_master_is_followed(server, tmp_path):
+    say(server, f"(START m xplayer ({TICTACTOE}) 3 3)")
+    say(server, "(PLAY m ((mark 1 1) (mark 1 2)))")
+    assert say(server, "(PLAY m (noop (mark 2 2)))").startswith("(mark")
+    say(server, "(ABORT m)")
+    record = saved_record(tmp_path)
+    assert gdl.parse_term("(cell 2 2 o)") in record.state(2)
+    assert "the master's move is followed" in record.warnings[0]
+
+
+def test_with_no_engine_a_guess_goes_out_and_is_recorded(server, tmp_path):
+    say(server, f"(START m a ((role a) (legal a Wait) {FOUR_STEPS}) 3 0.1)")
+    for link in server.host.supervisor.links:
+        psutil.Process(link.pid).suspend()
+    assert say(server, "(PLAY m NIL)") == "Wait"
+    say(server, "(STOP m (wait))")
+    assert saved_record(tmp_path).searches[0][0]["source"] == "guess"
+
+
+def test_rules_that_give_no_move_get_a_reply(server):
+    say(server, f"(START m a ((role a) (<= (legal a go) (true never)) {FOUR_STEPS}) 3 30)")
+    assert say(server, "(PLAY m NIL)") == "go"
+
+
+def test_grounding_that_never_ends_costs_no_move(kernels):
+    with serving("uct:engine=circuit", memory_megabytes=900) as server:
+        assert say(server, f"(START m counter ({NEVER_GROUNDS}) 1 30)") == "ready"
+        assert say(server, "(PLAY m NIL)") in ("up", "stay")
+        assert server.host.match.reply.source == "fallback"
+
+
+def test_a_player_that_outgrows_the_memory_setting_is_restarted(tmp_path, kernels):
+    (tmp_path / "my.py").write_text(
+        "import time\nfrom ggp_player.players import Player\nclass Hog(Player):\n"
+        "    def choose(self, state, clock):\n"
+        "        self.hoard = b'x' * 600 * 2**20\n        return 'go'\n"
+    )
+    with serving(f"{tmp_path}/my.py:Hog:engine=prolog", memory_megabytes=600) as server:
+        say(server, f"(START m a ((role a) (legal a go) {FOUR_STEPS}) 30 30)")
+        assert say(server, "(PLAY m NIL)") == "go"
+        wait_until(lambda: server.host.supervisor.incidents)
+        assert "outgrown the memory setting" in server.host.supervisor.incidents[0]
+        assert say(server, "(PLAY m (go))") == "go"
+
+
+def test_limits_get_a_refusal_and_the_server_stays_up(server):
+    for text, reason in [("(" * 5000, b"nested"), ("x" * (MAX_MESSAGE_BYTES + 1), b"at most")]:
+        with socket.create_connection(server.server_address) as connection:
+            connection.sendall(request(text))
+            assert reason in connection.makefile("rb").read()
+    assert say(server, "(PING)") == "available"
+
+
+def test_a_match_id_stays_text_in_file_names_and_on_the_status_page(server, tmp_path):
+    def page(path=""):
+        with urllib.request.urlopen(f"{server.url}/{path}") as response:
+            return response.read().decode()
+
+    say(server, f"(START ../<b>m oplayer ({TICTACTOE}) 2 30)")
+    say(server, "(PLAY ../<b>m NIL)")
+    assert "is playing" in page()
+    assert "../&lt;b&gt;m" in page()
+    say(server, "(ABORT ../<b>m)")
+    assert json.loads(page("status.json"))["results"][0]["ending"] == "aborted"
+    assert saved_record(tmp_path).match_id == "../<b>m"
+    (transcript,) = tmp_path.glob("*-____b_m.txt")
+    lines = [line.split(maxsplit=2) for line in transcript.read_text().splitlines()[1:]]
+    assert [text for _, way, text in lines if way == ">"] == ["ready", "noop", "aborted"]
+    assert [float(line[0]) for line in lines] == sorted(float(line[0]) for line in lines)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_move_still_sends_the_move_and_leaves_a_record(stop, tmp_path, kernels):
+    command = [sys.executable, "-m", "ggp_player", "serve", "--port=0", f"--record-dir={tmp_path}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().split()[-1]
+            assert "Other machines cannot reach it" in process.stdout.readline()
+            say(url, f"(START m xplayer ({TICTACTOE}) 2 50)")
+            with ThreadPoolExecutor(1) as pool:
+                reply = pool.submit(say, url, "(PLAY m ((mark 1 1) noop))")
+                assert reply.result() == "noop"
+                reply = pool.submit(say, url, "(PLAY m (noop (mark 2 2)))")
+                status = f"{url}/status.json"
+                wait_until(lambda: json.load(urllib.request.urlopen(status))["match"]["turn"] == 3)
+                children = psutil.Process(process.pid).children(recursive=True)
+                process.send_signal(stop)
+                assert reply.result().startswith("(mark")
+            assert process.wait() == 0
+        finally:
+            process.kill()
+    assert saved_record(tmp_path).is_aborted
+    assert not [child for child in children if child.is_running() and child.status() != "zombie"]
+
+
+def test_the_margin_follows_the_delay():
+    margin = SafetyMargin(0.5)
+    assert margin.deadline(received=100, clock=10) == 109.5
+    margin.note_delay(0.3)
+    assert margin.seconds == pytest.approx(1.1)
+    assert margin.deadline(received=100, clock=1) == 100.5
+    for _ in range(200):
+        margin.note_delay(0.01)
+    assert margin.seconds == pytest.approx(0.52)
+    margin.note_overruled()
+    assert margin.seconds == pytest.approx(0.77)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")
+def test_the_time_that_a_request_waits_to_be_accepted_is_known():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as sender,
+    ):
+        began = time.monotonic()
+        sender.sendall(b"POST")
+        time.sleep(0.3)
+        with listener.accept()[0] as accepted:
+            queued = connections.measure_delays(accepted).queued
+    assert 0.2 < queued < time.monotonic() - began + 0.05

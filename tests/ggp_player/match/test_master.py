@@ -1,0 +1,85 @@
+import socket
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support import FOUR_STEPS, bundled, running
+
+import gdl
+from ggp_player.errors import UsageError
+from ggp_player.match.master import MatchSettings, play_match
+from ggp_player.match.record import MatchRecord
+
+WHOLE_SECONDS = MatchSettings(start_clock=1, play_clock=1, seed=1)
+
+
+def walk(rules="(legal a go) (goal a 100)"):
+    return gdl.parse(f"(role a) {rules} {FOUR_STEPS}")
+
+
+def test_the_record_alone_reopens_the_match(tmp_path):
+    players = ["uct:iterations=50", "plain:iterations=20", "random"]
+    play_match("three_in_line", players, MatchSettings(seed=5)).save(tmp_path / "match.json")
+    record = MatchRecord.load(tmp_path / "match.json")
+    with gdl.load(record.rulesheet(), "prolog") as game:
+        state = game.initial_state
+        for turn, moves in enumerate(record.joint_moves()):
+            assert record.state(turn) == state
+            state = game.next_state(state, moves)
+        assert list(game.goals(state)) == record.goals
+    assert record.rules_hash == bundled("three_in_line").rulesheet.digest
+    assert len(record.errors) == len(record.states) == len(record.moves) + 1
+    assert record.players[1] == "plain:c=40,iterations=20,engine=auto"
+    assert [search["playouts"] for search in record.searches[0]] == [50, 0, 0]
+    assert play_match("three_in_line", players, MatchSettings(seed=5)).moves == record.moves
+
+
+def test_a_record_from_a_later_version_is_refused():
+    with pytest.raises(UsageError, match="has format 99"):
+        MatchRecord.from_json({"formatVersion": 99})
+
+
+def test_local_players_think_on_fractional_clocks(kernels):
+    settings = MatchSettings(start_clock=3, play_clock=0.3)
+    record = play_match("goofspiel", ["uct:engine=circuit", "uct:engine=prolog"], settings)
+    assert not any(map(any, record.errors))
+    assert [search["engine"] for search in record.searches[0]] == ["circuit", "prolog"]
+    assert all(search["playouts"] for search in record.searches[0])
+
+
+def test_a_bad_remote_player_is_recorded_and_substituted():
+    replies = ["ready", "( GO )", "stop", "(((", None, "done"]
+
+    class Scripted(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            if (reply := replies.pop(0)) is None:
+                time.sleep(2.5)
+            else:
+                self.wfile.write(
+                    f"HTTP/1.0 200 OK\nContent-Length: {len(reply)}\n\n{reply}".encode()
+                )
+
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), Scripted)) as server:
+        record = play_match(walk(), [f"http://127.0.0.1:{server.server_port}"], WHOLE_SECONDS)
+    assert record.errors == [[""], [""], ["IL stop"], ["IL ((("], ["TO"]]
+    assert record.moves == [["go"]] * 4
+    assert not replies
+
+
+def test_an_absent_remote_player_is_recorded_and_substituted():
+    with socket.socket() as never_listens:
+        never_listens.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{never_listens.getsockname()[1]}"
+        record = play_match(walk(), [url], WHOLE_SECONDS)
+    assert record.errors == [["CE"]] * 5
+    assert record.goals == [100]
+
+
+def test_faulty_rules_are_played_as_far_as_they_go():
+    record = play_match(walk("(legal a go) (goal a 20) (goal a 80)"), ["uct:iterations=9"])
+    assert record.goals == [20]
+    assert "several goals" in record.warnings[0]
+    record = play_match(walk("(<= (legal a go) (true (step 0)))"), ["random"])
+    assert record.is_aborted
+    assert record.moves == [["go"]]

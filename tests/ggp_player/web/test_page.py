@@ -1,0 +1,267 @@
+"""`ggp play` in Chromium, played by clicking as a person would."""
+
+import contextlib
+import json
+import re
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import bundled
+
+from ggp_player.catalogue import find_game
+from ggp_player.web.server import play_server
+from ggp_player.web.settings import PlaySettings
+
+PATIENCE_MILLISECONDS = 45_000
+MARKUP = "<img/src=x/id=injected>"
+
+# Black is left without a move after the eighth, and has none to the end.
+OTHELLO_WITH_A_PASS = ["d 3", "c 3", "b 3", "b 2", "f 5", "a 3", "a 1", "c 1"]
+
+
+@contextlib.contextmanager
+def serving(**settings):
+    with play_server(PlaySettings(**settings)) as server:
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=PATIENCE_MILLISECONDS)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, kernels):
+    with serving(record_dir=str(tmp_path_factory.mktemp("matches")), play_clock=0.1, seed=1) as url:
+        yield url
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must raise no error, and ask for nothing from outside."""
+    with browser.new_context(viewport={"width": 1200, "height": 850}) as context:
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        page, urls, errors = context.new_page(), [], []
+        context.on("request", lambda request: urls.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "blob:"))] == []
+    assert errors == []
+
+
+def start(page, site, game, *players, games=1, seconds=0.1):
+    page.goto(f"{site}/new")
+    if isinstance(game, str):
+        page.get_by_role("button", name=game, exact=True).click()
+    else:
+        page.get_by_label("Load a rulesheet").set_input_files(game)
+        expect(page.locator("[aria-pressed=true]")).to_contain_text(game.name, ignore_case=True)
+    for seat, player in enumerate(players):
+        page.locator("select").nth(seat).select_option(player)
+    page.get_by_label("Seconds a move").fill(str(seconds))
+    page.get_by_label("Games in a row").fill(str(games))
+    page.get_by_role("button", name="Start").click()
+    page.wait_for_url("**/matches/*")
+
+
+def spot(page, key):
+    return page.locator(f'.board [data-key="{key}"]')
+
+
+def wait_for_turn(page, turn):
+    expect(page.get_by_label("Turn", exact=True)).to_have_value(str(turn))
+
+
+def click_through(page, *squares, after=0):
+    for turn, square in enumerate(squares, start=after + 1):
+        spot(page, square).click()
+        wait_for_turn(page, turn)
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save").click()
+    return download.value.path()
+
+
+def test_a_whole_game_of_othello_with_a_pass(page, site):
+    start(page, site, "Othello", "human", "human")
+    expect(page.locator(".square.legal")).to_have_count(4)
+    click_through(page, *OTHELLO_WITH_A_PASS)
+    expect(page.locator(".square.last")).to_have_attribute("data-key", "c 1")
+    expect(page.locator(".board .moves button")).to_have_text(["pass"])
+    turn = len(OTHELLO_WITH_A_PASS)
+    while "Game over" not in page.get_by_role("status").inner_text():
+        page.locator(".square.legal, button[data-key=pass]").first.click()
+        wait_for_turn(page, turn := turn + 1)
+
+    game = bundled("othello")
+    state, record = game.initial_state, json.loads(saved(page).read_text())
+    for moves in record["moves"]:
+        state = game.next_state(state, moves)
+    assert game.is_terminal(state)
+    assert record["moves"][8] == ["pass", "noop"]
+    discs = [sum(f.args[2:] == (role,) for f in state) for role in game.roles]
+    expect(page.locator(".score")).to_have_text(list(map(str, discs)))
+
+
+def test_a_bundled_model_is_offered_for_its_own_game_and_plays(page, site):
+    page.goto(f"{site}/new")
+    offered = page.locator("select").first.locator("option")
+    page.get_by_role("button", name="Yahtzee", exact=True).click()
+    expect(offered).to_contain_text(["optimal", "net"])
+    page.get_by_role("button", name="Connect four", exact=True).click()
+    expect(offered.filter(has_text="net")).to_have_count(0)
+
+    start(page, site, "Othello", "net", "uct:model=othello", seconds=0.02)
+    expect(page.get_by_role("status")).to_contain_text("Game over")
+    assert not any(map(any, json.loads(saved(page).read_text())["errors"]))
+
+
+def test_an_abalone_push_and_a_sideways_move(page, site):
+    start(page, site, "Abalone belgian daisy", "human", "human")
+    for cell in ("b1", "b3", "b4"):
+        spot(page, cell).click()
+    expect(page.get_by_role("alert")).to_have_text("Those marbles cannot move to b4.")
+    spot(page, "b3").click()
+    for turn, cells in enumerate([("c2", "c3", "d3"), ("b6", "c7"), ("b1", "b3", "b4")], start=1):
+        for cell in cells:
+            spot(page, cell).click()
+        wait_for_turn(page, turn)
+    expect(page.locator(".played li")).to_contain_text(
+        ["shift c 2 c 3 nw", "push b 6 ne", "push b 1 e"]
+    )
+    for cell in ("d2", "d3", "b4"):
+        expect(spot(page, cell).locator(".black")).to_be_visible()
+    for cell in ("b5", "b6"):
+        expect(spot(page, cell).locator(".white")).to_be_visible()
+
+
+def test_a_yahtzee_turn(page, site):
+    def faces():
+        return [die.locator("span").count() for die in page.locator(".die").all()]
+
+    start(page, site, "Yahtzee", "human")
+    wait_for_turn(page, 5)
+    kept = faces()[3:]
+    for key in ("die 3", "die 4", "roll"):
+        spot(page, key).click()
+    wait_for_turn(page, 9)
+    assert all(faces().count(face) >= kept.count(face) for face in kept)
+    expect(page.locator(".die.kept")).to_have_count(2)
+    spot(page, "roll").click()
+    wait_for_turn(page, 13)
+    total = sum(faces())
+    expect(spot(page, "chance")).to_contain_text(f"+{total}")
+    spot(page, "chance").click()
+    wait_for_turn(page, 19)
+    expect(page.locator(".score")).to_have_text(str(total))
+    spot(page, "chance").click()
+    expect(page.get_by_role("alert")).to_have_text("That box is filled.")
+
+
+def test_a_corpus_game_is_played_on_an_inferred_board(page, site, shared):
+    start(page, site, shared / "corpus" / "breakthroughSmall.kif", "human", "random")
+    expect(page.locator(".square")).to_have_count(36)
+    spot(page, "2 2").click()
+    spot(page, "2 3").click()
+    wait_for_turn(page, 2)
+    expect(page.locator(".played li").first).to_contain_text("move 2 2 2 3")
+
+
+def test_a_corpus_game_without_a_grid_is_played_from_its_list(page, site, shared):
+    start(page, site, shared / "corpus" / "nim1.kif", "human", "human")
+    expect(page.locator(".facts")).to_contain_text("heap")
+    turn = 0
+    while "Game over" not in page.get_by_role("status").inner_text():
+        page.locator(".moves button").first.click()
+        wait_for_turn(page, turn := turn + 1)
+    assert json.loads(saved(page).read_text())["isCompleted"]
+
+
+def test_the_keyboard_plays_against_the_computer_with_a_hint_and_undo(page, site):
+    start(page, site, "Tictactoe", "human", "uct", seconds=10)
+    expect(page.get_by_role("status")).to_have_text("Your move as xplayer")
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    wait_for_turn(page, 2)
+    expect(spot(page, "2 2")).to_be_focused()
+    expect(page.get_by_text("Confidence of oplayer")).to_be_visible()
+    page.get_by_role("button", name="Hint").press("Enter")
+    expect(page.locator(".square.hinted")).to_have_count(1)
+    page.get_by_role("button", name="Undo").press("Enter")
+    wait_for_turn(page, 0)
+    expect(page.locator(".piece")).to_have_count(0)
+
+    link = page.get_by_role("link", name="Watch the search in 3D").get_attribute("href")
+    assert "viser" in page.request.get(site + link).text().lower()
+
+
+def test_a_reload_a_second_tab_and_an_illegal_click_lose_nothing(page, site):
+    start(page, site, "Connect four", "human", "human")
+    click_through(page, "4 6", "4 6")
+    page.reload()
+    wait_for_turn(page, 2)
+    second = page.context.new_page()
+    second.goto(page.url)
+    click_through(second, *["4 6"] * 4, after=2)
+    wait_for_turn(page, 6)
+    spot(page, "4 1").click()
+    expect(page.get_by_role("alert")).to_have_text("There is no legal move at 4 1.")
+    expect(page.locator(".piece")).to_have_count(6)
+
+
+def test_a_match_outlives_its_server(page, tmp_path, kernels):
+    with serving(game="tictactoe", players=("human", "human"), record_dir=str(tmp_path)) as url:
+        page.goto(url)
+        click_through(page, "1 1", "2 2")
+    with serving(record_dir=str(tmp_path)) as url:
+        page.goto(url)
+        page.get_by_role("link", name="Tictactoe").click()
+        wait_for_turn(page, 2)
+        click_through(page, "3 3", after=2)
+
+
+def test_a_stored_record_is_stepped_through(page, site):
+    start(page, site, "Tictactoe", "human", "human")
+    click_through(page, "1 1", "2 2", "3 3")
+    record = saved(page)
+    page.goto(f"{site}/new")
+    page.get_by_label("Open a match record").set_input_files(record)
+    for button, pieces in [("First turn", 0), ("Next turn", 1), ("Last turn", 3)]:
+        page.get_by_role("button", name=button).click()
+        expect(page.locator(".piece")).to_have_count(pieces)
+
+
+def test_games_in_a_row_keep_a_tally(page, site):
+    start(page, site, "Tictactoe", "minimax", "random", games=5)
+    expect(page.get_by_text("Tally after 5 of 5 games")).to_be_visible()
+    ours, theirs = (
+        row.locator("td").all_inner_texts() for row in page.locator(".tally tr").all()[1:]
+    )
+    assert sum(map(int, ours[1:4])) == 5
+    assert ours[1:4] == theirs[3:0:-1]
+
+
+def test_a_broken_rulesheet_is_explained_and_names_stay_text(page, site, tmp_path):
+    rules = find_game("goofspiel").read_text().replace("north", MARKUP)
+    (broken := tmp_path / "broken.kif").write_text(rules + "\n(<= (p ?x)")
+    page.goto(f"{site}/new")
+    page.get_by_label("Load a rulesheet").set_input_files(broken)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"broken\.kif:\d+", re.I))
+
+    (sound := tmp_path / "sound.kif").write_text(rules, encoding="utf-16")
+    start(page, site, sound, "human", "random")
+    page.locator(".moves button").first.click()
+    expect(page.locator(".played")).to_contain_text(MARKUP)
+    assert page.locator("img").count() == 0

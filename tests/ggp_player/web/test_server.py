@@ -1,0 +1,200 @@
+"""What `ggp play` accepts and refuses, through its routes and its settings."""
+
+import base64
+import json
+import time
+
+import pytest
+from support import ROOT, bundled, ggp, serving
+
+import gdl
+from ggp_player.boards.grids import infer_grid
+from ggp_player.errors import UsageError
+from ggp_player.web.app import create_app
+from ggp_player.web.lobby import Lobby
+from ggp_player.web.positions import sample_positions
+from ggp_player.web.seats import HUMAN, GuestList
+from ggp_player.web.settings import PlaySettings, read_settings
+from ggp_player.web.watching import SearchWindow
+
+TWO_PEOPLE = {"game": "tictactoe", "players": ["human", "human"]}
+
+
+@pytest.fixture
+def open_site(tmp_path, kernels):
+    lobbies = []
+
+    def open_site(*trusted):
+        lobbies.append(Lobby(tmp_path / "matches", GuestList(trusted)))
+        return create_app(lobbies[-1], SearchWindow(), PlaySettings()).test_client()
+
+    yield open_site
+    for lobby in lobbies:
+        lobby.close()
+
+
+@pytest.fixture
+def site(open_site):
+    return open_site()
+
+
+def start(site, fields=TWO_PEOPLE):
+    return f"/api/matches/{site.post('/api/matches', json=fields).json['id']}"
+
+
+def open_record(site, fields):
+    content = base64.b64encode(json.dumps(fields).encode()).decode()
+    return site.post("/api/records", json={"name": "match.json", "content": content})
+
+
+def view_when(site, match, condition):
+    deadline, view = time.monotonic() + 60, site.get(match).json
+    while not condition(view):
+        assert time.monotonic() < deadline, view
+        view = site.get(match, query_string={"after": view["version"]}).json
+    return view
+
+
+def move(site, match, text):
+    view = view_when(site, match, lambda view: view["asked"])
+    fields = {"stamp": view["stamp"], "seat": view["asked"]["seat"], "move": text}
+    answer = site.post(f"{match}/move", json=fields)
+    if answer.status_code == 200:
+        view_when(site, match, lambda later: later["turns"] > view["turns"])
+    return answer
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://example.com"},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:1"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Host": "rebound.example.com"},
+    ],
+)
+def test_other_sites_can_neither_act_nor_look(site, headers):
+    assert site.post("/api/matches", json=TWO_PEOPLE, headers=headers).status_code == 403
+    assert site.get("/api/lobby", headers=headers).status_code == 403
+    assert site.get("/api/lobby").json["recent"] == []
+
+
+def test_a_form_cannot_post_and_no_page_can_frame_ours(site):
+    form = site.post("/api/matches", data=json.dumps(TWO_PEOPLE), content_type="text/plain")
+    assert form.status_code == 415
+    assert "frame-ancestors 'none'" in site.get("/").headers["Content-Security-Policy"]
+
+
+def test_a_stale_or_illegal_move_changes_nothing(site):
+    match = start(site)
+    stamp = site.get(match).json["stamp"]
+    move(site, match, "(mark 1 1)")
+    stale = site.post(f"{match}/move", json={"stamp": stamp, "seat": 1, "move": "(mark 2 2)"})
+    assert (stale.status_code, "another tab" in stale.json["error"]) == (409, True)
+    assert move(site, match, "(mark 1 1)").json["error"] == "(mark 1 1) is not legal for oplayer"
+    assert site.get(f"{match}/record").json["moves"] == [["(mark 1 1)", "noop"]]
+
+
+def test_code_runs_only_if_the_command_line_named_it(open_site, tmp_path):
+    mark, spec = tmp_path / "ran", f"{tmp_path / 'my.py'}:Mine"
+    (tmp_path / "my.py").write_text(
+        f"open({str(mark)!r}, 'w').close()\n"
+        "from ggp_player.players import Player\n"
+        "class Mine(Player):\n"
+        "    def choose(self, state, clock): return 1 / 0\n"
+    )
+    site = open_site()
+    for named in (
+        spec,
+        f"uct:select={spec}",
+        "uct:select=a://my.py:f",
+        f"greedy:weights={tmp_path / 'my.txt'}",
+    ):
+        answer = site.post("/api/matches", json=TWO_PEOPLE | {"players": [named, "human"]})
+        assert "cannot name your own files" in answer.json["error"]
+    record = site.get(f"{start(site)}/record").json | {"playerNamesFromHost": [spec, "http://x:1"]}
+    opened = site.get(f"/api/matches/{open_record(site, record).json['id']}").json
+    assert [seat["spec"] for seat in opened["seats"]] == ["human", "human"]
+    assert not mark.exists()
+
+    site = open_site(spec)
+    match = start(site, TWO_PEOPLE | {"players": [spec, "human"]})
+    assert "ZeroDivisionError" in view_when(site, match, lambda view: view["isPaused"])["notice"]
+    site.post(f"{match}/players", json={"players": ["random", "random"]})
+    assert view_when(site, match, lambda view: view["isOver"])["turns"] >= 5
+
+
+def test_a_remote_player_follows_an_undo(site):
+    with serving("random") as server:
+        match = start(site, TWO_PEOPLE | {"players": ["human", server.url]})
+        for square in ("1 1", "2 2"):
+            move(site, match, f"(mark {square})")
+            view = view_when(site, match, lambda view: view["turns"] == 2)
+            assert (view["notice"], view["played"][0]["text"]) == ("", f"(mark {square})")
+            site.post(f"{match}/undo", json={"stamp": view["stamp"]})
+
+
+def test_records_of_the_first_release_open_and_damaged_ones_are_explained(site):
+    record = json.loads(next((ROOT / "tests" / "stored").glob("*record*.json")).read_text())
+    view = site.get(f"/api/matches/{open_record(site, record).json['id']}").json
+    assert (view["turns"], view["isOver"]) == (len(record["moves"]), True)
+    assert "damaged moves" in open_record(site, record | {"moves": 7}).json["error"]
+    repeated = record | {"moves": record["moves"][:1] * 2}
+    view = site.get(f"/api/matches/{open_record(site, repeated).json['id']}").json
+    assert (view["turns"], "is not legal" in view["notice"]) == (1, True)
+
+
+def test_a_table_that_was_put_away_comes_back(site):
+    first = start(site)
+    move(site, first, "(mark 1 1)")
+    for _ in range(4):
+        start(site)
+    assert move(site, first, "(mark 2 2)").status_code == 200
+    assert site.get("/api/matches/..%2Fsecret").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("tictactoe", (3, 3)), ("connect_four", (7, 6)), ("othello", (8, 8)), ("goofspiel", None)],
+)
+def test_a_grid_is_inferred_from_fluents(name, size):
+    game = bundled(name)
+    grid = infer_grid(game.rulesheet, [position.state for position in sample_positions(game)])
+    assert (grid and (len(grid["columns"]), len(grid["rows"]))) == size
+
+
+def test_a_square_that_always_holds_something_is_blank_at_first():
+    cells = [f"(at {x} {y} {'x' if x == y else 'nil'})" for x in range(3) for y in range(3)]
+    state = frozenset(map(gdl.parse_term, cells))
+    assert infer_grid(gdl.parse("(role a)"), [state])["blank"] == "nil"
+    sparse = frozenset(map(gdl.parse_term, ["(at 1 1 b)", "(at 2 2 king)", "(at 3 3 king)"]))
+    assert infer_grid(gdl.parse("(role a)"), [sparse])["blank"] == "b"
+
+
+def test_flags_override_a_settings_file_and_its_mistakes_are_named(tmp_path):
+    path = tmp_path / "play.json"
+    path.write_text('{"game": "othello", "players": ["uct", "greedy"], "games": 3}', "utf-8-sig")
+    settings = read_settings(path, games=5, seed=None)
+    assert (settings.game, settings.players, settings.games) == ("othello", ("uct", "greedy"), 5)
+    path.write_text('{"gmes": 3}')
+    with pytest.raises(UsageError, match=r"play\.json: .*did you mean 'games'"):
+        read_settings(path)
+    path.write_text('{"games": "3"}')
+    result = ggp("play", "--settings", path, "--no-browser")
+    assert (result.returncode, "games must be a whole number" in result.stderr) == (1, True)
+
+
+def test_a_board_beside_the_rules_is_used_and_outlives_the_server(tmp_path, open_site):
+    (rules := tmp_path / "mine.kif").write_text(bundled("tictactoe").rulesheet.kif + "(mine)")
+    board = {"fluent": "cell", "columns": [1, 2, 3], "rows": [3, 2, 1], "style": "felt"}
+    rules.with_suffix(".board.json").write_text(json.dumps({"board": board}))
+    lobby = Lobby(tmp_path / "matches", GuestList([]))
+    lobby.adopt_board(gdl.read(rules))
+    table = lobby.start(gdl.read(rules), [HUMAN, HUMAN], 1.0)
+    lobby.close()
+    assert open_site().get(f"/api/matches/{table.id}").json["board"]["style"] == "felt"
+
+    rules.with_suffix(".board.json").write_text('{"board": {"fluent": "cell", "columns": [1]}}')
+    with pytest.raises(UsageError, match=r"mine\.board\.json: `rows` must be a list"):
+        lobby.adopt_board(gdl.read(rules))

@@ -1,0 +1,88 @@
+"""Helpers that several test files use."""
+
+import contextlib
+import functools
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+import gdl
+from ggp_player.catalogue import load_game
+from ggp_player.match.serving.host import PlayerHost
+from ggp_player.players import parse_spec
+from ggp_player.protocol.server import PlayerServer
+from ggp_player.search.settings import SearchSettings
+
+ROOT = Path(__file__).parents[2]
+CASES = ROOT / "tests" / "cases"
+ENGINES = ["prolog", "circuit"]
+
+FOUR_STEPS = """
+    (init (step 0)) (succ 0 1) (succ 1 2) (succ 2 3) (succ 3 4)
+    (<= (next (step ?m)) (true (step ?n)) (succ ?n ?m))
+    (<= terminal (true (step 4)))
+"""
+
+# Valid, and short to play, but the fluents that might be reached have no end.
+NEVER_GROUNDS = """
+    (role counter) (init (count zero)) (legal counter up) (legal counter stay) (goal counter 100)
+    (<= (next (count (s ?n))) (true (count ?n)))
+    (<= terminal (true (count (s (s zero)))))
+"""
+
+search_settings = st.builds(
+    SearchSettings,
+    batch=st.sampled_from([1, 7, 64]),
+    leaf_playouts=st.sampled_from([1, 3]),
+    transpositions=st.booleans(),
+    reuse=st.booleans(),
+    nodes=st.sampled_from([8, 40, 2000]),
+)
+
+
+@functools.cache
+def bundled(name, engine="circuit"):
+    return load_game(name, engine)
+
+
+def from_text(text, engine):
+    return gdl.load(gdl.parse(text), engine)
+
+
+def ggp(*args, stdin="", env=None, cwd=None):
+    return subprocess.run(
+        [sys.executable, "-m", "ggp_player", *map(str, args)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        check=False,
+    )
+
+
+def ggp_json(*args, **options):
+    result = ggp(*args, "--json", **options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@contextlib.contextmanager
+def running(server):
+    thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
+    thread.start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        thread.join()
+        server.server_close()
+
+
+def serving(spec, **options):
+    return running(PlayerServer(PlayerHost(parse_spec(spec), **options), port=0))
