@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ggp_player.experiments import Experiment, Results, run_experiment
 from ggp_player.experiments.folder import Folder
-from ggp_player.experiments.plan import make_plan
+from ggp_player.experiments.schedule import make_schedule
 from ggp_player.match.master import GameMaster
 
 SEARCHING = Experiment(games=["connect_four"], players=["uct:c=20,40"], iterations=2000, matches=80)
@@ -38,13 +38,13 @@ def seconds_a_match(experiment: Experiment, jobs: int) -> float:
 
 
 def seconds_a_bare_match(experiment: Experiment) -> float:
-    plan = make_plan(experiment)
-    tasks = list(map(plan.task, plan.design.fixtures()))
+    schedule = make_schedule(experiment)
+    tasks = list(map(schedule.task, schedule.design.fixtures()))
     with GameMaster() as master:
-        master.play(plan.rulesheets[0], tasks[0].specs, tasks[0].settings)
+        master.play(schedule.rulesheets[0], tasks[0].specs, tasks[0].settings)
         started = time.monotonic()
         for task in tasks:
-            master.play(plan.rulesheets[0], task.specs, task.settings)
+            master.play(schedule.rulesheets[0], task.specs, task.settings)
         return (time.monotonic() - started) / len(tasks)
 
 
@@ -55,7 +55,7 @@ def report_seconds() -> tuple[float, float]:
         run_experiment(experiment, path)
         folder = Folder(path)
         samples = list(map(json.loads, folder.match_lines()))
-        large = make_plan(dataclasses.replace(experiment, matches=REPORTED_MATCHES))
+        large = make_schedule(dataclasses.replace(experiment, matches=REPORTED_MATCHES))
         with folder.claim(large.design):
             for number in range(len(samples), REPORTED_MATCHES):
                 record = samples[number % len(samples)]

@@ -10,8 +10,8 @@ from ggp_player.errors import UsageError
 from ggp_player.players import parse_spec
 
 if TYPE_CHECKING:
-    from ggp_player.experiments.intervals import Interval
-    from ggp_player.learning.evaluation import Results
+    from ggp_player.experiments.statistics import Interval
+    from ggp_player.learning.evaluation import Performance
 
 _VARYING_TURNS = 4
 
@@ -41,16 +41,19 @@ def evaluate(
     """Measure how many recorded moves a player predicts, or how it scores. Intervals are 95%."""
     from ggp_player.cli.progress import progress_bars
     from ggp_player.learning import evaluation
+    from ggp_player.learning.batched_game import BatchedGame
     from ggp_player.learning.positions import mixed
-    from ggp_player.learning.records import Filter
+    from ggp_player.learning.records import RecordFilter
     from ggp_player.learning.sources import stored_positions
-    from ggp_player.learning.workbench import Workbench
     from ggp_player.match.master import MatchSettings
 
-    records, chosen = train.all_records(records, more_records), Filter(role, winners, min_rating)
+    records, chosen = (
+        train.all_records(records, more_records),
+        RecordFilter(role, winners, min_rating),
+    )
     if bool(games) == bool(records or positions):
         raise UsageError("give either --records FILE (or --positions FILE), or --games N")
-    if chosen != Filter() and not records:
+    if chosen != RecordFilter() and not records:
         raise UsageError("--role, --winners and --min-rating need --records")
     rulesheet, spec = read_game(game), parse_spec(player)
     if opening is None:
@@ -76,13 +79,15 @@ def evaluate(
                 ),
             )
         else:
-            bench = Workbench(rulesheet)
-            parts, misfits = stored_positions(bench, positions or [], records, chosen, on_progress)
-            found = evaluation.accuracy(bench, spec, mixed(parts), settings, on_progress)
+            batched = BatchedGame(rulesheet)
+            parts, skipped = stored_positions(
+                batched, positions or [], records, chosen, on_progress
+            )
+            found = evaluation.accuracy(batched, spec, mixed(parts), settings, on_progress)
             report.add(
                 "positions", found.positions, f"{found.positions:,} with more than one legal move"
             )
-            report.fields["skipped"] = list(map(str, misfits))
+            report.fields["skipped"] = list(map(str, skipped))
             report.add_mean("top1", found.top1, ".2%")
             report.add_mean("illegal_top1", found.illegal_top1, ".2%")
     if json:
@@ -111,7 +116,7 @@ class _Report:
             self.fields[f"{name}_interval"] = [interval.low, interval.high]
 
 
-def _add_results(report: _Report, found: "Results") -> None:
+def _add_results(report: _Report, found: "Performance") -> None:
     report.add("games", found.games, f"{found.games:,}")
     if found.keeps_score:
         report.add_mean("mean_score", found.score, ".2f")

@@ -12,7 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 from ggp_player.cli import common
-from ggp_player.experiments import Results, exports, tables
+from ggp_player.experiments import Results
+from ggp_player.experiments.report import exports, tables
 
 _MOST_COMPARISONS = 30
 _TERMINAL_SECONDS, _FILE_SECONDS = 0.5, 30.0

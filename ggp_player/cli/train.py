@@ -112,7 +112,7 @@ def train(
     """Train a network from records, from a teacher or by self-play."""
     from ggp_player import learning
     from ggp_player.cli.progress import progress_bars
-    from ggp_player.learning.curves import plot_curve
+    from ggp_player.learning.fitting.curves import plot_curve
 
     flags: dict[str, Any] = {
         "records": all_records(records, more_records),

@@ -8,7 +8,7 @@ import os
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
-from ggp_player.experiments.plan import match_settings
+from ggp_player.experiments.schedule import match_settings
 from ggp_player.match.master import GameMaster
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import TurnObserver

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ggp_player.experiments.design import Design, Fixture
 from ggp_player.experiments.folder import Folder, Outcome
-from ggp_player.experiments.intervals import Cluster, Interval, mean_interval, to_elo
 from ggp_player.experiments.sprt import SprtRun
+from ggp_player.experiments.statistics import Cluster, Interval, mean_interval, to_elo
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
 
 WIN, DRAW, LOSS = 1.0, 0.5, 0.0
@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
 
 
 @dataclass
-class _Tally:
+class _PlayerTotals:
     """One player at one table. Sums are by group, the unit that is independent."""
 
     goals: dict[int, Cluster] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Results:
         """In how many matches each cause of failure was seen."""
         tables = range(len(design.tables))
         self.sprts = {table: SprtRun(design.sprt) for table in tables} if design.sprt else {}
-        self._tallies: dict[tuple[int, int], _Tally] = defaultdict(_Tally)
+        self._tallies: dict[tuple[int, int], _PlayerTotals] = defaultdict(_PlayerTotals)
         self._goals: dict[Fixture, dict[int, float]] = {}
         self._goal_totals: dict[int, set[int]] = defaultdict(set)
         self._played: Counter[int] = Counter()

@@ -9,9 +9,9 @@ from concurrent.futures import Future
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import Folder
-from ggp_player.experiments.plan import Plan, make_plan
 from ggp_player.experiments.pools import Pool, dask_pool, local_pool
 from ggp_player.experiments.results import Results
+from ggp_player.experiments.schedule import Schedule, make_schedule
 from ggp_player.experiments.settings import Experiment
 from ggp_player.experiments.task import Task
 
@@ -28,24 +28,24 @@ def run_experiment(
     on_progress: Callable[[Results], None] = lambda results: None,
 ) -> Results:
     """Start, resume or extend the experiment in the folder `out`, and return all its results."""
-    plan, folder = make_plan(experiment), Folder(out)
+    schedule, folder = make_schedule(experiment), Folder(out)
     if folder.has_matches():
-        plan = plan.continuing(folder.read_settings()[0])
-    is_timed = plan.is_timed
+        schedule = schedule.continuing(folder.read_settings()[0])
+    is_timed = schedule.is_timed
     opened = dask_pool(scheduler, is_timed) if scheduler else local_pool(jobs, is_timed)
-    with opened as pool, folder.claim(plan.design):
+    with opened as pool, folder.claim(schedule.design):
         results = Results(*folder.read_settings())
-        for outcome in folder.outcomes(plan.design):
+        for outcome in folder.outcomes(schedule.design):
             results.add(outcome)
         on_progress(results)
-        _Run(plan, pool, folder, results).finish(on_progress)
+        _Run(schedule, pool, folder, results).finish(on_progress)
     return results
 
 
 class _Run:
-    def __init__(self, plan: Plan, pool: Pool, folder: Folder, results: Results) -> None:
-        self._plan, self._pool, self._folder, self._results = plan, pool, folder, results
-        self._fixtures = plan.design.fixtures()
+    def __init__(self, schedule: Schedule, pool: Pool, folder: Folder, results: Results) -> None:
+        self._schedule, self._pool, self._folder, self._results = schedule, pool, folder, results
+        self._fixtures = schedule.design.fixtures()
         self._held_back: deque[Fixture] = deque()
         self._playing: dict[Future[bytes], Task] = {}
 
@@ -76,7 +76,7 @@ class _Run:
                 break
             if not self._results.is_wanted(fixture):
                 continue
-            task = self._plan.task(fixture)
+            task = self._schedule.task(fixture)
             remotes = {spec for spec in task.specs if spec.is_remote}
             if remotes and any(remotes & {*other.specs} for other in self._playing.values()):
                 self._held_back.append(fixture)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.simulator import DEFAULT_STEP_LIMIT
-from ggp_player.learning.workbench import Flags, Workbench
+from ggp_player.learning.batched_game import BatchedGame, Flags
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge, goes_on, open_choices, random_places
 from ggp_player.networks.runs import Places
@@ -26,26 +26,28 @@ class Endings(NamedTuple):
 
 
 def play_games(
-    bench: Workbench,
+    batched: BatchedGame,
     starts: Flags,
     choose: Chooser,
     generator: np.random.Generator,
     opening: int = 0,
 ) -> Endings:
     """Chance moves at random, and so does every role in the first `opening` turns."""
-    every_game, expansion = bench.lay_out(starts)
+    every_game, expansion = batched.lay_out(starts)
     goals, handles = np.full(expansion.goals.shape, NEUTRAL_GOAL), every_game
     for turn in range(DEFAULT_STEP_LIMIT):
         goals[handles[expansion.terminal]] = expansion.goals[expansion.terminal]
         if not (playing := goes_on(expansion)).any():
             break
         places = random_places(expansion, generator)
-        choices = open_choices(bench.simulator, handles, expansion, bench.chance_role)
+        choices = open_choices(batched.simulator, handles, expansion, batched.chance_role)
         if len(choices.rows) and turn >= opening:
             places[choices.rows, choices.roles] = choices.places[choose(choices)]
         handles = handles[playing]
-        expansion = bench.simulator.expand(handles, expansion.legal_moves[places[playing]], handles)
-    return Endings(goals, bench.simulator.flags(every_game))
+        expansion = batched.simulator.expand(
+            handles, expansion.legal_moves[places[playing]], handles
+        )
+    return Endings(goals, batched.simulator.flags(every_game))
 
 
 def at_random(generator: np.random.Generator) -> Chooser:
@@ -71,27 +73,27 @@ def by_seat(choosers: Sequence[Chooser], seating: Places) -> Chooser:
     return choose
 
 
-def taking_turns(bench: Workbench, games: Places) -> tuple[Places, Places]:
+def taking_turns(batched: BatchedGame, games: Places) -> tuple[Places, Places]:
     """Seat player 0 in each role in turn, and player 1 elsewhere. Return its roles, and seats."""
-    roles = np.array(bench.seats)[games % len(bench.seats)]
-    return roles, (np.arange(len(bench.game.roles)) != roles[:, None]).astype(np.int64)
+    roles = np.array(batched.seats)[games % len(batched.seats)]
+    return roles, (np.arange(len(batched.game.roles)) != roles[:, None]).astype(np.int64)
 
 
-def random_starts(bench: Workbench, games: int, generator: np.random.Generator) -> Flags:
-    return np.asarray(bench.starts[generator.integers(len(bench.starts), size=games)])
+def random_starts(batched: BatchedGame, games: int, generator: np.random.Generator) -> Flags:
+    return np.asarray(batched.starts[generator.integers(len(batched.starts), size=games)])
 
 
-def random_states(bench: Workbench, count: int, generator: np.random.Generator) -> Flags:
+def random_states(batched: BatchedGame, count: int, generator: np.random.Generator) -> Flags:
     """Return `count` different states of random games, or all that a few rounds of them meet."""
     seen, choose = [], at_random(generator)
 
     def note(choices: Choices) -> Places:
-        seen.append(np.packbits(bench.simulator.flags(choices.handles), axis=1))
+        seen.append(np.packbits(batched.simulator.flags(choices.handles), axis=1))
         return choose(choices)
 
     for _ in range(_MOST_ROUNDS):
         endings = play_games(
-            bench, random_starts(bench, _GAMES_A_ROUND, generator), note, generator
+            batched, random_starts(batched, _GAMES_A_ROUND, generator), note, generator
         )
         seen.append(np.packbits(endings.states, axis=1))
         if sum(map(len, seen)) >= count:
@@ -99,4 +101,4 @@ def random_states(bench: Workbench, count: int, generator: np.random.Generator) 
     packed = np.concatenate(seen)
     firsts = {row.tobytes(): number for number, row in enumerate(packed)}
     chosen = packed[generator.permutation(list(firsts.values()))[:count]]
-    return np.unpackbits(chosen, axis=1, count=bench.starts.shape[1]).view(np.bool_)
+    return np.unpackbits(chosen, axis=1, count=batched.starts.shape[1]).view(np.bool_)

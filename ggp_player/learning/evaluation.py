@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from gdl import Rulesheet
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
-from ggp_player.experiments.intervals import Interval, mean_interval
+from ggp_player.experiments.statistics import Interval, mean_interval
 from ggp_player.learning import arena
-from ggp_player.learning.agreement import agreement
+from ggp_player.learning.batched_game import MOST_STATES, BatchedGame
+from ggp_player.learning.fitting.agreement import agreement
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
-from ggp_player.learning.workbench import MOST_STATES, Workbench
 from ggp_player.match.master import GameMaster, MatchSettings
 from ggp_player.match.record import MatchRecord
 from ggp_player.networks import runs
@@ -42,7 +42,7 @@ class Accuracy(NamedTuple):
     """How often the move with the highest score of all is illegal, if illegal ones are scored."""
 
 
-class Results(NamedTuple):
+class Performance(NamedTuple):
     games: int
     score: Interval
     """The game's own score if it keeps one, and else the goal."""
@@ -57,15 +57,15 @@ class Results(NamedTuple):
 
 
 def accuracy(
-    bench: Workbench,
+    batched: BatchedGame,
     player: PlayerSpec,
     positions: Positions,
     settings: MatchSettings,
     on_progress: OnProgress = no_progress,
 ) -> Accuracy:
-    judge = player.judge(bench.rulesheet) or _as_judge(bench, player, settings)
+    judge = player.judge(batched.rulesheet) or _as_judge(batched, player, settings)
     with player.blamed():
-        found = agreement(bench, judge, positions, on_progress)
+        found = agreement(batched, judge, positions, on_progress)
     return Accuracy(
         len(positions),
         _share(found.hits, positions.games),
@@ -73,17 +73,17 @@ def accuracy(
     )
 
 
-def _as_judge(bench: Workbench, player: PlayerSpec, settings: MatchSettings) -> Judge:
+def _as_judge(batched: BatchedGame, player: PlayerSpec, settings: MatchSettings) -> Judge:
     """Seat a new player in each position, and score the move that it makes above the others."""
     if player.is_remote:
         raise UsageError("a remote player cannot be asked about single positions; give --games")
     warm_up()
-    game, generator = bench.game, np.random.default_rng(settings.seed)
+    game, generator = batched.game, np.random.default_rng(settings.seed)
 
     def judge(choices: Choices) -> Judgement:
         scores = []
         for handle, role in zip(choices.handles.tolist(), choices.roles.tolist(), strict=True):
-            state = bench.simulator.state(handle)
+            state = batched.simulator.state(handle)
             seated = player.create(
                 Seat(game, game.roles[role], int(generator.integers(2**63)), state=state)
             )
@@ -116,7 +116,7 @@ def results(
     games: int,
     settings: MatchSettings,
     on_progress: OnProgress = no_progress,
-) -> Results:
+) -> Performance:
     """The first player takes each role in turn, and the second takes all the others."""
     for player in players:
         player.check_code()
@@ -147,7 +147,7 @@ def results(
         )
         win_rate = _mean((goals > rivals).astype(float), 0, 1)
     clusters = list(zip(played.illegal_tops.tolist(), played.choices.tolist(), strict=True))
-    return Results(
+    return Performance(
         games,
         _mean(scores, min(scores.min(), 0), scores.max()) if keeps_score else goal,
         keeps_score,
@@ -166,16 +166,16 @@ def _side_by_side(
     settings: MatchSettings,
     on_progress: OnProgress,
 ) -> list[_Games]:
-    bench, generator = Workbench(rulesheet), np.random.default_rng(settings.seed)
-    weights, fluents = presentation_of(rulesheet).score, bench.game.circuit.fluents
+    batched, generator = BatchedGame(rulesheet), np.random.default_rng(settings.seed)
+    weights, fluents = presentation_of(rulesheet).score, batched.game.circuit.fluents
     worth = np.array(
         [weights.of_fluent(each, rulesheet.roles) for each in fluents if weights], float
     )
-    judges = [player.judge(rulesheet) for player in players[: len(bench.seats)]]
+    judges = [player.judge(rulesheet) for player in players[: len(batched.seats)]]
     parts = []
     for first in range(0, games, _GAMES_AT_ONCE):
         roles, seating = arena.taking_turns(
-            bench, np.arange(first, min(first + _GAMES_AT_ONCE, games))
+            batched, np.arange(first, min(first + _GAMES_AT_ONCE, games))
         )
         tally = np.zeros((2, len(roles)))
         choosers = [
@@ -183,9 +183,9 @@ def _side_by_side(
         ]
         if judges[0]:
             choosers[0] = _tallying(judges[0], tally)
-        starts = arena.random_starts(bench, len(roles), generator)
+        starts = arena.random_starts(batched, len(roles), generator)
         choose = arena.by_seat(choosers, seating)
-        endings = arena.play_games(bench, starts, choose, generator, settings.opening_turns)
+        endings = arena.play_games(batched, starts, choose, generator, settings.opening_turns)
         scores = endings.states @ worth if weights else np.full_like(endings.goals, np.nan)
         parts.append(_Games(roles, endings.goals, scores, tally[0], tally[1], np.zeros(len(roles))))
         on_progress("games", first + len(roles), games, "")
@@ -215,7 +215,7 @@ def _one_by_one(
     seats = [role for role in range(len(rulesheet.roles)) if role != rulesheet.chance_role]
     generator, parts = np.random.default_rng(settings.seed), []
     judge = players[0].judge(rulesheet)
-    bench = Workbench(rulesheet) if judge else None
+    batched = BatchedGame(rulesheet) if judge else None
     with GameMaster() as master:
         for game in range(games):
             own = seats[game % len(seats)]
@@ -225,21 +225,23 @@ def _one_by_one(
             record = master.play(rulesheet, lineup, dataclasses.replace(settings, seed=seed))
             goals: Sequence[float] = record.goals or [NEUTRAL_GOAL] * len(rulesheet.roles)
             faults = sum(bool(errors[own]) for errors in record.errors[1:])
-            tally = _tally_of(record, own, bench, judge) if bench and judge else (0, 0)
+            tally = _tally_of(record, own, batched, judge) if batched and judge else (0, 0)
             row = own, goals, record.scores or [np.nan] * len(goals), *tally, faults
             parts.append(_Games(*(np.array([each]) for each in row)))
             on_progress("games", game + 1, games, "")
     return parts
 
 
-def _tally_of(record: MatchRecord, role: int, bench: Workbench, judge: Judge) -> tuple[int, int]:
+def _tally_of(
+    record: MatchRecord, role: int, batched: BatchedGame, judge: Judge
+) -> tuple[int, int]:
     """Return the choices that a role had in a match, and the judge's illegal top moves in them."""
     states = map(record.state, range(record.opening_turns, len(record.moves)))
-    open_states = [each for each in states if len(bench.game.all_legal_moves(each)[role]) > 1]
+    open_states = [each for each in states if len(batched.game.all_legal_moves(each)[role]) > 1]
     if not open_states:
         return 0, 0
-    flags = np.array([bench.flags_of(state) for state in open_states[:MOST_STATES]])
-    is_legal = judge(bench.choices(flags, np.full(len(flags), role))).top_is_legal
+    flags = np.array([batched.flags_of(state) for state in open_states[:MOST_STATES]])
+    is_legal = judge(batched.choices(flags, np.full(len(flags), role))).top_is_legal
     return (0, 0) if is_legal is None else (len(is_legal), int((~is_legal).sum()))
 
 

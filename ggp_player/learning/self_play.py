@@ -1,4 +1,4 @@
-"""AlphaZero's loop: the champion plays itself; the pupil learns from that, and challenges it."""
+"""AlphaZero's loop: the champion plays itself; the trainer learns from that, and challenges it."""
 
 import dataclasses
 import itertools
@@ -11,9 +11,9 @@ import numpy as np
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
 from ggp_player.learning.checkpoints import Checkpoints
-from ggp_player.learning.forest import Forest
+from ggp_player.learning.fitting.trainer import Trainer, rate_share
+from ggp_player.learning.gumbel import GumbelSearch
 from ggp_player.learning.positions import Positions, joined, mixed
-from ggp_player.learning.pupil import Pupil, rate_share
 from ggp_player.learning.settings import OnProgress
 from ggp_player.networks.choices import Choices
 from ggp_player.networks.network import Network
@@ -31,12 +31,12 @@ _VALIDATED = 2000
 
 
 class SelfPlay:
-    def __init__(self, pupil: Pupil, champion: Network, checkpoints: Checkpoints) -> None:
+    def __init__(self, trainer: Trainer, champion: Network, checkpoints: Checkpoints) -> None:
         self.champion = champion
         self.recent: list[Positions] = []
         """The positions of the last generations."""
-        self._pupil, self._checkpoints = pupil, checkpoints
-        self._bench, self._settings = pupil.bench, pupil.settings
+        self._trainer, self._checkpoints = trainer, checkpoints
+        self._batched, self._settings = trainer.batched, trainer.settings
         self._generation, self._seconds = 0, 0.0
         self._resume()
 
@@ -63,41 +63,41 @@ class SelfPlay:
         on_progress("self-play", 100, 100, remark)
 
     def _play_generation(self, rate: float) -> tuple[float, bool]:
-        settings, pupil = self._settings, self._pupil
+        settings, trainer = self._settings, self._trainer
         generator = np.random.default_rng([settings.seed, self._generation])
-        seats = len(self._bench.seats)
+        seats = len(self._batched.seats)
         roots = (settings.games + seats) * seats
-        forest = Forest(self._bench, roots, settings.simulations, generator)
-        fresh, mark = self._play_games(forest, generator)
+        gumbel = GumbelSearch(self._batched, roots, settings.simulations, generator)
+        fresh, mark = self._play_games(gumbel, generator)
         self.recent = [*self.recent, fresh][-_REMEMBERED_GENERATIONS:]
         remembered = mixed(self.recent)
         unseen = fresh.take(generator.permutation(len(fresh))[:_VALIDATED])
-        before = pupil.network(remembered)
+        before = trainer.network(remembered)
         steps = math.ceil(settings.epochs * len(fresh) / settings.batch)
         for _ in range(steps):
-            pupil.study(
+            trainer.learn_from(
                 remembered.take(generator.integers(len(remembered), size=settings.batch)),
                 generator,
                 rate,
             )
-        challenger = pupil.network(remembered)
-        lead = self._match(forest, challenger, generator) - mark
-        pupil.add_point(steps, before, unseen).update(lead=lead)
+        challenger = trainer.network(remembered)
+        lead = self._match(gumbel, challenger, generator) - mark
+        trainer.add_point(steps, before, unseen).update(lead=lead)
         if lead > 0:
             self.champion = challenger
         return lead, lead > 0
 
     def _play_games(
-        self, forest: Forest, generator: np.random.Generator
+        self, gumbel: GumbelSearch, generator: np.random.Generator
     ) -> tuple[Positions, float]:
         """Return the labelled positions, and the champion's mean goal against itself."""
-        bench, turns = self._bench, []
+        batched, turns = self._batched, []
 
         def choose(choices: Choices) -> Places:
-            findings = forest.search(self.champion, choices)
+            findings = gumbel.search(self.champion, choices)
             labelled = Positions.of(
-                bench.vocabulary,
-                flags=bench.simulator.flags(choices.handles),
+                batched.vocabulary,
+                flags=batched.simulator.flags(choices.handles),
                 roles=choices.roles,
                 games=choices.handles,
                 values=findings.values,
@@ -108,39 +108,43 @@ class SelfPlay:
             turns.append(labelled)
             return findings.chosen
 
-        starts = arena.random_starts(bench, self._settings.games, generator)
-        goals = arena.play_games(bench, starts, choose, generator).goals
+        starts = arena.random_starts(batched, self._settings.games, generator)
+        goals = arena.play_games(batched, starts, choose, generator).goals
         if not turns:
             raise UsageError("no role ever has a choice in this game, so there is nothing to learn")
         later: Reals = goals.copy()
         for turn in reversed(turns):
             turn.values[:] += _OUTCOME_SHARE * (later[turn.games] - turn.values)
             later[turn.games] = turn.values
-        return joined(turns), float(goals[:, bench.seats].mean())
+        return joined(turns), float(goals[:, batched.seats].mean())
 
-    def _match(self, forest: Forest, challenger: Network, generator: np.random.Generator) -> float:
+    def _match(
+        self, gumbel: GumbelSearch, challenger: Network, generator: np.random.Generator
+    ) -> float:
         """Return the challenger's mean goal among champions, in each role equally often."""
-        bench, seats = self._bench, len(self._bench.seats)
+        batched, seats = self._batched, len(self._batched.seats)
         pairs = math.ceil(_MATCH_SHARE * self._settings.games / seats)
         games = np.arange(pairs * seats)
-        roles, seating = arena.taking_turns(bench, games)
+        roles, seating = arena.taking_turns(batched, games)
 
         def chooser(network: Network) -> arena.Chooser:
-            return lambda choices: forest.search(network, choices).chosen
+            return lambda choices: gumbel.search(network, choices).chosen
 
         choose = arena.by_seat([chooser(challenger), chooser(self.champion)], seating)
-        starts = np.repeat(arena.random_starts(bench, pairs, generator), seats, axis=0)
-        return float(arena.play_games(bench, starts, choose, generator).goals[games, roles].mean())
+        starts = np.repeat(arena.random_starts(batched, pairs, generator), seats, axis=0)
+        return float(
+            arena.play_games(batched, starts, choose, generator).goals[games, roles].mean()
+        )
 
     def _save(self) -> None:
         header = {
             "generation": self._generation,
             "seconds": self._seconds,
-            "curve": self._pupil.curve,
+            "curve": self._trainer.curve,
             "spread": self.champion.model.spread,
         }
         tensors = prefixed("champion", self.champion.model.weights)
-        tensors |= prefixed("learner", self._pupil.learner.snapshot())
+        tensors |= prefixed("learner", self._trainer.learner.snapshot())
         for age, positions in enumerate(self.recent):
             tensors |= prefixed(f"recent{age}", positions.tensors())
         self._checkpoints.save("self_play", header, tensors)
@@ -150,14 +154,14 @@ class SelfPlay:
             return
         header, tensors = saved
         self._generation, self._seconds = header["generation"], header["seconds"]
-        self._pupil.curve = header["curve"]
-        self._pupil.learner.restore(under("learner", tensors))
+        self._trainer.curve = header["curve"]
+        self._trainer.learner.restore(under("learner", tensors))
         model = dataclasses.replace(
             self.champion.model, weights=under("champion", tensors), spread=header["spread"]
         )
         self.champion = self.champion.with_model(model)
         by_age = (under(f"recent{age}", tensors) for age in itertools.count())
         self.recent = [
-            Positions(self._bench.vocabulary, **each, sources=())
+            Positions(self._batched.vocabulary, **each, sources=())
             for each in itertools.takewhile(bool, by_age)
         ]

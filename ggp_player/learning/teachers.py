@@ -13,10 +13,10 @@ from gdl import JointMove, Move, State
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
+from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.positions import Positions, joined, mixed
 from ggp_player.learning.settings import OnProgress, Training, without_folders
-from ggp_player.learning.workbench import Workbench
 from ggp_player.match.computers import Computer, LocalComputer, RemoteComputer
 from ggp_player.match.workers.orders import Assignment
 from ggp_player.networks import runs
@@ -33,7 +33,7 @@ _MOST_IDLE_ROUNDS = 20
 
 
 def label_positions(
-    bench: Workbench,
+    bench: BatchedGame,
     teacher: PlayerSpec,
     settings: Training,
     checkpoints: Checkpoints,
@@ -71,7 +71,7 @@ def label_positions(
 
 
 def _judged_games(
-    bench: Workbench, judge: Judge, settings: Training, number: int
+    bench: BatchedGame, judge: Judge, settings: Training, number: int
 ) -> list[Positions]:
     """A judge's scores become a label by softmax, so that near misses count for something."""
     generator, found = np.random.default_rng([settings.seed, number]), []
@@ -105,7 +105,7 @@ def _judged_games(
 class _Lessons:
     """Games of any other player, one at a time."""
 
-    def __init__(self, bench: Workbench, teacher: PlayerSpec, settings: Training) -> None:
+    def __init__(self, bench: BatchedGame, teacher: PlayerSpec, settings: Training) -> None:
         self._bench, self._teacher, self._settings = bench, teacher, settings
         self._numbers = bench.vocabulary.move_numbers()
         self._game = (

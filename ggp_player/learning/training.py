@@ -11,9 +11,11 @@ import numpy as np
 from gdl import Rulesheet
 from ggp_player.catalogue import read_game
 from ggp_player.learning import arena
-from ggp_player.learning.boards import find_board
+from ggp_player.learning.architecture.geometry import find_board
+from ggp_player.learning.architecture.layout import new_model
+from ggp_player.learning.architecture.symmetries import Symmetry, find_symmetries, identity
+from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.checkpoints import Checkpoints
-from ggp_player.learning.design import new_model
 from ggp_player.learning.positions import Positions, mixed
 from ggp_player.learning.preparation import (
     AnyPath,
@@ -22,11 +24,9 @@ from ggp_player.learning.preparation import (
     input_code,
     open_checkpoints,
 )
-from ggp_player.learning.records import Filter
+from ggp_player.learning.records import RecordFilter
 from ggp_player.learning.settings import OnProgress, Training, no_progress, without_folders
 from ggp_player.learning.sources import stored_positions
-from ggp_player.learning.symmetries import Symmetry, find_symmetries, identity
-from ggp_player.learning.workbench import Workbench
 from ggp_player.networks.model import Model
 from ggp_player.networks.network import Network
 from ggp_player.players import PlayerSpec
@@ -57,14 +57,16 @@ def train(
     checkpoints = open_checkpoints(rulesheet, settings, teacher, Path(out), restart=restart)
     if checkpoints.has_work:
         _logger.info("Resuming from %s.", checkpoints.folder)
-    bench = Workbench(rulesheet, list(map(read_game, settings.also)))
-    design = _design(bench, settings, code) if settings.epochs else None
-    parts = _gather(bench, settings, teacher, checkpoints, on_progress)
+    batched = BatchedGame(rulesheet, list(map(read_game, settings.also)))
+    design = _design(batched, settings, code) if settings.epochs else None
+    parts = _gather(batched, settings, teacher, checkpoints, on_progress)
     if parts and save_positions:
         mixed(parts).save(save_positions)
     model = None
     if design:
-        model, played = _learn(bench, *design, parts, settings, checkpoints, Path(out), on_progress)
+        model, played = _learn(
+            batched, *design, parts, settings, checkpoints, Path(out), on_progress
+        )
         if played and save_positions:
             mixed([*parts, *played]).save(save_positions)
     checkpoints.clear()
@@ -72,17 +74,19 @@ def train(
 
 
 def _design(
-    bench: Workbench, settings: Training, code: UserCode | None
+    batched: BatchedGame, settings: Training, code: UserCode | None
 ) -> tuple[Network, list[Symmetry]]:
-    states = arena.random_states(bench, _SAMPLED_STATES, np.random.default_rng(0))
-    board, function = find_board(bench, states), code.load_guarded() if code else None
-    symmetries = find_symmetries(bench, board, states) if settings.symmetry else [identity(bench)]
+    states = arena.random_states(batched, _SAMPLED_STATES, np.random.default_rng(0))
+    board, function = find_board(batched, states), code.load_guarded() if code else None
+    symmetries = (
+        find_symmetries(batched, board, states) if settings.symmetry else [identity(batched)]
+    )
     if settings.start_from:
         model = model_for(
-            {"model": read_model(settings.start_from), "inputs": code}, bench.rulesheet
+            {"model": read_model(settings.start_from), "inputs": code}, batched.rulesheet
         )
     else:
-        model = new_model(bench, board, symmetries, settings, function)
+        model = new_model(batched, board, symmetries, settings, function)
     shape = f"a board of {len(board.squares)} squares" if board else "no board"
     swaps = not all(each.keeps_roles for each in symmetries)
     _logger.info(
@@ -93,27 +97,27 @@ def _design(
         ", half of which swap the roles" if swaps else "",
         f"{sum(each.size for each in model.weights.values()):,}",
     )
-    return Network(model, bench.rulesheet, function), symmetries
+    return Network(model, batched.rulesheet, function), symmetries
 
 
 def _gather(
-    bench: Workbench,
+    batched: BatchedGame,
     settings: Training,
     teacher: PlayerSpec | None,
     checkpoints: Checkpoints,
     on_progress: OnProgress,
 ) -> list[Positions]:
-    chosen = Filter(settings.role, settings.winners, settings.min_rating)
-    parts, _ = stored_positions(bench, settings.positions, settings.records, chosen, on_progress)
+    chosen = RecordFilter(settings.role, settings.winners, settings.min_rating)
+    parts, _ = stored_positions(batched, settings.positions, settings.records, chosen, on_progress)
     if teacher:
         from ggp_player.learning.teachers import label_positions
 
-        parts.append(label_positions(bench, teacher, settings, checkpoints, on_progress))
+        parts.append(label_positions(batched, teacher, settings, checkpoints, on_progress))
     return parts
 
 
 def _learn(
-    bench: Workbench,
+    batched: BatchedGame,
     network: Network,
     symmetries: Sequence[Symmetry],
     parts: Sequence[Positions],
@@ -123,30 +127,30 @@ def _learn(
     on_progress: OnProgress,
 ) -> tuple[Model, list[Positions]]:
     """Return the model, and the latest positions of self-play."""
-    from ggp_player.learning.fitting import fit
-    from ggp_player.learning.learner import device_name
-    from ggp_player.learning.pupil import Pupil
+    from ggp_player.learning.fitting.learner import device_name
+    from ggp_player.learning.fitting.supervised import fit
+    from ggp_player.learning.fitting.trainer import Trainer
     from ggp_player.learning.self_play import SelfPlay
 
-    pupil, played = Pupil(bench, network, symmetries, settings), []
+    trainer, played = Trainer(batched, network, symmetries, settings), []
     sources = [source for part in parts for source in part.sources]
     sources += ["self-play"] if settings.self_play else []
     _logger.info("Training on the %s.", device_name())
 
     def save(network: Network) -> Model:
-        notes = {"sources": sources, "settings": _portable(settings), "curve": pupil.curve}
+        notes = {"sources": sources, "settings": _portable(settings), "curve": trainer.curve}
         model = dataclasses.replace(network.model, notes=notes)
         model.save(out)
         return model
 
     if parts:
-        network = fit(pupil, mixed(parts), checkpoints, on_progress)
+        network = fit(trainer, mixed(parts), checkpoints, on_progress)
     if settings.self_play:
-        loop = SelfPlay(pupil, network, checkpoints)
+        loop = SelfPlay(trainer, network, checkpoints)
         loop.run(on_progress, save)
         network = loop.champion
         played = [each.replace(sources=("self-play",)) for each in loop.recent]
-        if not any(point.get("lead", 0) > 0 for point in pupil.curve):
+        if not any(point.get("lead", 0) > 0 for point in trainer.curve):
             _logger.warning("warning: no network won its match, so self-play has changed nothing")
     return save(network), played
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from gdl.language.parser import decode
 from ggp_player.errors import UsageError
+from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.matches import read_matches
 from ggp_player.learning.records.othello import OthelloReader
-from ggp_player.learning.records.transcripts import Misfit, Transcript
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
 from ggp_player.networks.tensor_files import read_bytes
 
 _SUFFIXES = (".json", ".jsonl", ".ggf", ".pgn")
@@ -42,16 +42,16 @@ def find_files(names: Sequence[str]) -> list[Path]:
     return list({path.resolve(): path for path in found}.values())
 
 
-def read_file(bench: Workbench, path: Path) -> Iterator[Transcript | Misfit]:
+def read_file(batched: BatchedGame, path: Path) -> Iterator[Transcript | SkippedRecord]:
     text = _text_of(path)
     if text.lstrip().startswith("{"):
-        return read_matches(bench, text, str(path))
+        return read_matches(batched, text, str(path))
     if re.search(r"\(;\s*[A-Za-z]+\[", text):
-        return OthelloReader(bench, str(path)).read_ggf(text)
+        return OthelloReader(batched, str(path)).read_ggf(text)
     if re.search(r'^\s*(\[\w+\s+"|1\.\s*[A-Za-z][0-9])', text, re.MULTILINE):
-        return OthelloReader(bench, str(path)).read_pgn(text)
+        return OthelloReader(batched, str(path)).read_pgn(text)
     problem = "is none of a match record, GGF and PGN" if text.strip() else "is empty"
-    return iter([Misfit(str(path), f"the file {problem}")])
+    return iter([SkippedRecord(str(path), f"the file {problem}")])
 
 
 def _text_of(path: Path) -> str:

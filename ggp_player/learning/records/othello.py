@@ -14,8 +14,13 @@ from numpy.typing import NDArray
 
 from gdl import GdlError, Term
 from ggp_player.errors import UsageError
-from ggp_player.learning.records.transcripts import NO_MOVE, Misfit, MisfitError, Transcript
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.batched_game import BatchedGame
+from ggp_player.learning.records.transcripts import (
+    NO_MOVE,
+    SkippedRecord,
+    Transcript,
+    UnusableRecordError,
+)
 
 _PASSES = frozenset(("pa", "pass", "ps", "--"))
 _GGF_GAME = re.compile(r"\(;.*?(?=\(;|\Z)", re.DOTALL)
@@ -31,61 +36,61 @@ _BLACK, _WHITE, _EMPTY = "*", "O", "-"
 
 
 class OthelloReader:
-    def __init__(self, bench: Workbench, source: str) -> None:
-        self._bench, self._source = bench, source
+    def __init__(self, batched: BatchedGame, source: str) -> None:
+        self._batched, self._source = batched, source
         self._moves: dict[str, list[int]] = {}
         """By square: each role's number for the move."""
         self._arguments: dict[str, tuple[Term, ...]] = {}
-        for number, move in enumerate(bench.game.circuit.moves):
-            if len(bench.game.roles) == 2 and (square := _square_of(move)):
+        for number, move in enumerate(batched.game.circuit.moves):
+            if len(batched.game.roles) == 2 and (square := _square_of(move)):
                 self._moves.setdefault(square, [NO_MOVE, NO_MOVE])[
-                    bench.vocabulary.move_roles[number]
+                    batched.vocabulary.move_roles[number]
                 ] = number
                 self._arguments[square] = move.args
         if not self._moves:
             raise UsageError(
-                f"{source} is in Othello's notation, but {bench.rulesheet.source} is not a game "
+                f"{source} is in Othello's notation, but {batched.rulesheet.source} is not a game "
                 "for two whose moves name a square"
             )
 
-    def read_pgn(self, text: str) -> Iterator[Transcript | Misfit]:
+    def read_pgn(self, text: str) -> Iterator[Transcript | SkippedRecord]:
         return self._each(text + "\n", _PGN_GAME, self._pgn_game)
 
-    def read_ggf(self, text: str) -> Iterator[Transcript | Misfit]:
+    def read_ggf(self, text: str) -> Iterator[Transcript | SkippedRecord]:
         return self._each(text, _GGF_GAME, self._ggf_game)
 
     def _each(
         self, text: str, pattern: re.Pattern[str], read: Callable[[str, str], Transcript]
-    ) -> Iterator[Transcript | Misfit]:
+    ) -> Iterator[Transcript | SkippedRecord]:
         line, counted = 1, 0
         for game in pattern.finditer(text):
             line, counted = line + text.count("\n", counted, game.start()), game.start()
             try:
                 if game[0].strip():
                     yield read(f"{self._source}:{line}", game[0])
-            except (MisfitError, GdlError) as error:
-                yield Misfit(f"{self._source}:{line}", str(error))
+            except (UnusableRecordError, GdlError) as error:
+                yield SkippedRecord(f"{self._source}:{line}", str(error))
 
     def _pgn_game(self, name: str, text: str) -> Transcript:
         tags = {tag.lower(): value for tag, value in _PGN_TAG.findall(text)}
         if "fen" in tags:
-            raise MisfitError("it starts from a FEN position, which cannot be read")
+            raise UnusableRecordError("it starts from a FEN position, which cannot be read")
         words = [word for word in _PGN_NOISE.sub(" ", text).lower().split() if word not in _PASSES]
         black, _, white = tags.get("result", "").partition("-")
         ratings = _number(tags.get("blackelo")), _number(tags.get("whiteelo"))
         result = _goals(_number(black) - _number(white))
-        return Transcript(name, self._turns(words), self._bench.starts[0], True, result, ratings)
+        return Transcript(name, self._turns(words), self._batched.starts[0], True, result, ratings)
 
     def _ggf_game(self, name: str, text: str) -> Transcript:
         if ";)" not in text:
-            raise MisfitError("the game breaks off before its `;)`")
+            raise UnusableRecordError("the game breaks off before its `;)`")
         pairs = [(tag.upper(), value.strip()) for tag, value in _GGF_TAG.findall(text)]
         tags = dict(pairs)
         if tags.get("GM", "othello").lower() not in ("othello", "reversi"):
-            raise MisfitError(f"it is a game of {tags['GM']}")
+            raise UnusableRecordError(f"it is a game of {tags['GM']}")
         if "a" in tags.get("TY", "").lower():
-            raise MisfitError("it is of the variant in which fewer discs win")
-        start = self._start(tags["BO"]) if "BO" in tags else self._bench.starts[0]
+            raise UnusableRecordError("it is of the variant in which fewer discs win")
+        start = self._start(tags["BO"]) if "BO" in tags else self._batched.starts[0]
         written = [
             (tag, value.partition("/")[0].strip().lower())
             for tag, value in pairs
@@ -101,12 +106,12 @@ class OthelloReader:
 
     def _turns(self, squares: list[str]) -> NDArray[np.int32]:
         if not squares:
-            raise MisfitError("it has no moves")
+            raise UnusableRecordError("it has no moves")
         try:
             return np.array([self._moves[square] for square in squares], np.int32)
         except KeyError as error:
             number = squares.index(error.args[0]) + 1
-            raise MisfitError(
+            raise UnusableRecordError(
                 f"move {number}, {error.args[0]!r:.20}, is no square that can be played"
             ) from None
 
@@ -115,17 +120,19 @@ class OthelloReader:
         size, _, rest = board.partition(" ")
         marks, side = "".join(rest.upper().split()), max(int(square[1:]) for square in self._moves)
         if size != str(side):
-            raise MisfitError(f"its board is {size} by {size}, not {side} by {side}")
+            raise UnusableRecordError(f"its board is {size} by {size}, not {side} by {side}")
         if len(marks) != side**2 + 1 or not set(marks) <= {_BLACK, _WHITE, _EMPTY}:
-            raise MisfitError(f"its board is not {side**2} of `-`, `*` and `O`, and who moves")
-        game = self._bench.game
+            raise UnusableRecordError(
+                f"its board is not {side**2} of `-`, `*` and `O`, and who moves"
+            )
+        game = self._batched.game
         discs = [
             each
             for each in game.initial_state
             if len(each.args) == 3 and each.args[2] in game.roles
         ]
         if not discs:
-            raise MisfitError("the rules do not hold a disc as (cell COLUMN ROW ROLE)")
+            raise UnusableRecordError("the rules do not hold a disc as (cell COLUMN ROW ROLE)")
         owners = {_BLACK: game.roles[0], _WHITE: game.roles[1]}
         columns = {square[0]: arguments[0] for square, arguments in self._arguments.items()}
         state = [
@@ -145,7 +152,7 @@ class OthelloReader:
             state.append(
                 Term(fluent.name, [mover if arg == game.roles[0] else arg for arg in fluent.args])
             )
-        return self._bench.flags_of(state)
+        return self._batched.flags_of(state)
 
 
 def _square_of(move: Term) -> str | None:

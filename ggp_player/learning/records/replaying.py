@@ -6,18 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.simulator import Expansion
+from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.positions import Positions, joined
-from ggp_player.learning.records.transcripts import NO_MOVE, Misfit, Transcript
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.records.transcripts import NO_MOVE, SkippedRecord, Transcript
 from ggp_player.networks import runs
 
 _MOST_UNWRITTEN_TURNS = 8
 """In a row. Rules in which passing never ends must not hold the replay up."""
 
 
-def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positions, list[Misfit]]:
+def replay(
+    batched: BatchedGame, transcripts: Sequence[Transcript]
+) -> tuple[Positions, list[SkippedRecord]]:
     """A position's game is its transcript's place. One that does not fit gives no positions."""
-    count, roles = len(transcripts), len(bench.game.roles)
+    count, roles = len(transcripts), len(batched.game.roles)
     lengths = np.array([len(each.turns) for each in transcripts])
     firsts = runs.starts(lengths)
     turns = np.concatenate(
@@ -27,14 +29,14 @@ def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positio
     for first, transcript in zip(firsts, transcripts, strict=True):
         for turn, role in transcript.unchosen:
             is_chosen[first + turn, role] = False
-    is_chosen[:, [role for role in range(roles) if role not in bench.seats]] = False
+    is_chosen[:, [role for role in range(roles) if role not in batched.seats]] = False
     is_terse = np.array([each.is_terse for each in transcripts])
-    is_ever_written = np.array([bool(move.args) for move in bench.game.circuit.moves])
+    is_ever_written = np.array([bool(move.args) for move in batched.game.circuit.moves])
     goals = np.array([each.result or [np.nan] * roles for each in transcripts], np.float32)
     played, idle = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    parts, misfits = [], {}
+    parts, skipped = [], {}
 
-    games, found = bench.lay_out(np.array([each.start for each in transcripts]))
+    games, found = batched.lay_out(np.array([each.start for each in transcripts]))
     while len(games):
         goals[games[found.terminal]] = found.goals[found.terminal]
         places, has_more = firsts[games] + played[games], played[games] < lengths[games]
@@ -46,13 +48,13 @@ def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positio
         may_pass = ~is_ever_written[first_legal].any(axis=1) & (idle[games] < _MOST_UNWRITTEN_TURNS)
         goes_on = (is_legal | is_forced).all(axis=1) & (is_written | may_pass) & has_more
         for row in np.flatnonzero(has_more & ~goes_on):
-            reason = _reason(bench, wanted[row], is_legal[row], found.terminal[row])
-            misfits[int(games[row])] = f"move {played[games[row]] + 1} {reason}"
+            reason = _reason(batched, wanted[row], is_legal[row], found.terminal[row])
+            skipped[int(games[row])] = f"move {played[games[row]] + 1} {reason}"
         rows, choosers = np.nonzero(is_legal & (counts > 1) & is_chosen[places])
         parts.append(
             Positions.of(
-                bench.vocabulary,
-                flags=bench.simulator.flags(games[rows]),
+                batched.vocabulary,
+                flags=batched.simulator.flags(games[rows]),
                 roles=choosers,
                 games=games[rows],
                 values=goals[games[rows]],
@@ -64,11 +66,13 @@ def replay(bench: Workbench, transcripts: Sequence[Transcript]) -> tuple[Positio
         played[games] += is_written
         idle[games] = np.where(is_written, 0, idle[games] + 1)
         games, moves = games[goes_on], np.where(is_legal, wanted, first_legal)[goes_on]
-        found = bench.simulator.expand(games, moves, games)
+        found = batched.simulator.expand(games, moves, games)
 
     positions = joined(parts)
-    positions = positions.take(np.flatnonzero(~np.isin(positions.games, list(misfits))))
-    named = [Misfit(transcripts[game].name, reason) for game, reason in sorted(misfits.items())]
+    positions = positions.take(np.flatnonzero(~np.isin(positions.games, list(skipped))))
+    named = [
+        SkippedRecord(transcripts[game].name, reason) for game, reason in sorted(skipped.items())
+    ]
     return positions.replace(values=goals[positions.games]), named
 
 
@@ -80,13 +84,13 @@ def _are_legal(found: Expansion, moves: NDArray[np.int32]) -> NDArray[np.bool_]:
 
 
 def _reason(
-    bench: Workbench, moves: NDArray[np.int32], is_legal: NDArray[np.bool_], is_over: bool
+    batched: BatchedGame, moves: NDArray[np.int32], is_legal: NDArray[np.bool_], is_over: bool
 ) -> str:
     if is_over:
         return "comes after the end of the game"
     culprits = moves[~is_legal & (moves != NO_MOVE)]
     return (
-        f"is not legal: {bench.game.circuit.moves[culprits[0]]}"
+        f"is not legal: {batched.game.circuit.moves[culprits[0]]}"
         if len(culprits)
         else "is incomplete"
     )

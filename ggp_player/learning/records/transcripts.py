@@ -23,7 +23,7 @@ class Transcript(NamedTuple):
     """The turns and roles for which the game master moved."""
 
 
-class Misfit(NamedTuple):
+class SkippedRecord(NamedTuple):
     name: str
     reason: str
 
@@ -31,5 +31,5 @@ class Misfit(NamedTuple):
         return f"{self.name}: {self.reason}"
 
 
-class MisfitError(ValueError):
+class UnusableRecordError(ValueError):
     """One record cannot be used. The rest of its file can."""

@@ -8,8 +8,8 @@ import pytest
 from ggp_player.experiments import Results, Sprt
 from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
 from ggp_player.experiments.folder import Outcome
-from ggp_player.experiments.intervals import Interval, mean_interval, to_elo
 from ggp_player.experiments.sprt import SprtRun
+from ggp_player.experiments.statistics import Interval, mean_interval, to_elo
 
 TRIALS = 1500
 

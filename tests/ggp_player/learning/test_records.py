@@ -9,8 +9,8 @@ import pytest
 
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
-from ggp_player.learning.records import Filter, read_records
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.batched_game import BatchedGame
+from ggp_player.learning.records import RecordFilter, read_records
 from ggp_player.match.master import MatchSettings, play_match
 
 # White has no disc left after the ninth move.
@@ -21,15 +21,15 @@ BOARD = "BO[8 " + "-------- " * 3 + "---O*--- ---*O--- " + "-------- " * 3 + "*]
 
 
 @pytest.fixture(scope="module")
-def bench():
-    return Workbench(read_game("othello"))
+def batched():
+    return BatchedGame(read_game("othello"))
 
 
 @pytest.fixture
-def read(bench, tmp_path):
+def read(batched, tmp_path):
     def read(content, chosen=None, name="games"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_records(bench, [str(tmp_path / name)], chosen or Filter())
+        return read_records(batched, [str(tmp_path / name)], chosen or RecordFilter())
 
     return read
 
@@ -64,7 +64,7 @@ def test_the_rules_give_the_result_of_a_finished_game(read):
 )
 def test_a_pass_may_be_left_out_or_written(read, text):
     reading = read(text)
-    assert reading.misfits == []
+    assert reading.skipped == []
     assert (squares(reading.positions)[-2:], reading.positions.roles[-2:].tolist()) == (
         ["c1", "e3"],
         [1, 1],
@@ -83,13 +83,13 @@ def test_a_pass_may_be_left_out_or_written(read, text):
 )
 def test_a_file_is_read_however_it_was_saved(read, saved):
     reading = read(saved(pgn(WIPE_OUT) * 2))
-    assert (reading.games, len(reading.positions), reading.misfits) == (2, 18, [])
+    assert (reading.games, len(reading.positions), reading.skipped) == (2, 18, [])
 
 
 def test_each_game_that_does_not_fit_is_named_with_its_line_and_gives_nothing(read, caplog):
     games = ["1. F5 A1", "1. F5 Z9", WIPE_OUT.replace("\n", " ") + "A1", "", "1. F5 D6"]
     reading = read("".join(pgn(moves) + "\n" for moves in games), name="old.pgn")
-    reasons = {each.name.rpartition("/")[2]: each.reason for each in reading.misfits}
+    reasons = {each.name.rpartition("/")[2]: each.reason for each in reading.skipped}
     assert reasons == {
         "old.pgn:1": "move 2 is not legal: (place a 1)",
         "old.pgn:5": "move 2, 'z9', is no square that can be played",
@@ -102,7 +102,7 @@ def test_each_game_that_does_not_fit_is_named_with_its_line_and_gives_nothing(re
 
 def test_a_game_of_tags_alone_does_not_run_into_the_next(read):
     reading = read(pgn("") + pgn(WIPE_OUT))
-    assert (reading.games, [each.reason for each in reading.misfits]) == (1, ["it has no moves"])
+    assert (reading.games, [each.reason for each in reading.skipped]) == (1, ["it has no moves"])
 
 
 def test_ggf_games_of_another_kind_are_named(read):
@@ -113,20 +113,24 @@ def test_ggf_games_of_another_kind_are_named(read):
         ggf(["d3"]).replace(";)", ""),
         ggf(["d3"]),
     ]
-    reasons = " ".join(each.reason for each in read("".join(games)).misfits)
+    reasons = " ".join(each.reason for each in read("".join(games)).skipped)
     assert all(part in reasons for part in ("4 by 4", "fewer discs", "not legal", "breaks off"))
 
 
-def test_ggf_may_start_anywhere_with_either_side(read, bench):
+def test_ggf_may_start_anywhere_with_either_side(read, batched):
     board = "BO[8 O*-----O " + "-------- " * 5 + "*------- O------- O]"
     positions = read(ggf(["c1"], tags=board, colours="W")).positions
-    state = set(map(str, bench.state_of(positions.flags()[0])))
+    state = set(map(str, batched.state_of(positions.flags()[0])))
     assert {"(cell b 1 black)", "(cell h 1 white)", "(cell a 7 black)", "(control white)"} < state
 
 
 @pytest.mark.parametrize(
     ("chosen", "roles"),
-    [(Filter(role="White"), {1}), (Filter(winners=True), {1}), (Filter(min_rating=1800), {0})],
+    [
+        (RecordFilter(role="White"), {1}),
+        (RecordFilter(winners=True), {1}),
+        (RecordFilter(min_rating=1800), {0}),
+    ],
 )
 def test_filters(read, chosen, roles):
     assert set(read(ggf(WITH_A_PASS), chosen).positions.roles.tolist()) == roles
@@ -135,8 +139,8 @@ def test_filters(read, chosen, roles):
 @pytest.mark.parametrize(
     ("content", "chosen", "message"),
     [
-        (pgn(WIPE_OUT), Filter(min_rating=1), "give no ratings"),
-        (pgn(WIPE_OUT), Filter(role="white", winners=True), "passes the filters"),
+        (pgn(WIPE_OUT), RecordFilter(min_rating=1), "give no ratings"),
+        (pgn(WIPE_OUT), RecordFilter(role="white", winners=True), "passes the filters"),
         (gzip.compress(pgn(WIPE_OUT).encode())[:-9], None, "cannot be unpacked"),
         ("a shopping list", None, "none of the records fits"),
     ],
@@ -146,27 +150,27 @@ def test_nothing_to_learn_from_is_an_error_with_its_cause(read, content, chosen,
         read(content, chosen)
 
 
-def test_our_own_records_give_the_moves_that_players_chose(read, bench):
+def test_our_own_records_give_the_moves_that_players_chose(read, batched):
     record = play_match("othello", ["random"] * 2, MatchSettings(seed=1, opening_turns=3))
     other = play_match("tictactoe", ["random"] * 2)
     record.errors[5][0] = "TO"
     lines = [json.dumps(each.to_json()) for each in (record, other, record)]
     reading = read("\n".join(lines)[:-20])
     turns = [n for n in range(3, len(record.moves)) if n != 4]
-    chosen = [n for n in turns if max(map(len, bench.game.all_legal_moves(record.state(n)))) > 1]
-    assert list(map(bench.state_of, reading.positions.flags())) == list(map(record.state, chosen))
+    chosen = [n for n in turns if max(map(len, batched.game.all_legal_moves(record.state(n)))) > 1]
+    assert list(map(batched.state_of, reading.positions.flags())) == list(map(record.state, chosen))
     assert (reading.positions.values == record.goals).all()
-    assert [each.reason[:26] for each in reading.misfits] == [
+    assert [each.reason[:26] for each in reading.skipped] == [
         "it is a match of another g",
         "not a whole match record: ",
     ]
     assert read(json.dumps(record.to_json(), indent=2)).games == 1
 
 
-def test_the_public_records_fit(bench, shared):
+def test_the_public_records_fit(batched, shared):
     folder = shared / "othello"
-    reading = read_records(bench, [str(folder / "WTH_2021*"), str(folder / "*.ggf")])
+    reading = read_records(batched, [str(folder / "WTH_2021*"), str(folder / "*.ggf")])
     written = gzip.decompress((folder / "WTH_2021.pgn.gz").read_bytes()).count(b"[Event ")
     written += sum(path.read_text().count("(;") for path in folder.glob("*.ggf"))
-    assert (reading.games, len(reading.misfits)) == (written - 1, 1)
+    assert (reading.games, len(reading.skipped)) == (written - 1, 1)
     assert not np.isnan(reading.positions.values).any()

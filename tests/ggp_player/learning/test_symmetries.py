@@ -8,10 +8,10 @@ import pytest
 
 import gdl
 from ggp_player.catalogue import read_game
+from ggp_player.learning.architecture.geometry import find_board
+from ggp_player.learning.architecture.symmetries import find_symmetries
 from ggp_player.learning.arena import random_states
-from ggp_player.learning.boards import find_board
-from ggp_player.learning.symmetries import find_symmetries
-from ggp_player.learning.workbench import Workbench
+from ggp_player.learning.batched_game import BatchedGame
 
 GROUPS = {
     "tictactoe": (9, 8, 16),
@@ -24,10 +24,10 @@ GROUPS = {
 
 @functools.cache
 def study(rulesheet):
-    bench = Workbench(rulesheet)
-    states = random_states(bench, 50_000, np.random.default_rng(0))
-    board = find_board(bench, states)
-    return bench, board, find_symmetries(bench, board, states)
+    batched = BatchedGame(rulesheet)
+    states = random_states(batched, 50_000, np.random.default_rng(0))
+    board = find_board(batched, states)
+    return batched, board, find_symmetries(batched, board, states)
 
 
 @pytest.mark.parametrize("name", GROUPS)
@@ -39,9 +39,9 @@ def test_the_whole_group_is_found(name):
 
 @pytest.mark.parametrize("name", GROUPS)
 def test_a_games_image_is_a_game_with_the_same_result(name):
-    bench, _, symmetries = study(read_game(name))
-    game, circuit, chooser = bench.game, bench.game.circuit, random.Random(1)
-    numbers = bench.vocabulary.move_numbers()
+    batched, _, symmetries = study(read_game(name))
+    game, circuit, chooser = batched.game, batched.game.circuit, random.Random(1)
+    numbers = batched.vocabulary.move_numbers()
     for symmetry in chooser.sample(symmetries, 4):
         turned = dict(zip(circuit.fluents, symmetry.fluents, strict=True))
         state = game.initial_state
@@ -60,7 +60,7 @@ def test_a_games_image_is_a_game_with_the_same_result(name):
 def test_a_rule_that_favours_one_corner_leaves_only_the_reflection_through_it():
     rules = read_game("tictactoe")
     mark = next(
-        each for each in Workbench(rules).vocabulary.fluents if "1 1" in each and " x" in each
+        each for each in BatchedGame(rules).vocabulary.fluents if "1 1" in each and " x" in each
     )
     _, _, symmetries = study(gdl.parse(f"{rules.kif} (<= terminal (true {mark}))"))
     assert len(symmetries) == 2
@@ -73,7 +73,7 @@ def test_dice_are_no_board():
 
 def test_moves_that_random_play_seldom_allows_are_turned_correctly_too():
     """On a hexagon a move keeps its kind, its length, and its distances from the centre."""
-    bench, _, symmetries = study(read_game("abalone"))
+    batched, _, symmetries = study(read_game("abalone"))
 
     def shape(move):
         names = [arg.key for arg in move.args[:-1]]
@@ -83,6 +83,6 @@ def test_moves_that_random_play_seldom_allows_are_turned_correctly_too():
         ]
         return move.name, sorted(x * x - x * y + y * y for x, y in points)
 
-    shapes = list(map(shape, bench.game.circuit.moves))
+    shapes = list(map(shape, batched.game.circuit.moves))
     for symmetry in symmetries:
         assert [shapes[image] for image in symmetry.moves] == shapes

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ggp_player.experiments.intervals import Interval
+from ggp_player.experiments.report.tables import scopes
 from ggp_player.experiments.results import Comparison, Results, Standing
-from ggp_player.experiments.tables import scopes
+from ggp_player.experiments.statistics import Interval
 
 Row = dict[str, Any]
 

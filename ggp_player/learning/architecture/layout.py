@@ -11,11 +11,11 @@ import gdl
 from gdl import Term
 from gdl.game import goal_value
 from ggp_player.errors import UsageError, unknown
-from ggp_player.learning.boards import Board, Kind, Square
-from ggp_player.learning.first_weights import Sizes, first_weights
+from ggp_player.learning.architecture.geometry import BoardGeometry, Kind, Square
+from ggp_player.learning.architecture.initial_weights import LayerSizes, initial_weights
+from ggp_player.learning.architecture.symmetries import Symmetry
+from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.settings import Training
-from ggp_player.learning.symmetries import Symmetry
-from ggp_player.learning.workbench import Workbench
 from ggp_player.networks.derived import Derivation, derived_relations
 from ggp_player.networks.encoder import InputFunction, call_input_function
 from ggp_player.networks.model import Inputs, Model, Wiring
@@ -40,8 +40,8 @@ class _Outputs(NamedTuple):
 
 
 def new_model(
-    bench: Workbench,
-    board: Board | None,
+    batched: BatchedGame,
+    board: BoardGeometry | None,
     symmetries: Sequence[Symmetry],
     settings: Training,
     function: InputFunction | None,
@@ -50,14 +50,15 @@ def new_model(
     convolutions, layers = _layer_sizes(board, settings)
     board = board if convolutions else None
     views = [
-        min(symmetries, key=lambda each: each.roles[role]) for role in range(len(bench.game.roles))
+        min(symmetries, key=lambda each: each.roles[role])
+        for role in range(len(batched.game.roles))
     ]
-    inputs = _choose_inputs(bench, settings.inputs, function)
+    inputs = _choose_inputs(batched, settings.inputs, function)
     facts = [
-        *(bench.game.circuit.fluents[n] for n in inputs.fluents),
+        *(batched.game.circuit.fluents[n] for n in inputs.fluents),
         *map(gdl.parse_term, inputs.derived),
     ]
-    outputs = _lay_out_moves(bench, board, views)
+    outputs = _lay_out_moves(batched, board, views)
     squares_of_facts = board.locate(facts) if board else {}
     located = {
         n: squares_of_facts[fact] for n, fact in enumerate(facts) if fact in squares_of_facts
@@ -76,7 +77,7 @@ def new_model(
     is_used = np.ones(width, np.bool_)
     is_used[first_legal:-1] = inputs.legal and np.isin(np.arange(output_count), outputs.of_moves)
     is_used[list(located)] = False
-    unknown_fluent = len(bench.vocabulary.fluents)
+    unknown_fluent = len(batched.vocabulary.fluents)
     wiring = Wiring(
         view_roles=np.array([view.roles for view in views]),
         view_fluents=np.array([np.append(view.fluents, unknown_fluent) for view in views]),
@@ -86,11 +87,15 @@ def new_model(
         squares=squares,
         off_board=np.flatnonzero(is_used),
     )
-    sizes = Sizes(width, convolutions, layers, settings.move_layers, output_count, outputs.kinds)
-    return Model(bench.vocabulary, inputs, wiring, first_weights(sizes, wiring, settings.seed))
+    sizes = LayerSizes(
+        width, convolutions, layers, settings.move_layers, output_count, outputs.kinds
+    )
+    return Model(batched.vocabulary, inputs, wiring, initial_weights(sizes, wiring, settings.seed))
 
 
-def _layer_sizes(board: Board | None, settings: Training) -> tuple[Sequence[int], Sequence[int]]:
+def _layer_sizes(
+    board: BoardGeometry | None, settings: Training
+) -> tuple[Sequence[int], Sequence[int]]:
     convolutions = settings.convolutions
     if convolutions and not board:
         raise UsageError("this game's fluents show no board, so leave out --convolutions")
@@ -101,9 +106,9 @@ def _layer_sizes(board: Board | None, settings: Training) -> tuple[Sequence[int]
 
 
 def _choose_inputs(
-    bench: Workbench, names: Sequence[str], function: InputFunction | None
+    batched: BatchedGame, names: Sequence[str], function: InputFunction | None
 ) -> Inputs:
-    fluents, derivable = bench.game.circuit.fluents, derived_relations(bench.rulesheet)
+    fluents, derivable = batched.game.circuit.fluents, derived_relations(batched.rulesheet)
     relations = sorted({fluent.functor for fluent in fluents} | {name for name, _ in derivable})
     wanted = {name.lower() for name in names if ".py" not in name}
     if strangers := wanted - {"fluents", "legal", "derived", *relations}:
@@ -111,25 +116,27 @@ def _choose_inputs(
     chosen = [each for each in derivable if wanted & {"derived", each[0]}]
     if "derived" in wanted and not chosen:
         raise UsageError("these rules derive no relation from the state, so leave out that input")
-    role = bench.game.roles[bench.seats[0]]
+    role = batched.game.roles[batched.seats[0]]
     return Inputs(
         fluents=[n for n, fluent in enumerate(fluents) if wanted & {"fluents", fluent.functor}],
-        derived=Derivation(bench.rulesheet, bench.vocabulary.fluents, chosen).atoms
+        derived=Derivation(batched.rulesheet, batched.vocabulary.fluents, chosen).atoms
         if chosen
         else [],
         function=next((name.rpartition(":")[2] for name in names if ".py" in name), None),
-        function_width=len(call_input_function(function, bench.game.initial_state, role))
+        function_width=len(call_input_function(function, batched.game.initial_state, role))
         if function
         else 0,
         legal="legal" in wanted,
     )
 
 
-def _lay_out_moves(bench: Workbench, board: Board | None, views: Sequence[Symmetry]) -> _Outputs:
+def _lay_out_moves(
+    batched: BatchedGame, board: BoardGeometry | None, views: Sequence[Symmetry]
+) -> _Outputs:
     """Moves that name a square come first, by square and then by kind. An unknown move is last."""
-    terms, roles = bench.game.circuit.moves, bench.vocabulary.move_roles
+    terms, roles = batched.game.circuit.moves, batched.vocabulary.move_roles
     viewed = [int(views[role].moves[move]) for move, role in enumerate(roles)]
-    scored = sorted({move for move in viewed if roles[move] != bench.chance_role})
+    scored = sorted({move for move in viewed if roles[move] != batched.chance_role})
     found = board.locate([terms[move] for move in scored]) if board else {}
     kinds: dict[Kind, int] = {}
     for move in scored:
@@ -168,7 +175,7 @@ def _magnitudes(facts: Sequence[Term], located: _Located) -> NDArray[np.float32]
 
 
 def _planes(
-    board: Board | None, located: _Located, zero_input: int
+    board: BoardGeometry | None, located: _Located, zero_input: int
 ) -> tuple[Places, NDArray[np.float32]]:
     kinds = {kind: n for n, kind in enumerate(dict.fromkeys(kind for _, kind in located.values()))}
     shape = (len(board.columns), len(board.rows)) if board else (0, 0)

@@ -16,7 +16,7 @@ _HEAD_GAIN = 0.05
 """A new network is all but indifferent."""
 
 
-class Sizes(NamedTuple):
+class LayerSizes(NamedTuple):
     inputs: int
     convolutions: Sequence[int]
     layers: Sequence[int]
@@ -25,7 +25,7 @@ class Sizes(NamedTuple):
     move_kinds: int
 
 
-def first_weights(sizes: Sizes, wiring: Wiring, seed: int) -> Tensors:
+def initial_weights(sizes: LayerSizes, wiring: Wiring, seed: int) -> Tensors:
     generator, weights = np.random.default_rng(seed), {}
 
     def layer(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ggp_player.learning.batches import label_weights
+from ggp_player.learning.batched_game import BatchedGame
+from ggp_player.learning.fitting.minibatches import label_weights
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
-from ggp_player.learning.workbench import Workbench
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Judge
 from ggp_player.search.tree import BEST_GOAL
@@ -41,12 +41,12 @@ class Agreement(NamedTuple):
 
 
 def agreement(
-    bench: Workbench, judge: Judge, positions: Positions, on_progress: OnProgress = no_progress
+    batched: BatchedGame, judge: Judge, positions: Positions, on_progress: OnProgress = no_progress
 ) -> Agreement:
     parts = []
     for first in range(0, len(positions), _POSITIONS_AT_ONCE):
         rows = np.arange(first, min(first + _POSITIONS_AT_ONCE, len(positions)))
-        parts.append(_agreement(bench, judge, positions.take(rows)))
+        parts.append(_agreement(batched, judge, positions.take(rows)))
         on_progress("positions", first + len(rows), len(positions), "")
     return Agreement(
         *(np.concatenate(each).astype(np.float64) for each in zip(*parts, strict=True))
@@ -54,9 +54,9 @@ def agreement(
 
 
 def _agreement(
-    bench: Workbench, judge: Judge, positions: Positions
+    batched: BatchedGame, judge: Judge, positions: Positions
 ) -> tuple[NDArray[np.generic], ...]:
-    choices = bench.choices(positions.flags(), positions.roles)
+    choices = batched.choices(positions.flags(), positions.roles)
     judgement, targets, counts = judge(choices), label_weights(positions, choices), choices.counts
     surprise = -np.log(runs.softmax(judgement.scores, counts) + np.finfo(np.float32).tiny)
     errors = np.nan_to_num((judgement.values - positions.values) / BEST_GOAL) ** 2

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from gdl import Term
 from gdl.simulator import Expansion
-from ggp_player.learning.boards import Board
-from ggp_player.learning.workbench import MOST_STATES, Flags, Workbench
+from ggp_player.learning.architecture.geometry import BoardGeometry
+from ggp_player.learning.batched_game import MOST_STATES, BatchedGame, Flags
 from ggp_player.networks import runs
 from ggp_player.networks.choices import goes_on
 from ggp_player.networks.runs import Places
@@ -40,24 +40,26 @@ class Symmetry(NamedTuple):
         return bool((self.roles == np.arange(len(self.roles))).all())
 
 
-def identity(bench: Workbench) -> Symmetry:
-    words = bench.vocabulary
+def identity(batched: BatchedGame) -> Symmetry:
+    words = batched.vocabulary
     return Symmetry(*(np.arange(len(each)) for each in (words.fluents, words.moves, words.roles)))
 
 
-def find_symmetries(bench: Workbench, board: Board | None, states: Flags) -> list[Symmetry]:
+def find_symmetries(
+    batched: BatchedGame, board: BoardGeometry | None, states: Flags
+) -> list[Symmetry]:
     """Return the group that the guesses generate, beginning with the identity."""
-    telling = _telling_states(bench, states)
-    group = _generate(bench, board, telling)
+    telling = _telling_states(batched, states)
+    group = _generate(batched, board, telling)
     # Random play may never allow a move whose image is common. The images of the states do.
     images = [telling[:, each.fluents] for each in group]
-    return _generate(bench, board, _telling_states(bench, np.concatenate([states, *images])))
+    return _generate(batched, board, _telling_states(batched, np.concatenate([states, *images])))
 
 
-def _generate(bench: Workbench, board: Board | None, states: Flags) -> list[Symmetry]:
-    group = {_key(each.fluents, each.roles): each for each in [identity(bench)]}
-    trial = _Trial(bench, states)
-    for fluents, roles in _guesses(bench, board):
+def _generate(batched: BatchedGame, board: BoardGeometry | None, states: Flags) -> list[Symmetry]:
+    group = {_key(each.fluents, each.roles): each for each in [identity(batched)]}
+    trial = _Trial(batched, states)
+    for fluents, roles in _guesses(batched, board):
         if _key(fluents, roles) not in group and (found := trial.verify(fluents, roles)):
             pending = [found]
             while pending:
@@ -72,35 +74,35 @@ def _key(fluents: Places, roles: Places) -> bytes:
     return fluents.tobytes() + roles.tobytes()
 
 
-def _guesses(bench: Workbench, board: Board | None) -> Iterator[tuple[Places, Places]]:
-    fluents = bench.game.circuit.fluents
+def _guesses(batched: BatchedGame, board: BoardGeometry | None) -> Iterator[tuple[Places, Places]]:
+    fluents = batched.game.circuit.fluents
     numbers = {fluent: number for number, fluent in enumerate(fluents)}
     places = board.square_places(fluents) if board else {}
     motions = [{}, *board.motions()] if board else [{}]
-    for swaps, motion in itertools.product(_swaps(bench, board, places), motions):
+    for swaps, motion in itertools.product(_swaps(batched, board, places), motions):
         images = (_image(each, places.get(each.signature, []), motion, swaps) for each in fluents)
         found = np.array([numbers.get(image, _UNKNOWN) for image in images], np.int64)
         if _UNKNOWN not in found:
-            roles = bench.vocabulary.roles
+            roles = batched.vocabulary.roles
             yield found, np.array([roles.index(swaps.get(role, role)) for role in roles], np.int64)
 
 
 def _swaps(
-    bench: Workbench, board: Board | None, places: Mapping[tuple[str, int], list[int]]
+    batched: BatchedGame, board: BoardGeometry | None, places: Mapping[tuple[str, int], list[int]]
 ) -> Iterator[dict[str, str]]:
     """Yield no swap; that of two roles' names; and that with each two kinds of piece as well."""
     yield {}
-    if len(bench.seats) != 2:
+    if len(batched.seats) != 2:
         return
-    one, other = (bench.vocabulary.roles[seat] for seat in bench.seats)
+    one, other = (batched.vocabulary.roles[seat] for seat in batched.seats)
     yield (roles := {one: other, other: one})
     pieces = {
         arg.key
-        for fluent in bench.game.circuit.fluents
+        for fluent in batched.game.circuit.fluents
         if board and fluent.functor == board.relation
         for place, arg in enumerate(fluent.args)
         if not {place, place - 1} & set(places[fluent.signature])
-    } - set(bench.vocabulary.roles)
+    } - set(batched.vocabulary.roles)
     if len(pieces) <= _MOST_PIECES:
         for one, other in itertools.combinations(sorted(pieces), 2):
             yield roles | {one: other, other: one}
@@ -119,26 +121,26 @@ def _image(
     return Term(fluent.name, args)
 
 
-def _telling_states(bench: Workbench, states: Flags) -> Flags:
+def _telling_states(batched: BatchedGame, states: Flags) -> Flags:
     """Choose some of the states, among them one in which each move is legal, however rare."""
-    witnesses = np.zeros(len(bench.vocabulary.moves), np.int64)
+    witnesses = np.zeros(len(batched.vocabulary.moves), np.int64)
     for first in range(0, len(states), MOST_STATES):
-        _, found = bench.lay_out(states[first : first + MOST_STATES])
+        _, found = batched.lay_out(states[first : first + MOST_STATES])
         witnesses[found.legal_moves] = first + runs.owners(found.legal_counts.sum(axis=1))
     chosen = np.union1d(witnesses, np.arange(min(_ORDINARY_STATES, len(states))))
     return np.asarray(states[chosen[: MOST_STATES // 2]])
 
 
 class _Trial:
-    def __init__(self, bench: Workbench, states: Flags) -> None:
-        self._bench, self._states = bench, states
-        self._found = bench.lay_out(states)[1]
-        self._codes = np.random.PCG64(0).random_raw(len(bench.vocabulary.fluents))
+    def __init__(self, batched: BatchedGame, states: Flags) -> None:
+        self._batched, self._states = batched, states
+        self._found = batched.lay_out(states)[1]
+        self._codes = np.random.PCG64(0).random_raw(len(batched.vocabulary.fluents))
 
     def verify(self, fluents: Places, roles: Places) -> Symmetry | None:
         images = np.zeros_like(self._states)
         images[:, fluents] = self._states
-        before, after = self._found, self._bench.lay_out(images)[1]
+        before, after = self._found, self._batched.lay_out(images)[1]
         looks_alike = (
             (before.terminal == after.terminal).all()
             and (before.goals == after.goals[:, roles]).all()
@@ -154,7 +156,7 @@ class _Trial:
         differs = np.concatenate([[True], np.diff(ours).any(axis=0), [True]])
         is_plain = differs[:-1] & differs[1:]
         sources, targets = our_moves[is_plain], their_moves[is_plain][:, roles]
-        moves = np.full(len(self._bench.vocabulary.moves), _UNKNOWN)
+        moves = np.full(len(self._batched.vocabulary.moves), _UNKNOWN)
         moves[sources] = targets
         is_one_to_one = len(np.unique(sources)) == len(np.unique(targets))
         if not (is_one_to_one and (moves[sources] == targets).all()):
@@ -169,8 +171,8 @@ class _Trial:
         self, states: Flags, found: Expansion, codes: NDArray[np.uint64]
     ) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
         """Return each joint move's state and its successor's hash [2, n], sorted; and the moves."""
-        simulator, counts = self._bench.simulator, found.legal_counts
-        self._bench.lay_out(states)
+        simulator, counts = self._batched.simulator, found.legal_counts
+        self._batched.lay_out(states)
         sizes = np.minimum(counts.prod(axis=1, dtype=np.float64), _MOST_SUCCESSORS + 1) * goes_on(
             found
         )
@@ -193,12 +195,12 @@ class _Trial:
         return np.stack([parents[order].astype(np.uint64), hashes[order]]), moves[order]
 
     def _pairs_up(self, roles: Places) -> bool:
-        moves_by_role = np.bincount(self._bench.vocabulary.move_roles, minlength=len(roles))
+        moves_by_role = np.bincount(self._batched.vocabulary.move_roles, minlength=len(roles))
         return bool((moves_by_role == moves_by_role[roles]).all())
 
     def _completed(self, moves: Places, roles: Places) -> Places:
         """A move that was never seen keeps its name if it can, and else takes any that is left."""
-        words = self._bench.vocabulary
+        words = self._batched.vocabulary
         numbers, free = words.move_numbers(), set(range(len(moves))) - set(moves.tolist())
         for move in np.flatnonzero(moves == _UNKNOWN):
             if (

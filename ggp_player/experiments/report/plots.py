@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ggp_player.experiments.intervals import Interval
 from ggp_player.experiments.results import Results
+from ggp_player.experiments.statistics import Interval
 from ggp_player.players.spec import split_name, split_settings
 
 _STYLE = {

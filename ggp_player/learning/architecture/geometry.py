@@ -10,7 +10,7 @@ import numpy as np
 from gdl import Term
 from gdl.terms import Signature
 from ggp_player.boards.grids import infer_grid
-from ggp_player.learning.workbench import Flags, Workbench
+from ggp_player.learning.batched_game import BatchedGame, Flags
 
 Square = tuple[int, int]
 Kind = tuple[object, ...]
@@ -23,7 +23,7 @@ _LEAST_FILLED = 0.25
 """Of all its kinds on all squares, those that a relation must have to be laid out by square."""
 
 
-class Board(NamedTuple):
+class BoardGeometry(NamedTuple):
     columns: list[str]
     rows: list[str]
     squares: dict[tuple[str, str], Square]
@@ -79,17 +79,17 @@ class Board(NamedTuple):
                 }
 
 
-def find_board(bench: Workbench, states: Flags) -> Board | None:
-    grid = infer_grid(bench.rulesheet, list(map(bench.state_of, states[:_STATES_LOOKED_AT])))
+def find_board(batched: BatchedGame, states: Flags) -> BoardGeometry | None:
+    grid = infer_grid(batched.rulesheet, list(map(batched.state_of, states[:_STATES_LOOKED_AT])))
     if grid is None:
         return None
     columns, rows, place = grid["columns"], grid["rows"][::-1], grid["x"]
-    own = (each for each in bench.game.circuit.fluents if each.functor == grid["fluent"])
+    own = (each for each in batched.game.circuit.fluents if each.functor == grid["fluent"])
     names = sorted({_name_at(fluent, place) for fluent in own if len(fluent.args) > place + 1})
     squares = {
         (x, y): (columns.index(x), rows.index(y)) for x, y in names if x in columns and y in rows
     }
-    return Board(columns, rows, squares, grid["fluent"])
+    return BoardGeometry(columns, rows, squares, grid["fluent"])
 
 
 def _name_at(term: Term, place: int) -> tuple[str, str]:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ggp_player.experiments.intervals import Interval
 from ggp_player.experiments.results import Results, Standing
+from ggp_player.experiments.statistics import Interval
 
 _LONGEST_CAUSE = 200
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gdl.policy import NO_ROLE
 from gdl.simulator import Expansion, Handles
-from ggp_player.learning.workbench import Flags, Workbench
+from ggp_player.learning.batched_game import BatchedGame, Flags
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, goes_on
 from ggp_player.networks.guide import NetworkGuide, puct_constant
@@ -42,14 +42,18 @@ class Findings(NamedTuple):
     """[n, roles] After the chosen move."""
 
 
-class Forest:
+class GumbelSearch:
     def __init__(
-        self, bench: Workbench, most_roots: int, simulations: int, generator: np.random.Generator
+        self,
+        batched: BatchedGame,
+        most_roots: int,
+        simulations: int,
+        generator: np.random.Generator,
     ) -> None:
-        self._bench, self._simulations, self._generator = bench, simulations, generator
-        self._chance_role = NO_ROLE if bench.chance_role is None else bench.chance_role
-        self._nodes, roles = most_roots * (simulations + 1), len(bench.game.roles)
-        self._simulator = bench.game.simulator(self._nodes + 2 * most_roots)
+        self._batched, self._simulations, self._generator = batched, simulations, generator
+        self._chance_role = NO_ROLE if batched.chance_role is None else batched.chance_role
+        self._nodes, roles = most_roots * (simulations + 1), len(batched.game.roles)
+        self._simulator = batched.game.simulator(self._nodes + 2 * most_roots)
         self._scratch = np.arange(most_roots, dtype=np.int32) + np.int32(self._nodes + most_roots)
         self._tree = trees.allocate(self._nodes, self._nodes, roles, most_roots, prior=True)
         self._batch = new_batch(self._tree.pool[self._nodes :], roles)
@@ -58,11 +62,13 @@ class Forest:
         )
 
     def search(self, network: Network, choices: Choices) -> Findings:
-        guide, counts = NetworkGuide(network, self._bench.chance_role), choices.counts
+        guide, counts = NetworkGuide(network, self._batched.chance_role), choices.counts
         self._selection.exploration[:] = puct_constant(
             SearchSettings.exploration, network.model.spread
         )
-        roots, expansion, advice = self._plant(guide, self._bench.simulator.flags(choices.handles))
+        roots, expansion, advice = self._plant(
+            guide, self._batched.simulator.flags(choices.handles)
+        )
         arms = runs.spans(runs.starts(expansion.legal_counts)[roots, choices.roles], counts)
         priors, own_values = advice.priors[arms], advice.values[roots, choices.roles]
         logits = np.log(priors)
@@ -107,8 +113,8 @@ class Forest:
         return handles.astype(np.int64), expansion, advice
 
     def _play_round(self, guide: NetworkGuide, roots: Places) -> None:
-        batch, values = self._batch, np.empty((0, len(self._bench.game.roles)))
-        self._selection = with_room_for_moves(self._selection, len(self._bench.vocabulary.moves))
+        batch, values = self._batch, np.empty((0, len(self._batched.game.roles)))
+        self._selection = with_room_for_moves(self._selection, len(self._batched.vocabulary.moves))
         stops, leaves = descent.descend(self._tree, batch, self._selection, roots, 1, 1)
         if leaves:
             handles = batch.spares[:leaves]

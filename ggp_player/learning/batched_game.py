@@ -21,7 +21,7 @@ Flags = NDArray[np.bool_]
 MOST_STATES = 8192
 
 
-class Workbench:
+class BatchedGame:
     """`openings` are further rulesheets of the same game, whose initial states are used too."""
 
     def __init__(self, rulesheet: Rulesheet, openings: Sequence[Rulesheet] = ()) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ggp_player.errors import UsageError
-from ggp_player.learning.agreement import Measures, agreement
-from ggp_player.learning.batches import Batcher
-from ggp_player.learning.learner import Learner
+from ggp_player.learning.architecture.symmetries import Symmetry
+from ggp_player.learning.batched_game import BatchedGame
+from ggp_player.learning.fitting.agreement import Measures, agreement
+from ggp_player.learning.fitting.learner import Learner
+from ggp_player.learning.fitting.minibatches import MinibatchMaker
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import Training
-from ggp_player.learning.symmetries import Symmetry
-from ggp_player.learning.workbench import Workbench
 from ggp_player.networks.network import Network
 
 _WARMING_SHARE = 0.02
@@ -28,19 +28,23 @@ def rate_share(progress: float) -> float:
     return max(min(progress / _WARMING_SHARE, falling), _LAST_RATE)
 
 
-class Pupil:
+class Trainer:
     def __init__(
-        self, bench: Workbench, network: Network, symmetries: Sequence[Symmetry], settings: Training
+        self,
+        batched: BatchedGame,
+        network: Network,
+        symmetries: Sequence[Symmetry],
+        settings: Training,
     ) -> None:
-        self.bench, self.settings = bench, settings
+        self.batched, self.settings = batched, settings
         self.learner = Learner(network.model, settings)
         self.curve: list[dict[str, Any]] = []
         """For each point, the positions `seen`, and the `training` and `validation` measures."""
         self._network = network
-        self._batch = Batcher(bench, network, symmetries)
+        self._batch = MinibatchMaker(batched, network, symmetries)
         self._recent: list[Any] = []
 
-    def study(self, positions: Positions, generator: np.random.Generator, rate: float) -> None:
+    def learn_from(self, positions: Positions, generator: np.random.Generator, rate: float) -> None:
         self._recent.append(self.learner.step(self._batch(positions, generator), rate))
 
     def network(self, taught: Positions) -> Network:
@@ -61,7 +65,7 @@ class Pupil:
         training = Measures(*np.mean([np.asarray(each) for each in self._recent], axis=0).tolist())
         point = {"seen": before + steps * self.settings.batch, "training": training._asdict()}
         if len(unseen):
-            point["validation"] = agreement(self.bench, network, unseen).measures()._asdict()
+            point["validation"] = agreement(self.batched, network, unseen).measures()._asdict()
         self.curve.append(point)
         self._recent.clear()
         return point

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from ggp_player.learning.checkpoints import Checkpoints
+from ggp_player.learning.fitting.trainer import Trainer, rate_share
 from ggp_player.learning.positions import Positions
-from ggp_player.learning.pupil import Pupil, rate_share
 from ggp_player.learning.settings import OnProgress
 from ggp_player.networks.network import Network
 from ggp_player.networks.runs import Places
@@ -28,10 +28,10 @@ def split_by_game(positions: Positions, share: float, seed: int) -> tuple[Places
 
 
 def fit(
-    pupil: Pupil, positions: Positions, checkpoints: Checkpoints, on_progress: OnProgress
+    trainer: Trainer, positions: Positions, checkpoints: Checkpoints, on_progress: OnProgress
 ) -> Network:
     """Each step depends on the seed and its number alone, so a resumed run ends as any other."""
-    settings = pupil.settings
+    settings = trainer.settings
     rows, held_out = split_by_game(positions, settings.validation, settings.seed)
     unseen = positions.take(held_out)
     sample = positions.take(rows[:: 1 + len(rows) // _SAMPLED_VALUES])
@@ -46,21 +46,23 @@ def fit(
 
     first, remark = 0, ""
     if saved := checkpoints.load("fitting"):
-        first, pupil.curve = saved[0]["steps"], saved[0]["curve"]
-        pupil.learner.restore(saved[1])
+        first, trainer.curve = saved[0]["steps"], saved[0]["curve"]
+        trainer.learner.restore(saved[1])
     for done in range(first + 1, steps + 1):
         epoch, place = divmod(done - 1, steps_an_epoch)
         generator = np.random.default_rng([settings.seed, epoch, place])
-        pupil.study(positions.take(shuffled(epoch)[place]), generator, rate_share(done / steps))
+        trainer.learn_from(
+            positions.take(shuffled(epoch)[place]), generator, rate_share(done / steps)
+        )
         if done in points:
-            point = pupil.add_point(
-                done - points[points.index(done) - 1], pupil.network(sample), unseen
+            point = trainer.add_point(
+                done - points[points.index(done) - 1], trainer.network(sample), unseen
             )
             kind = "validation" if "validation" in point else "training"
             remark = f"{kind} top-1 {point[kind]['top1']:.1%}"
         if checkpoints.is_due or done == steps:
             checkpoints.save(
-                "fitting", {"steps": done, "curve": pupil.curve}, pupil.learner.snapshot()
+                "fitting", {"steps": done, "curve": trainer.curve}, trainer.learner.snapshot()
             )
         on_progress("steps", done, steps, remark)
-    return pupil.network(sample)
+    return trainer.network(sample)

@@ -23,7 +23,7 @@ from ggp_player.players.spec import parse_stored_spec
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     design: Design
     rulesheets: Sequence[Rulesheet]
     specs: Sequence[PlayerSpec]
@@ -40,8 +40,8 @@ class Plan:
             {"table": fixture.table, "number": fixture.number, "lineup": lineup},
         )
 
-    def continuing(self, earlier: Design) -> "Plan":
-        """Return the plan with the players that an earlier release made of the same specs.
+    def continuing(self, earlier: Design) -> "Schedule":
+        """Return the schedule with the players that an earlier release made of the same specs.
 
         Defaults improve between releases, and one experiment must not mix the two.
         """
@@ -56,7 +56,7 @@ class Plan:
         # The first release gave the role `random` to a player.
         if [game[:2] for game in earlier.games] == [game[:2] for game in design.games]:
             design = dataclasses.replace(design, games=earlier.games)
-        return Plan(design, self.rulesheets, specs)
+        return Schedule(design, self.rulesheets, specs)
 
     @property
     def is_timed(self) -> bool:
@@ -82,7 +82,7 @@ def _within(budget: Budget, spec: PlayerSpec) -> PlayerSpec:
     return spec
 
 
-def make_plan(experiment: Experiment) -> Plan:
+def make_schedule(experiment: Experiment) -> Schedule:
     """Raises `UsageError` or `GdlError` for whatever can be known to be wrong."""
     if not experiment.games or not experiment.players:
         raise UsageError("an experiment needs at least one game and one --player")
@@ -122,9 +122,9 @@ def make_plan(experiment: Experiment) -> Plan:
         memory=experiment.memory,
         matches=experiment.match_limit,
     )
-    plan = Plan(design, rulesheets, specs)
-    _check_tables(plan)
-    return plan
+    schedule = Schedule(design, rulesheets, specs)
+    _check_tables(schedule)
+    return schedule
 
 
 def _budgets(experiment: Experiment) -> list[Budget]:
@@ -158,9 +158,9 @@ def _told_apart(names: list[str]) -> list[str]:
     return unique
 
 
-def _check_tables(plan: Plan) -> None:
-    for table in range(len(plan.design.tables)):
-        for number in range(plan.design.group_size(table)):
-            task = plan.task(Fixture(table, number))
+def _check_tables(schedule: Schedule) -> None:
+    for table in range(len(schedule.design.tables)):
+        for number in range(schedule.design.group_size(table)):
+            task = schedule.task(Fixture(table, number))
             task.settings.check(task.specs)
-            plan_memory(plan.design.memory, sum(spec.searches for spec in task.specs))
+            plan_memory(schedule.design.memory, sum(spec.searches for spec in task.specs))

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from ggp_player.learning.batches import Batch
-from ggp_player.learning.design import move_traits
+from ggp_player.learning.architecture.layout import move_traits
+from ggp_player.learning.fitting.minibatches import Minibatch
 from ggp_player.learning.settings import Training
 from ggp_player.networks import layers
 from ggp_player.networks.layers import KERNEL_SIDE, Array
@@ -91,7 +91,7 @@ class Learner:
             shared[f"{name}.shared"] = generator.normal(0, spread, shape).astype(np.float32)
         return shared
 
-    def step(self, batch: Batch, rate_share: float) -> Array:
+    def step(self, batch: Minibatch, rate_share: float) -> Array:
         """Learn from a batch. Returns its mean policy loss, squared value error and top-1."""
         totals = self._zeros(self._parameters)
         for piece in self._pieces(batch):
@@ -114,7 +114,7 @@ class Learner:
         leaves = [snapshot[str(number)] for number in range(len(snapshot))]
         self._parameters, self._state = jax.tree.unflatten(structure, leaves)
 
-    def _pieces(self, batch: Batch) -> Iterator[_Piece]:
+    def _pieces(self, batch: Minibatch) -> Iterator[_Piece]:
         first_row = first_pair = 0
         for inputs, rows, outputs in batch.encoded.pieces(self._piece_size):
             if len(rows) > self._pair_room:

@@ -8,11 +8,11 @@ from pathlib import Path
 import jinja2
 
 from ggp_player.errors import UsageError
-from ggp_player.experiments import tables
-from ggp_player.experiments.exports import write_csv_files
-from ggp_player.experiments.plots import plots
+from ggp_player.experiments.report import tables
+from ggp_player.experiments.report.exports import write_csv_files
+from ggp_player.experiments.report.plots import plots
+from ggp_player.experiments.report.tables import TextTable
 from ggp_player.experiments.results import Results
-from ggp_player.experiments.tables import TextTable
 
 
 def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:

@@ -1,0 +1,1 @@
+"""Fit a network to labelled positions, and measure how well it does."""
