@@ -82,3 +82,7 @@ def read_game(game: str | os.PathLike[str]) -> gdl.Rulesheet:
 def load_game(game: str | os.PathLike[str], engine: str = "auto") -> gdl.Game:
     """Like `gdl.load`, for a bundled name too."""
     return gdl.load(find_game(game), engine)
+
+
+load = load_game
+"""Its name in the public API."""

@@ -1,5 +1,6 @@
 """The entry point. Each command imports what it needs only when it runs, so `ggp` starts fast."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -28,34 +29,49 @@ from ggp_player.cli import (
     view,
 )
 
+_COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
+    "Start here": [
+        (demo.demo, "Watch a game of Othello, with the search drawn live in 3D."),
+        (games.games, "List the bundled games."),
+        (players.players, "List the players, and the settings that each takes."),
+    ],
+    "Play": [
+        (play.play, "Play any game in the browser, or watch computers play it."),
+        (match.match, "Play one match in the terminal."),
+        (serve.serve, "Enter a tournament: play matches sent over the network."),
+    ],
+    "Look into a search": [
+        (analyse.analyse, "Search one position, and show each move's visits and value."),
+        (solve.solve, "Prove how a game ends with best play."),
+        (replay.replay, "Draw a logged search as a growing 3D graph."),
+        (view.view, "Start the 3D viewer alone, for other programs to draw in."),
+    ],
+    "Compare players": [
+        (experiment.experiment, "Play many matches, and say who is better and how surely."),
+        (report.report, "Make an experiment's tables and plots again."),
+        (rerun.rerun, "Play one match of an experiment again, to watch it."),
+    ],
+    "Learn a game": [
+        (train.train, "Train a network from records, from a player or by self-play."),
+        (evaluate.evaluate, "Measure how a player scores, or predicts recorded moves."),
+        (inspect.inspect, "Describe a trained model, or a file of training positions."),
+    ],
+    "Test a game's rules": [
+        (check.check, "List the errors and warnings in a game's rules."),
+        (perft.perft, "Count the move sequences of each length."),
+        (bench.bench, "Measure how many random games are played a second."),
+    ],
+}
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    demo.demo,
-    play.play,
-    match.match,
-    serve.serve,
-    replay.replay,
-    view.view,
-    analyse.analyse,
-    solve.solve,
-    experiment.experiment,
-    report.report,
-    rerun.rerun,
-    train.train,
-    evaluate.evaluate,
-    inspect.inspect,
-    check.check,
-    perft.perft,
-    bench.bench,
-    games.games,
-    players.players,
-):
-    app.command()(command)
+for task, commands in _COMMANDS_BY_TASK.items():
+    for command, summary in commands:
+        app.command(short_help=summary, rich_help_panel=task)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -70,7 +86,10 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Play any game that is described in GDL."""
+    """Play, search and learn any game, given its rules in the Game Description Language (GDL).
+
+    `ggp COMMAND --help` lists a command's options.
+    """
 
 
 def main() -> None:
