@@ -7,16 +7,16 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from gdl import Rulesheet
+from gdl import Game, Rulesheet
 from gdl.checks.analysis import analyse
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.catalogue import read_game
-from ggp_player.errors import UsageError
+from ggp_player.errors import UsageError, unknown
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.match.contestants import (
     Briefing,
@@ -214,11 +214,26 @@ def new_record(
 
 
 def play_match(
-    game: str | os.PathLike[str] | Rulesheet,
+    game: str | os.PathLike[str] | Rulesheet | Game,
     players: Sequence[str | PlayerSpec],
     settings: MatchSettings = _DEFAULT_SETTINGS,
+    **changes: Any,
 ) -> MatchRecord:
-    """Play one match of a bundled game, a rulesheet file or parsed rules."""
+    """Play one match, and return its record.
+
+    `game` is a bundled name, a path, parsed rules or a loaded game. Only the rules of a loaded
+    game are used, since each player's spec names its engine. `players` holds one spec for each
+    role, in the order of the rules; the role `random` may be left out. Any field of
+    `MatchSettings` may also be given by name:
+
+        play_match("tictactoe", ["uct:iterations=500", "random"], seed=1)
+    """
+    names = [field.name for field in fields(settings)]
+    for name in changes.keys() - names:
+        raise unknown("match setting", name, names)
+    if isinstance(game, Game):
+        game = game.rulesheet
+    rulesheet = game if isinstance(game, Rulesheet) else read_game(game)
+    specs = [players] if isinstance(players, str) else players
     with GameMaster() as master:
-        rulesheet = game if isinstance(game, Rulesheet) else read_game(game)
-        return master.play(rulesheet, players, settings)
+        return master.play(rulesheet, specs, replace(settings, **changes))

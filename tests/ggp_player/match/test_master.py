@@ -6,6 +6,7 @@ import pytest
 from support import FOUR_STEPS, bundled, running
 
 import gdl
+from ggp_player.catalogue import find_game
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.match.record import MatchRecord
@@ -83,3 +84,13 @@ def test_faulty_rules_are_played_as_far_as_they_go():
     record = play_match(walk("(<= (legal a go) (true (step 0)))"), ["random"])
     assert record.is_aborted
     assert record.moves == [["go"]]
+
+
+def test_a_game_may_be_named_read_or_loaded_and_settings_given_by_name():
+    loaded, players = bundled("tictactoe", "prolog"), ["random", "random"]
+    expected = play_match("tictactoe", players, MatchSettings(seed=3)).moves
+    for game in (find_game("tictactoe"), loaded.rulesheet, loaded):
+        assert play_match(game, players, seed=3).moves == expected
+    assert play_match(walk(), "random").goals == [100]
+    with pytest.raises(UsageError, match="did you mean 'seed'"):
+        play_match(loaded, players, sed=3)
