@@ -3,12 +3,12 @@
 import functools
 import os
 import tempfile
-import uuid
 from importlib import resources
 from pathlib import Path
 
 import gdl
 from gdl.caching import cache_home
+from gdl.files import write_atomically
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
 
@@ -49,9 +49,7 @@ def _whole_rulesheet(source: Path) -> Path:
 def _written(path: Path, text: str) -> Path:
     if not path.is_file() or path.read_bytes() != text.encode():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-        draft.write_bytes(text.encode())
-        draft.replace(path)
+        write_atomically(path, text.encode())
     return path
 
 

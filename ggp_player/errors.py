@@ -1,8 +1,7 @@
-"""The error for a user's mistake, and help with mistyped words and bad paths."""
+"""The error for a user's mistake, and help with mistyped words."""
 
 import difflib
 from collections.abc import Iterable
-from pathlib import Path
 
 
 class UsageError(ValueError):
@@ -20,15 +19,3 @@ def unknown(kind: str, word: str, known: Iterable[str], *, list_choices: bool = 
     suggestion = f"; did you mean {nearest[0]!r}?" if nearest else "."
     listing = f" Choices: {', '.join(choices)}" if list_choices and choices else ""
     return UsageError(f"there is no {kind} {word!r}{suggestion}{listing}")
-
-
-def check_writable(path: Path) -> None:
-    """Fail before the work is done, rather than after it. An existing file is left as it is."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        existed = path.exists()
-        path.open("a").close()
-        if not existed:
-            path.unlink()
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -4,7 +4,6 @@ In a pattern `?role` stands for the role that gets the weight, and `?n` for a nu
 is multiplied by. Any other variable matches anything. Without `?role`, the first player gets it.
 """
 
-import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -12,9 +11,9 @@ from typing import Any
 import gdl
 from gdl import Role, Term
 from gdl.game import goal_value
-from gdl.language.parser import decode
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
+from ggp_player.files import json_object
 
 _ROLE, _AMOUNT = "?role", "?n"
 
@@ -55,16 +54,3 @@ def _matches(pattern: Term, term: Term, bound: dict[str, Term]) -> bool:
         return bound.setdefault(pattern.key, term) == term
     pairs = zip(pattern.args, term.args, strict=False)
     return pattern.signature == term.signature and all(_matches(*pair, bound) for pair in pairs)
-
-
-def json_object(content: bytes, source: str) -> dict[str, Any]:
-    """Read a user's JSON file, in any encoding that an editor may have saved it in."""
-    try:
-        fields = json.loads(decode(content))
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{source}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from None
-    except RecursionError:
-        raise UsageError(f"{source} is nested too deeply") from None
-    if not isinstance(fields, dict):
-        raise UsageError(f"{source} must hold one JSON object, in braces")
-    return fields

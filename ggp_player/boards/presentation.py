@@ -13,7 +13,8 @@ import gdl
 from gdl import Rulesheet, Term
 from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
-from ggp_player.weights import Weights, json_object
+from ggp_player.files import json_object
+from ggp_player.weights import Weights
 
 SUFFIX = ".board.json"
 

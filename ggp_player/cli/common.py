@@ -14,7 +14,7 @@ from rich.table import Table
 
 from gdl import GdlError
 from ggp_player.errors import UsageError
-from ggp_player.errors import check_writable as check_writable
+from ggp_player.files import check_writable as check_writable
 from ggp_player.view.log_writer import LogRequest
 
 GameArgument = Annotated[

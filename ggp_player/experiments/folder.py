@@ -1,7 +1,6 @@
 """An experiment's folder: its settings, and one line for each finished match."""
 
 import contextlib
-import fcntl
 import json
 import logging
 import os
@@ -17,6 +16,7 @@ import ggp_player
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture
+from ggp_player.files import lock, on_os_error, write_bytes
 
 _logger = logging.getLogger(__name__)
 
@@ -123,16 +123,11 @@ class Folder:
     @contextlib.contextmanager
     def claim(self, design: Design) -> Iterator[None]:
         """Make or resume the experiment, and keep other runs out until the block ends."""
-        try:
+        with on_os_error(f"cannot write in {self.path}"):
             self.path.mkdir(parents=True, exist_ok=True)
             self._matches = (self.path / MATCHES_FILE).open("a+b", buffering=0)
-        except OSError as error:
-            raise UsageError(f"cannot write in {self.path}: {error.strerror}") from None
         with self._matches:
-            try:
-                fcntl.flock(self._matches, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UsageError(f"an experiment is already running in {self.path}") from None
+            lock(self._matches, f"an experiment is already running in {self.path}")
             self._record_run(design)
             _mend_last_line(self._matches)
             yield
@@ -140,11 +135,9 @@ class Folder:
     def append(self, record: bytes) -> Outcome:
         assert self._matches is not None
         unwritten = memoryview(record + b"\n")
-        try:
+        with on_os_error(f"cannot write in {self.path}"):
             while unwritten:
                 unwritten = unwritten[self._matches.write(unwritten) :]
-        except OSError as error:
-            raise UsageError(f"cannot write in {self.path}: {error.strerror}") from None
         self.lines += 1
         return read_outcome(record, self.lines)
 
@@ -160,9 +153,7 @@ class Folder:
                     f"{self.path} holds a different experiment: {differences}. Use another --out"
                 )
         fields = {"formatVersion": FORMAT_VERSION, "settings": settings, "runs": [*runs, _run()]}
-        draft = self.path / f"{SETTINGS_FILE}.new"
-        draft.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
-        draft.replace(self.path / SETTINGS_FILE)
+        write_bytes(self.path / SETTINGS_FILE, f"{json.dumps(fields, indent=2)}\n".encode())
 
 
 def _mend_last_line(file: BinaryIO) -> None:

@@ -1,7 +1,6 @@
 """Where matches are played: in local processes, or on a Dask cluster. Both use the same jobs."""
 
 import contextlib
-import os
 import pickle
 import threading
 import time
@@ -14,6 +13,7 @@ import ggp_player
 from gdl.process import Child, ChildGoneError
 from ggp_player.errors import UsageError
 from ggp_player.experiments.task import Task
+from ggp_player.players.cores import available_cores
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
@@ -83,11 +83,6 @@ class Pool(NamedTuple):
     crashes: tuple[type[Exception], ...] = (MatchCrashedError,)
 
 
-def usable_cores() -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-
-
 def _check_cores(jobs: int, cores: int, where: str) -> None:
     if jobs > cores:
         raise UsageError(
@@ -101,7 +96,7 @@ def local_pool(jobs: int, is_timed: bool) -> Iterator[Pool]:
     if jobs < 1:
         raise UsageError("--jobs must be 1 or more")
     if is_timed:
-        _check_cores(jobs, usable_cores(), "this machine")
+        _check_cores(jobs, available_cores(), "this machine")
     processes, threads = Jobs(), ThreadPoolExecutor(jobs)
     try:
         yield Pool(lambda task: threads.submit(processes.play, task), lambda: 2 * jobs)
@@ -144,7 +139,7 @@ def dask_pool(address: str, is_timed: bool) -> Iterator[Pool]:
 
 
 def _describe_worker() -> tuple[str, int]:
-    return ggp_player.__version__, usable_cores()
+    return ggp_player.__version__, available_cores()
 
 
 class _Cluster:

@@ -7,7 +7,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from gdl.files import DRAFT_SUFFIX
 from ggp_player.errors import UsageError
+from ggp_player.files import on_os_error
 from ggp_player.networks.tensor_files import Format, Tensors
 
 FORMAT = Format("checkpoint", 1)
@@ -56,10 +58,8 @@ class Checkpoints:
     def save(self, stage: str, header: Mapping[str, Any], tensors: Tensors) -> None:
         began = time.monotonic()
         if not self._path("settings").exists():
-            try:
+            with on_os_error(f"cannot make {self.folder}"):
                 self.folder.mkdir(exist_ok=True)
-            except OSError as error:
-                raise UsageError(f"cannot make {self.folder}: {error.strerror}") from None
             FORMAT.write(self._path("settings"), self._settings, {})
         FORMAT.write(self._path(stage), header, tensors)
         now = time.monotonic()
@@ -72,7 +72,7 @@ class Checkpoints:
         """Whatever else somebody has put in the folder stays."""
         with contextlib.suppress(OSError):
             self._remove(*reversed(_STAGES))
-            for draft in self.folder.glob("*.draft"):
+            for draft in self.folder.glob(f"*{DRAFT_SUFFIX}"):
                 draft.unlink()
             self.folder.rmdir()
 

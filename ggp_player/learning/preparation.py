@@ -3,22 +3,20 @@
 import dataclasses
 import hashlib
 import importlib.util
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from gdl import Rulesheet
-from ggp_player.errors import UsageError, check_writable
+from ggp_player.errors import UsageError
+from ggp_player.files import AnyPath, check_writable, read_bytes
 from ggp_player.learning import positions as position_files
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.records import find_files
 from ggp_player.learning.settings import Training, flag
 from ggp_player.networks import model as model_files
-from ggp_player.networks.tensor_files import metadata_in, read_bytes
+from ggp_player.networks.tensor_files import metadata_in
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.user_code import UserCode, read_user_code
-
-AnyPath = str | os.PathLike[str]
 
 _MAY_CHANGE = ("minutes", "generations")
 _TEACHING = ("teacher", "labels", "explore", "temperature", "play_clock", "also", "seed")

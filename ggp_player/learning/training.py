@@ -10,6 +10,7 @@ import numpy as np
 
 from gdl import Rulesheet
 from ggp_player.catalogue import read_game
+from ggp_player.files import AnyPath
 from ggp_player.learning import arena
 from ggp_player.learning.architecture.geometry import find_board
 from ggp_player.learning.architecture.layout import new_model
@@ -18,7 +19,6 @@ from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.positions import Positions, mixed
 from ggp_player.learning.preparation import (
-    AnyPath,
     check_run,
     checked_teacher,
     input_code,

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ggp_player.errors import UsageError
+from ggp_player.files import read_bytes
 from ggp_player.networks.runs import Places
-from ggp_player.networks.tensor_files import Format, Tensors, prefixed, read_bytes, under
+from ggp_player.networks.tensor_files import Format, Tensors, prefixed, under
 from ggp_player.networks.vocabulary import Vocabulary
 
 FORMAT = Format("model", 1)

@@ -2,11 +2,8 @@
 
 import hashlib
 import json
-import os
 import struct
-import uuid
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ggp_player.errors import UsageError
+from ggp_player.files import AnyPath, read_bytes, write_bytes
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -24,25 +22,14 @@ class Format(NamedTuple):
     kind: str
     version: int
 
-    def write(
-        self, path: str | os.PathLike[str], header: Mapping[str, Any], tensors: Tensors
-    ) -> None:
-        """Replace the file in one step, so that a kill leaves the old one or the new."""
+    def write(self, path: AnyPath, header: Mapping[str, Any], tensors: Tensors) -> None:
         text = json.dumps(header)
         tensors = {name: np.asarray(each, order="C") for name, each in tensors.items()}
         metadata = {"kind": self.kind, "format_version": str(self.version), "header": text}
         content = safetensors.numpy.save(tensors, metadata | {"sha256": digest(text, tensors)})
-        target = Path(path).resolve()
-        draft = target.with_name(f"{uuid.uuid4().hex}.draft")
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
-        finally:
-            draft.unlink(missing_ok=True)
+        write_bytes(path, content)
 
-    def read(self, path: str | os.PathLike[str]) -> tuple[dict[str, Any], Tensors]:
+    def read(self, path: AnyPath) -> tuple[dict[str, Any], Tensors]:
         return self.parse(read_bytes(path), str(path))
 
     def parse(self, content: bytes, source: str) -> tuple[dict[str, Any], Tensors]:
@@ -64,13 +51,6 @@ class Format(NamedTuple):
         if metadata.get("sha256") != digest(metadata.get("header", ""), tensors):
             raise UsageError(f"{source} is damaged: its checksum does not match")
         return json.loads(metadata["header"]), tensors
-
-
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
 def metadata_in(content: bytes) -> dict[str, str]:

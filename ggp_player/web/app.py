@@ -14,6 +14,7 @@ from gdl.checks.analysis import analyse
 from gdl.language.parser import decode
 from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError, unknown
+from ggp_player.files import json_object
 from ggp_player.match.master import fill_seats
 from ggp_player.players import PlayerSpec
 from ggp_player.web.guard import guard
@@ -23,7 +24,6 @@ from ggp_player.web.settings import PlaySettings
 from ggp_player.web.table import StaleError
 from ggp_player.web.views import view_of
 from ggp_player.web.watching import SearchWindow
-from ggp_player.weights import json_object
 
 _MOST_BYTES = 32 * 2**20
 _LONGEST_WAIT = 20.0

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ggp_player.errors import UsageError, unknown
-from ggp_player.weights import json_object
+from ggp_player.files import json_object
 
 MOST_GAMES = 100_000
 _LONGEST_CLOCK = 3600

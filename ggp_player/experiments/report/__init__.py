@@ -7,18 +7,18 @@ from pathlib import Path
 
 import jinja2
 
-from ggp_player.errors import UsageError
 from ggp_player.experiments.report import tables
 from ggp_player.experiments.report.exports import write_csv_files
 from ggp_player.experiments.report.plots import plots
 from ggp_player.experiments.report.tables import TextTable
 from ggp_player.experiments.results import Results
+from ggp_player.files import on_os_error
 
 
 def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
     """Return the path of the report. Each plot is also left beside it, as an SVG file."""
     page = Path(folder, "report.html")
-    try:
+    with on_os_error(f"cannot write the report in {folder}"):
         write_csv_files(results, page.parent)
         images = []
         for name, caption, figure in plots(results):
@@ -26,8 +26,6 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
             figure.savefig(path, metadata={"Date": None, "Creator": None})
             images.append((caption, base64.b64encode(path.read_bytes()).decode()))
         page.write_text(_render(results, images), encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UsageError(f"cannot write the report in {folder}: {error.strerror}") from None
     return page
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ggp_player.errors import UsageError
+from ggp_player.files import on_os_error
 
 Curve = Sequence[Mapping[str, Any]]
 
@@ -37,10 +37,8 @@ def plot_curve(curve: Curve, title: str, path: str | os.PathLike[str]) -> None:
     every_axes[0].legend(frameon=False)
     if matches:
         _plot_matches(every_axes[-1], matches)
-    try:
+    with on_os_error(f"cannot write {path}"):
         figure.savefig(path, dpi=120)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _plot_matches(axes: Axes, matches: Curve) -> None:

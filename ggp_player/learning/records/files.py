@@ -9,11 +9,11 @@ from pathlib import Path
 
 from gdl.language.parser import decode
 from ggp_player.errors import UsageError
+from ggp_player.files import read_bytes
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.matches import read_matches
 from ggp_player.learning.records.othello import OthelloReader
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
-from ggp_player.networks.tensor_files import read_bytes
 
 _SUFFIXES = (".json", ".jsonl", ".ggf", ".pgn")
 _GZIP_MARK = b"\x1f\x8b"

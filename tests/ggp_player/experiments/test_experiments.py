@@ -12,10 +12,10 @@ from support import FOUR_STEPS, ggp, ggp_json, serving
 
 from ggp_player.errors import UsageError
 from ggp_player.experiments import Experiment, Sprt, load_results, read_experiment, run_experiment
-from ggp_player.experiments.pools import usable_cores
 from ggp_player.experiments.report import write_report
 from ggp_player.experiments.rerun import rerun_match
 from ggp_player.experiments.sweeps import expand_spec
+from ggp_player.players.cores import available_cores
 from ggp_player.view.log_writer import LogRequest
 
 SEARCHES = Experiment(
@@ -214,7 +214,7 @@ def test_an_sprt_stops_early(tmp_path, kernels):
     assert len(run_experiment(settings, tmp_path).outcomes) == len(results.outcomes)
 
 
-@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+@pytest.mark.skipif(available_cores() < 2, reason="needs two cores")
 def test_a_remote_player_gets_one_match_at_a_time(tmp_path, kernels):
     with serving("random") as server:
         settings = dataclasses.replace(QUICK, players=[server.url, "random"], play_clock=10)
