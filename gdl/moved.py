@@ -12,7 +12,7 @@ _TABLE = """
     gdl.kif                         gdl.language.kif
     gdl.parser                      gdl.language.parser
     gdl.play_check                  gdl.checks.by_play
-    ggp_player.protocol.host        ggp_player.match.serving.host
+    ggp_player.protocol.host        ggp_player.match.host
     ggp_player.protocol.master      ggp_player.match.master
     ggp_player.protocol.record      ggp_player.match.record
 """

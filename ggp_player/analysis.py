@@ -10,8 +10,7 @@ import gdl
 from gdl import Game, JointMove, Move, Role, State
 from gdl.language.kif import Expression, parse_expressions, to_term
 from ggp_player.errors import UsageError
-from ggp_player.match.workers.orders import Assignment
-from ggp_player.match.workers.seating import SeatedPlayer
+from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.players import Clock, PlayerSpec, parse_spec
 from ggp_player.players.cores import available_cores
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory

@@ -20,7 +20,7 @@ from typing import Any
 import gdl
 from ggp_player.match.master import GameMaster, MatchSettings
 from ggp_player.match.record import ILLEGAL_MOVE, MatchRecord
-from ggp_player.match.serving.served_match import GUESS
+from ggp_player.match.served import GUESS
 
 SETTINGS = MatchSettings(start_clock=10, play_clock=2, turn_limit=10, seed=0)
 

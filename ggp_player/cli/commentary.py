@@ -9,7 +9,7 @@ from gdl import Role
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.match.record import CONNECTION_ERROR, TIMEOUT, MatchRecord
-from ggp_player.match.referee import Answer
+from ggp_player.match.state import Answer
 from ggp_player.players import Decision, parse_spec
 
 _FAULTS = {TIMEOUT: "was too late", CONNECTION_ERROR: "gave no answer"}

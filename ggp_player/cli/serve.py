@@ -36,7 +36,7 @@ def serve(
 ) -> None:
     """Wait for game masters, and play the matches that they send."""
     from ggp_player.cli.commentary import Commentary
-    from ggp_player.match.serving.host import PlayerHost
+    from ggp_player.match.host import PlayerHost
     from ggp_player.protocol.server import PlayerServer
 
     spec = parse_spec(player)

@@ -3,26 +3,33 @@
 import functools
 import itertools
 import random
-import time
 from collections.abc import Callable
 
 import numpy as np
 
 import gdl
 from gdl import JointMove, Move, State
-from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.positions import Positions, joined, mixed
 from ggp_player.learning.settings import OnProgress, Training, without_folders
-from ggp_player.match.computers import Computer, LocalComputer, RemoteComputer
-from ggp_player.match.workers.orders import Assignment
+from ggp_player.match.assignment import Assignment
+from ggp_player.match.clocks import Clocks
+from ggp_player.match.contestants import (
+    Contestant,
+    FaultError,
+    InProcessContestant,
+    informal_contestant,
+)
+from ggp_player.match.record import MatchRecord
+from ggp_player.match.referee import Referee
+from ggp_player.match.state import Match, Position
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge
 from ggp_player.networks.runs import Places
-from ggp_player.players import Clock, PlayerSpec
+from ggp_player.players import PlayerSpec
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.uct import UctPlayer
 from ggp_player.search.tree import mean_goal
@@ -44,7 +51,7 @@ def label_positions(
         play = functools.partial(_judged_games, bench, judge, settings)
     else:
         warm_up()
-        play = _Lessons(bench, teacher, settings).play
+        play = _TeacherGames(bench, teacher, settings).play
     parts, first = [], 0
     if saved := checkpoints.load("labels"):
         parts, first = [Positions(bench.vocabulary, **saved[1], sources=())], saved[0]["rounds"]
@@ -102,18 +109,22 @@ def _judged_games(
     return found
 
 
-class _Lessons:
-    """Games of any other player, one at a time."""
+class _TeacherGames:
+    """Has a teacher that cannot judge many positions at once play matches, one at a time."""
 
     def __init__(self, bench: BatchedGame, teacher: PlayerSpec, settings: Training) -> None:
         self._bench, self._teacher, self._settings = bench, teacher, settings
+        self._clocks = Clocks(settings.play_clock, settings.play_clock)
         self._numbers = bench.vocabulary.move_numbers()
         self._game = (
             gdl.load(bench.rulesheet, "prolog") if teacher.engine == "prolog" else bench.game
         )
 
     def play(self, number: int) -> list[Positions]:
-        """A remote player can take only one seat in a match, so the others move at random."""
+        """Play one game, and return its labelled positions.
+
+        A remote player can take only one seat in a match, so then the others move at random.
+        """
         bench, game = self._bench, self._game
         chooser = random.Random(f"{self._settings.seed} {number}")
         is_remote = self._teacher.is_remote
@@ -121,50 +132,42 @@ class _Lessons:
             bench.starts[0 if is_remote else chooser.randrange(len(bench.starts))]
         )
         seats = [bench.seats[number % len(bench.seats)]] if is_remote else bench.seats
-        history: list[JointMove] = []
-        computers, found = {}, []
+        contestants = {seat: self._contestant(seat, chooser.getrandbits(63)) for seat in seats}
+        found: list[Positions] = []
+
+        def label_and_explore(position: Position, chosen: JointMove) -> JointMove:
+            moves = list(map(chooser.choice, position.legal))
+            for seat in (seat for seat in seats if len(position.legal[seat]) > 1):
+                found.append(self._label(contestants[seat], seat, position.state, chosen[seat]))
+                if chooser.random() >= self._settings.explore:
+                    moves[seat] = chosen[seat]
+            return tuple(moves)
+
+        specs = [self._teacher if seat in seats else None for seat in range(len(game.roles))]
+        match = Match(game, MatchRecord.begin(bench.rulesheet, specs, *self._clocks), state=state)
         try:
-            for seat in seats:
-                computers[seat] = self._seat(seat, state, chooser.getrandbits(63))
-            while len(history) < DEFAULT_STEP_LIMIT and not game.is_terminal(state):
-                if not all(legal := game.all_legal_moves(state)):
-                    break
-                moves = list(map(chooser.choice, legal))
-                for seat in (seat for seat in seats if len(legal[seat]) > 1):
-                    move, label = self._ask(computers[seat], seat, history, state)
-                    found.append(label)
-                    moves[seat] = moves[seat] if chooser.random() < self._settings.explore else move
-                history.append(tuple(moves))
-                state = game.next_state(state, moves)
-        finally:
-            for computer in computers.values():
-                computer.leave(history, is_over=game.is_terminal(state))
-        for label in found if game.is_terminal(state) else ():
-            np.copyto(label.values, game.scores(state), where=np.isnan(label.values))
+            Referee(game, contestants, informal=True, override=label_and_explore).run(match)
+        except FaultError as fault:
+            raise UsageError(f"the teacher {self._teacher.label} failed: {fault}") from fault
+        if goals := match.position.goals:
+            for label in found:
+                np.copyto(label.values, goals, where=np.isnan(label.values))
         return found
 
-    def _seat(self, seat: int, state: State, seed: int) -> Computer:
-        rules, seconds = self._bench.rulesheet, self._settings.play_clock
+    def _contestant(self, seat: int, seed: int) -> Contestant:
+        rules = self._bench.rulesheet
         memory = plan_memory(DEFAULT_MEGABYTES, len(self._bench.seats))
         assignment = Assignment(
             rules.kif, rules.source, rules.roles[seat], self._teacher, memory, seed
         )
-        if self._teacher.is_remote:
-            return RemoteComputer(assignment, self._game, f"lesson.{seed:x}", seconds)
-        return LocalComputer(assignment, self._game, state, 0, Clock(time.monotonic() + seconds))
+        return informal_contestant(assignment, self._clocks, f"lesson.{seed:x}", lambda: self._game)
 
-    def _ask(
-        self, computer: Computer, seat: int, history: list[JointMove], state: State
-    ) -> tuple[Move, Positions]:
+    def _label(self, teacher: Contestant, seat: int, state: State, move: Move) -> Positions:
         """A search's label is its visits and values; any other's is its move, and the outcome."""
-        clock = Clock(time.monotonic() + self._settings.play_clock)
-        move = computer.decide(history, state, clock).move
-        if move not in self._game.legal_moves(state, self._game.roles[seat]):
-            raise UsageError(f"the teacher {self._teacher.label} chose {move}, which is not legal")
         weights, values = {move: 1.0}, [np.nan] * len(self._game.roles)
-        player = computer.seated.player if isinstance(computer, LocalComputer) else None
-        if isinstance(player, UctPlayer):
-            search = player.search
+        seated = teacher.seated if isinstance(teacher, InProcessContestant) else None
+        if seated and isinstance(seated.player, UctPlayer):
+            search = seated.player.search
             visits = {each.move: each.visits for each in search.moves()}
             values = [mean_goal(search.tree, search.root, role) for role in range(len(values))]
             # A proof or a plan overrules the visits.
@@ -173,7 +176,7 @@ class _Lessons:
                     each: (count / most) ** (1 / self._settings.temperature)
                     for each, count in visits.items()
                 }
-        return move, Positions.of(
+        return Positions.of(
             self._bench.vocabulary,
             flags=self._bench.flags_of(state)[None],
             roles=np.array([seat]),

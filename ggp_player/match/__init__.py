@@ -1,1 +1,1 @@
-"""Matches: the one match loop, its seats, and its record."""
+"""Matches: the one match loop, the players in it, its record, and our side of a served match."""

@@ -1,13 +1,15 @@
-"""How much of a clock is kept back, so that an answer arrives before it runs out."""
+"""A match's clocks, and how much of one is kept back so that an answer arrives in time."""
+
+from typing import NamedTuple
 
 DEFAULT_START_CLOCK = 5.0
 DEFAULT_PLAY_CLOCK = 1.0
 
 NETWORK_MARGIN_SECONDS = 0.5
-"""For the way to a game master and back, whose clock includes the network."""
+"""Kept back for the way to a game master and back, since its clock includes the network."""
 
 _LOCAL_MARGIN_SECONDS = 0.03
-"""For the way from a thinker to the process that started it."""
+"""Kept back for the way from a player's process to its parent."""
 
 PLAY_GRACE_SECONDS = 1.0
 """What ggp-base allows a remote player beyond the play clock. It allows nothing on START."""
@@ -19,8 +21,15 @@ _DELAY_MEMORY = 0.95
 _OVERRULED_SECONDS = 0.125
 
 
+class Clocks(NamedTuple):
+    """The seconds that a player has to start, and to make each move."""
+
+    start: float
+    play: float
+
+
 class SafetyMargin:
-    """A setting, plus twice the worst delay that has been measured lately."""
+    """The time that a server keeps back: a fixed part, plus twice the worst recent delay."""
 
     def __init__(self, least: float = NETWORK_MARGIN_SECONDS) -> None:
         self._least = least
@@ -44,5 +53,5 @@ class SafetyMargin:
 
 
 def thinking_deadline(now: float, reply_by: float) -> float:
-    """Return when a thinker should stop, for its last word to be in the reply."""
+    """Return when a player should stop thinking, so that its final move reaches the reply."""
     return reply_by - min(_LOCAL_MARGIN_SECONDS, (reply_by - now) / 4)

@@ -1,147 +1,193 @@
-"""The ways in which a game master can seat a player."""
+"""Contestants: players as a referee sees them, be they remote, in a child process or in ours."""
 
 import contextlib
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import gdl
-from gdl import JointMove, State
+from gdl import Game, JointMove
 from gdl.language.kif import abbreviate
 from ggp_player.errors import UsageError
-from ggp_player.match.clocks import PLAY_GRACE_SECONDS
-from ggp_player.match.workers.orders import Assignment
-from ggp_player.match.workers.seating import SeatedPlayer
+from ggp_player.match.assignment import Assignment, SeatedPlayer
+from ggp_player.match.clocks import PLAY_GRACE_SECONDS, Clocks
+from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
+from ggp_player.match.state import Position
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Clock, Decision
-from ggp_player.players.games import GameShelf
 from ggp_player.players.user_code import describe_failure
 from ggp_player.protocol import client, messages
 
-_FAREWELL_SECONDS = 2.0
+_LEAVE_SECONDS = 2.0
 _BUSY_CLOCKS, _BUSY_SECONDS = 4, 40.0
+"""A match whose master was killed keeps a server busy for under this many clocks and seconds."""
 _RETRY_SECONDS = 0.5
+_INFORMAL_REMOTE_START_CLOCK = 10
+_TOO_LATE = "no answer in time"
 
 
-class Briefing(NamedTuple):
-    match_id: str
-    rulesheet: gdl.Rulesheet
-    assignment: Assignment
-    start_clock: float
-    play_clock: float
+class Question(NamedTuple):
+    """The point in a match at which players are asked to start or to move.
+
+    The functions let a user interface follow the thinking. Only a player in this process calls
+    `interrupted` and `offer`, which mean what they do in a `Clock`.
+    """
+
+    history: Sequence[JointMove]
+    position: Position
+    on_asked: Callable[[int], None] = lambda seat: None
+    interrupted: Callable[[], bool] = lambda: False
+    offer: Callable[[Decision], None] = lambda decision: None
 
 
-class NotAMoveError(Exception):
-    """A reply cannot be read as a move. The argument is the reply."""
+class FaultError(Exception):
+    """A player was too late, crashed, could not be reached or broke the rules."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+        """The fault as a match record writes it."""
 
 
 class Contestant(ABC):
-    """One seat in one match. `start` and `play` raise `TimeoutError` or `ConnectionError`."""
+    """One player in one match. Every method but `leave` may raise `FaultError`.
 
-    thinks_elsewhere = True
-    """Whether the game master only waits for it, so that it can be asked along with others."""
+    A contestant need not be asked on every turn. Each question holds all the moves so far, and
+    the contestant catches up on those that it has not seen.
+    """
 
-    def __init__(self, briefing: Briefing) -> None:
-        self.briefing = briefing
+    thinks_elsewhere = False
+    """Whether the referee only waits for it, and so can ask it at the same time as others."""
 
-    @abstractmethod
-    def start(self) -> None: ...
-
-    @abstractmethod
-    def play(self, last_moves: JointMove | None, state: State) -> Decision: ...
+    def start(self, question: Question) -> None:  # noqa: B027 - optional
+        """Join the match, and use the start clock."""
 
     @abstractmethod
-    def skip(self, last_moves: JointMove | None) -> None:
-        """Let a turn pass whose moves the game master makes."""
+    def play(self, question: Question) -> Decision:
+        """Return a move, which the referee then checks."""
 
-    @abstractmethod
-    def stop(self, last_moves: JointMove | None) -> None: ...
+    def skip(self, question: Question) -> None:  # noqa: B027 - optional
+        """Let a turn pass whose moves the referee makes."""
 
-    def abort(self) -> None:
-        self.stop(None)
+    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:  # noqa: B027
+        """Leave the match, either because the game is over or because it is broken off."""
 
-    def interrupt(self) -> None:  # noqa: B027 - only some can be
+    def interrupt(self) -> None:  # noqa: B027 - optional
         """Make a call that is waiting in another thread return soon."""
 
 
 class RemoteContestant(Contestant):
-    def __init__(self, briefing: Briefing, waits_if_busy: bool = False) -> None:
-        super().__init__(briefing)
-        self._waits_if_busy = waits_if_busy
+    """A player at an HTTP address, which speaks the GGP protocol."""
 
-    def start(self) -> None:
-        match_id, rulesheet, assignment, start_clock, play_clock = self.briefing
-        start = messages.Start(match_id, assignment.role, rulesheet.kif, start_clock, play_clock)
-        # A match that was killed keeps the player busy until it expires.
-        patience = _BUSY_CLOCKS * max(start_clock, play_clock) + _BUSY_SECONDS
-        give_up_at = time.monotonic() + (patience if self._waits_if_busy else 0)
-        while self._send(start, start_clock).lower() == "busy":
+    thinks_elsewhere = True
+
+    def __init__(
+        self, assignment: Assignment, clocks: Clocks, match_id: str, *, waits_if_busy: bool = False
+    ) -> None:
+        self._assignment, self._clocks, self._match_id = assignment, clocks, match_id
+        self._waits_if_busy = waits_if_busy
+        self._turns_asked = 0
+
+    def start(self, question: Question) -> None:
+        role, rules = self._assignment.role, self._assignment.rules
+        start = messages.Start(self._match_id, role, rules, *self._clocks)
+        patience = _BUSY_CLOCKS * max(self._clocks) + _BUSY_SECONDS if self._waits_if_busy else 0
+        give_up_at = time.monotonic() + patience
+        while self._send(start, self._clocks.start).lower() == "busy":
             if time.monotonic() >= give_up_at:
-                raise ConnectionError("the player is busy with another match")
+                raise FaultError(CONNECTION_ERROR, "the player is busy with another match")
             time.sleep(_RETRY_SECONDS)
 
-    def play(self, last_moves: JointMove | None, state: State) -> Decision:
-        message = messages.Play(self.briefing.match_id, last_moves)
-        reply = self._send(message, self.briefing.play_clock + PLAY_GRACE_SECONDS)
+    def play(self, question: Question) -> Decision:
+        reply = self._ask_until(question.history, len(question.history) + 1)
         try:
             return Decision(gdl.parse_term(reply))
         except gdl.GdlError:
-            raise NotAMoveError(abbreviate(reply)) from None
+            reply = abbreviate(reply)
+            raise FaultError(f"{ILLEGAL_MOVE} {reply}", f"{reply!r} is not a move") from None
 
-    def skip(self, last_moves: JointMove | None) -> None:
-        """The protocol has no way to say so: the player is asked, and then overruled."""
-        with contextlib.suppress(NotAMoveError):
-            self.play(last_moves, frozenset())
+    def skip(self, question: Question) -> None:
+        self._ask_until(question.history, len(question.history) + 1)
 
-    def stop(self, last_moves: JointMove | None) -> None:
-        with contextlib.suppress(OSError):
-            self._send(messages.Stop(self.briefing.match_id, last_moves), _FAREWELL_SECONDS)
+    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+        with contextlib.suppress(FaultError):
+            if is_over:
+                self._ask_until(history, len(history))
+                last = history[-1] if history else None
+                self._send(messages.Stop(self._match_id, last), _LEAVE_SECONDS)
+            else:
+                self._send(messages.Abort(self._match_id), _LEAVE_SECONDS)
 
-    def abort(self) -> None:
-        with contextlib.suppress(OSError):
-            self._send(messages.Abort(self.briefing.match_id), _FAREWELL_SECONDS)
+    def _ask_until(self, history: Sequence[JointMove], turns: int) -> str:
+        """Send PLAY for each of the first `turns` turns not yet sent, and return the last reply.
+
+        The protocol cannot report a move without asking for the next one, so a player that is
+        behind is asked for moves that have been made already.
+        """
+        reply = ""
+        while self._turns_asked < turns:
+            last = history[self._turns_asked - 1] if self._turns_asked else None
+            self._turns_asked += 1
+            play = messages.Play(self._match_id, last)
+            reply = self._send(play, self._clocks.play + PLAY_GRACE_SECONDS)
+        return reply
 
     def _send(self, message: messages.Message, seconds: float) -> str:
-        return client.send(self.briefing.assignment.spec.name, message, seconds)
+        try:
+            return client.send(self._assignment.spec.name, message, seconds)
+        except TimeoutError:
+            raise FaultError(TIMEOUT, _TOO_LATE) from None
+        except ConnectionError as error:
+            raise FaultError(CONNECTION_ERROR, str(error)) from None
 
 
 class SupervisedContestant(Contestant):
-    """A local player under a clock, in a process of its own so that the clock can be enforced."""
+    """A local player in a process of its own, so that its clock can be enforced.
 
-    def __init__(self, briefing: Briefing, supervisor: Supervisor, equal_terms: bool) -> None:
-        super().__init__(briefing)
-        self._supervisor = supervisor
+    On `equal_terms` it thinks while no other does, and its clock waits for its engine to be built.
+    """
+
+    def __init__(
+        self, assignment: Assignment, clocks: Clocks, supervisor: Supervisor, *, equal_terms: bool
+    ) -> None:
+        self._assignment, self._clocks, self._supervisor = assignment, clocks, supervisor
         self._equal_terms = equal_terms
         self.thinks_elsewhere = not equal_terms
 
-    def start(self) -> None:
+    def start(self, question: Question) -> None:
         self._supervisor.take_time()
-        self._supervisor.join(self.briefing.assignment._replace(waits_for_engine=self._equal_terms))
-        self._supervisor.prepare(self._start_the_clock(self.briefing.start_clock))
+        self._supervisor.join(self._assignment._replace(waits_for_engine=self._equal_terms))
+        self._catch_up(question.history)
+        self._supervisor.prepare(self._start_the_clock(self._clocks.start))
 
-    def play(self, last_moves: JointMove | None, state: State) -> Decision:
+    def play(self, question: Question) -> Decision:
         self._supervisor.revive()
-        deadline = self._start_the_clock(self.briefing.play_clock)
-        self.skip(last_moves)
+        deadline = self._start_the_clock(self._clocks.play)
+        self._catch_up(question.history)
         offer = self._supervisor.think(deadline)
-        failure = self._supervisor.thinker.failure
         # An earlier offer would do, but it would hide the crash.
-        if failure or not offer or not offer.decision:
-            raise ConnectionError(failure) if failure else TimeoutError
+        if failure := self._supervisor.player.failure:
+            raise FaultError(CONNECTION_ERROR, failure)
+        if not offer or not offer.decision:
+            raise FaultError(TIMEOUT, _TOO_LATE)
         return offer.decision
 
-    def skip(self, last_moves: JointMove | None) -> None:
-        if last_moves:
-            self._supervisor.apply(last_moves)
+    def skip(self, question: Question) -> None:
+        self._catch_up(question.history)
 
-    def stop(self, last_moves: JointMove | None) -> None:
-        self.skip(last_moves)
+    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+        if is_over:
+            self._catch_up(history)
         self._supervisor.stop()
 
     def interrupt(self) -> None:
         self._supervisor.hurry()
+
+    def _catch_up(self, history: Sequence[JointMove]) -> None:
+        for moves in history[len(self._supervisor.history) :]:
+            self._supervisor.apply(moves)
 
     def _start_the_clock(self, seconds: float) -> float:
         if self._equal_terms:
@@ -150,53 +196,81 @@ class SupervisedContestant(Contestant):
 
 
 class InProcessContestant(Contestant):
-    """A local player under no clock, which shares the game master's engines."""
+    """A local player in the referee's own process. It is trusted to keep to its clock, if any.
 
-    thinks_elsewhere = False
+    `load_game` gives the game on the player's engine. If the match `may_resume` after it is
+    broken off, the search log is not marked as ended then.
+    """
 
-    def __init__(self, briefing: Briefing, shelf: GameShelf) -> None:
-        super().__init__(briefing)
-        self._shelf = shelf
-        self._seated: SeatedPlayer | None = None
-        self._failure = "the match has not begun"
+    def __init__(
+        self,
+        assignment: Assignment,
+        clocks: Clocks,
+        load_game: Callable[[], Game],
+        *,
+        may_resume: bool = False,
+    ) -> None:
+        self._assignment, self._clocks, self._load_game = assignment, clocks, load_game
+        self._may_resume = may_resume
+        self.seated: SeatedPlayer | None = None
+        self._failure: str | None = None
+        self._turns_seen = 0
 
-    def start(self) -> None:
-        assignment = self.briefing.assignment
-        engine, limits = assignment.spec.engine, assignment.memory.limits
-        game = self._shelf.get(self.briefing.rulesheet, engine, limits)
-        with self._crash_ends_its_match():
-            self._seated = SeatedPlayer(assignment, game)
-            self._seated.player.prepare(Clock(math.inf))
+    def start(self, question: Question) -> None:
+        game, state = self._load_game(), question.position.state
+        self._turns_seen = len(question.history)
+        with self._crash_as_fault():
+            first_state = None if state == game.initial_state else state
+            self.seated = SeatedPlayer(self._assignment, game, first_state)
+            self.seated.player.prepare(self._clock(self._clocks.start, question))
 
-    def play(self, last_moves: JointMove | None, state: State) -> Decision:
-        self.skip(last_moves)
-        if self._seated is None:
-            raise ConnectionError(self._failure)
-        with self._crash_ends_its_match():
-            return self._seated.choose(state, Clock(math.inf))
+    def play(self, question: Question) -> Decision:
+        if self._failure or not self.seated:
+            raise FaultError(CONNECTION_ERROR, self._failure or "the match has not begun")
+        self._catch_up(question.history)
+        with self._crash_as_fault():
+            clock = self._clock(self._clocks.play, question)
+            return self.seated.choose(question.position.state, clock)
 
-    def skip(self, last_moves: JointMove | None) -> None:
-        if self._seated and last_moves:
-            with self._crash_ends_its_match():
-                self._seated.observe(last_moves)
+    def skip(self, question: Question) -> None:
+        self._catch_up(question.history)
 
-    def stop(self, last_moves: JointMove | None) -> None:
-        with contextlib.suppress(ConnectionError):
-            self.skip(last_moves)
-        self._leave()
+    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+        if is_over:
+            with contextlib.suppress(FaultError):
+                self._catch_up(history)
+        if self.seated:
+            self.seated.leave(is_over=is_over or not self._may_resume)
+        self.seated = None
 
-    def _leave(self) -> None:
-        if self._seated:
-            self._seated.leave()
-        self._seated = None
+    def _catch_up(self, history: Sequence[JointMove]) -> None:
+        unseen, self._turns_seen = history[self._turns_seen :], len(history)
+        if self.seated and not self._failure:
+            with self._crash_as_fault():
+                for moves in unseen:
+                    self.seated.observe(moves)
+
+    def _clock(self, seconds: float, question: Question) -> Clock:
+        deadline = time.monotonic() + seconds if self._assignment.spec.is_timed else math.inf
+        return Clock(deadline, question.interrupted, question.offer)
 
     @contextlib.contextmanager
-    def _crash_ends_its_match(self) -> Iterator[None]:
+    def _crash_as_fault(self) -> Iterator[None]:
+        """A player that has crashed is in no known state, so it makes no further move."""
         try:
             yield
         except UsageError:
             raise
         except Exception as error:
             self._failure = describe_failure(error)
-            self._leave()
-            raise ConnectionError(self._failure) from error
+            raise FaultError(CONNECTION_ERROR, self._failure) from error
+
+
+def informal_contestant(
+    assignment: Assignment, clocks: Clocks, match_id: str, load_game: Callable[[], Game]
+) -> Contestant:
+    """Return the contestant for an informal match, in which no local clock is enforced."""
+    if assignment.spec.is_remote:
+        whole_seconds = Clocks(_INFORMAL_REMOTE_START_CLOCK, math.ceil(clocks.play))
+        return RemoteContestant(assignment, whole_seconds, match_id)
+    return InProcessContestant(assignment, clocks, load_game, may_resume=True)

@@ -1,14 +1,14 @@
-"""The game master: seats local and remote players, and has their match refereed."""
+"""The game master: it sets up local and remote players, and has a referee run their match."""
 
+import functools
+import logging
 import math
 import os
 import random
-import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import Any, Self
 
 from gdl import Game, Rulesheet
@@ -17,9 +17,9 @@ from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError, unknown
-from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
+from ggp_player.match.assignment import Assignment
+from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK, Clocks
 from ggp_player.match.contestants import (
-    Briefing,
     Contestant,
     InProcessContestant,
     RemoteContestant,
@@ -27,7 +27,7 @@ from ggp_player.match.contestants import (
 )
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee, TurnObserver
-from ggp_player.match.workers.orders import Assignment
+from ggp_player.match.state import Match
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.cores import available_cores
@@ -35,9 +35,13 @@ from ggp_player.players.games import GameShelf
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.view.log_writer import LogRequest
 
+_logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, kw_only=True)
 class MatchSettings:
+    """How a match is run. Clocks are in seconds."""
+
     start_clock: float = DEFAULT_START_CLOCK
     play_clock: float = DEFAULT_PLAY_CLOCK
     seed: int | None = None
@@ -46,7 +50,7 @@ class MatchSettings:
     """For the game master and all local players together."""
     log: LogRequest | None = None
     logged_seat: int | None = None
-    """From 0. By default, the first player that searches."""
+    """The role whose search is logged, counted from 0. By default, the first that searches."""
     opening_turns: int = 0
     """Turns played at random before the players take over."""
     turn_limit: int = DEFAULT_STEP_LIMIT
@@ -55,6 +59,7 @@ class MatchSettings:
     """Have local players think one at a time on one core, with their engines built beforehand."""
 
     def check(self, specs: Sequence[PlayerSpec]) -> None:
+        """Raise `UsageError` if these players cannot play with these settings."""
         for name, clock in (("start", self.start_clock), ("play", self.play_clock)):
             if not 0 < clock < math.inf:
                 raise UsageError(f"the {name} clock must be above 0 seconds, not {clock:g}")
@@ -100,48 +105,38 @@ class GameMaster:
         record, presentation = new_record(rulesheet, specs, settings), presentation_of(rulesheet)
         seeds = random.Random(record.seed)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
-        thinkers = sum(spec.searches and spec.is_timed for spec in specs)
-        cores = 1 if settings.equal_terms else max(available_cores() // max(thinkers, 1), 1)
+        timed = sum(spec.searches and spec.is_timed for spec in specs)
+        cores = 1 if settings.equal_terms else max(available_cores() // max(timed, 1), 1)
         for spec in specs:
             spec.check_code()
             if spec.searches and not spec.is_timed:
                 self.shelf.get(rulesheet, spec.engine, memory.limits)
         game = self.shelf.get(rulesheet, None, memory.limits)
-        briefings = [
-            Briefing(
-                record.match_id,
-                rulesheet,
-                Assignment(
-                    rulesheet.kif,
-                    rulesheet.source,
-                    role,
-                    spec,
-                    memory,
-                    seeds.getrandbits(63),
-                    cores=cores,
-                    chance=is_left_to_chance(rulesheet, specs),
-                ),
-                settings.start_clock,
-                settings.play_clock,
+        logged = settings.seat_to_log(specs) if settings.log else None
+        assignments = [
+            Assignment(
+                rulesheet.kif,
+                rulesheet.source,
+                role,
+                spec,
+                memory,
+                seeds.getrandbits(63),
+                log=settings.log if seat == logged else None,
+                cores=cores,
+                chance=is_left_to_chance(rulesheet, specs),
             )
-            for role, spec in zip(rulesheet.roles, specs, strict=True)
+            for seat, (role, spec) in enumerate(zip(rulesheet.roles, specs, strict=True))
         ]
-        if settings.log:
-            seat = settings.seat_to_log(specs)
-            logged = briefings[seat].assignment._replace(log=settings.log)
-            briefings[seat] = briefings[seat]._replace(assignment=logged)
-        contestants = self._seat(briefings, settings.equal_terms)
-        self.record = record
-        Referee(
+        referee = Referee(
             game,
-            contestants,
-            record,
-            seeds.getrandbits(63),
-            settings.opening_turns,
-            settings.turn_limit,
-        ).run(on_turn)
-        if record.is_completed:
-            record.scores = presentation.scores(rulesheet, record.state(-1))
+            self._contestants(rulesheet, assignments, settings, record.match_id),
+            seed=seeds.getrandbits(63),
+            opening_turns=settings.opening_turns,
+            turn_limit=settings.turn_limit,
+        )
+        match = Match(game, record, presentation, on_warning=_logger.warning)
+        self.record = record
+        referee.run(match, on_turn)
         return record
 
     def close(self) -> None:
@@ -155,25 +150,37 @@ class GameMaster:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _seat(self, briefings: Sequence[Briefing], equal_terms: bool) -> list[Contestant]:
-        contestants: list[Contestant] = []
+    def _contestants(
+        self,
+        rulesheet: Rulesheet,
+        assignments: Sequence[Assignment],
+        settings: MatchSettings,
+        match_id: str,
+    ) -> dict[int, Contestant]:
+        clocks, equal = Clocks(settings.start_clock, settings.play_clock), settings.equal_terms
+        contestants: dict[int, Contestant] = {}
         taken: Counter[str | None] = Counter()
-        for briefing in briefings:
-            spec = briefing.assignment.spec
-            if spec.is_remote:
-                contestants.append(RemoteContestant(briefing, waits_if_busy=equal_terms))
-            elif spec.is_timed:
-                # A thinker keeps its last game, so it stays with one engine.
-                key = spec.engine, taken[spec.engine]
-                taken[spec.engine] += 1
-                if key not in self._supervisors:
-                    self._supervisors[key] = Supervisor()
-                supervisor = self._supervisors[key]
-                supervisor.wait_until_warm()
-                contestants.append(SupervisedContestant(briefing, supervisor, equal_terms))
+        for seat, each in enumerate(assignments):
+            engine = each.spec.engine
+            if each.spec.is_remote:
+                contestants[seat] = RemoteContestant(each, clocks, match_id, waits_if_busy=equal)
+            elif each.spec.is_timed:
+                supervisor = self._supervisor(engine, taken[engine])
+                taken[engine] += 1
+                contestants[seat] = SupervisedContestant(
+                    each, clocks, supervisor, equal_terms=equal
+                )
             else:
-                contestants.append(InProcessContestant(briefing, self.shelf))
+                load_game = functools.partial(self.shelf.get, rulesheet, engine, each.memory.limits)
+                contestants[seat] = InProcessContestant(each, clocks, load_game)
         return contestants
+
+    def _supervisor(self, engine: str | None, number: int) -> Supervisor:
+        """A player's process keeps its last game, so it is used again only for the same engine."""
+        if (engine, number) not in self._supervisors:
+            self._supervisors[engine, number] = Supervisor()
+        self._supervisors[engine, number].wait_until_warm()
+        return self._supervisors[engine, number]
 
 
 def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> list[PlayerSpec]:
@@ -192,25 +199,15 @@ def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> lis
 
 
 def is_left_to_chance(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> bool:
-    return rulesheet.chance_role is not None and specs[rulesheet.chance_role].name == "random"
+    return rulesheet.chance_role is not None and specs[rulesheet.chance_role].is_random
 
 
 def new_record(
     rulesheet: Rulesheet, specs: Sequence[PlayerSpec], settings: MatchSettings
 ) -> MatchRecord:
-    name = Path(rulesheet.source).stem
-    return MatchRecord(
-        match_id=f"{re.sub(r'[^A-Za-z0-9_]', '_', name)}.{secrets.token_hex(6)}",
-        game_name=name,
-        rules=rulesheet.kif,
-        rules_hash=rulesheet.digest,
-        roles=list(map(str, rulesheet.roles)),
-        players=list(map(str, specs)),
-        start_clock=settings.start_clock,
-        play_clock=settings.play_clock,
-        seed=secrets.randbelow(2**32) if settings.seed is None else settings.seed,
-        code_hashes={path: digest for spec in specs for path, digest in spec.code_hashes.items()},
-    )
+    """Begin the record of a match, with a seed drawn at random if the settings give none."""
+    seed = secrets.randbelow(2**32) if settings.seed is None else settings.seed
+    return MatchRecord.begin(rulesheet, specs, settings.start_clock, settings.play_clock, seed)
 
 
 def play_match(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import time
 from collections.abc import Sequence
@@ -14,7 +15,8 @@ from gdl.language.kif import parse_list
 from gdl.language.parser import read_text
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
-from ggp_player.players import Decision
+from ggp_player.files import write_bytes
+from ggp_player.players import Decision, PlayerSpec
 
 FORMAT_VERSION = 1
 
@@ -51,6 +53,13 @@ _JSON_NAMES = {
     "rules": "rules",
 }
 _OPTIONAL_KEYS = ("seed", "goalValues", "scores")
+_LONGEST_NAME_IN_ID = 60
+
+
+def new_match_id(game_name: str) -> str:
+    """Return an id that is unique, and safe both in a message and as a file's name."""
+    name = re.sub(r"[^A-Za-z0-9_]", "_", game_name)[:_LONGEST_NAME_IN_ID] or "game"
+    return f"{name}.{secrets.token_hex(6)}"
 
 
 def milliseconds_now() -> int:
@@ -59,6 +68,8 @@ def milliseconds_now() -> int:
 
 @dataclass(kw_only=True)
 class MatchRecord:
+    """All that happened in one match. States and moves are held as KIF text."""
+
     match_id: str
     game_name: str
     rules: str
@@ -91,6 +102,49 @@ class MatchRecord:
     """For each turn and role, as `describe_search` gives it."""
     warnings: list[str] = field(default_factory=list)
 
+    @classmethod
+    def begin(
+        cls,
+        rulesheet: gdl.Rulesheet,
+        specs: Sequence[PlayerSpec | None],
+        start_clock: float,
+        play_clock: float,
+        seed: int | None = None,
+    ) -> "MatchRecord":
+        """Return the record of a match that is about to start. An unknown player is None."""
+        name = Path(rulesheet.source).stem
+        return cls(
+            match_id=new_match_id(name),
+            game_name=name,
+            rules=rulesheet.kif,
+            rules_hash=rulesheet.digest,
+            roles=list(map(str, rulesheet.roles)),
+            players=[str(spec or "") for spec in specs],
+            start_clock=start_clock,
+            play_clock=play_clock,
+            seed=seed,
+            code_hashes={
+                path: digest for spec in specs if spec for path, digest in spec.code_hashes.items()
+            },
+        )
+
+    def clear_turns(self) -> None:
+        """Leave only the row of `errors` for START, with no fault in it."""
+        self.moves, self.searches, self.states, self.state_times = [], [], [], []
+        self.errors = [[""] * len(self.roles)]
+
+    def keep_turns(self, count: int) -> None:
+        """Drop every turn after the first `count`."""
+        del self.moves[count:], self.searches[count:]
+        del self.states[count + 1 :], self.state_times[count + 1 :], self.errors[count + 1 :]
+        self.opening_turns = min(self.opening_turns, count)
+
+    def add_moves(self, moves: gdl.JointMove, searches: list[dict[str, Any]]) -> None:
+        """Add a turn, with no fault in its row of `errors`."""
+        self.moves.append(list(map(str, moves)))
+        self.searches.append(searches)
+        self.errors.append([""] * len(moves))
+
     def add_state(self, state: gdl.State) -> None:
         self.states.append(kif_list(sorted(state)))
         self.state_times.append(milliseconds_now())
@@ -113,6 +167,10 @@ class MatchRecord:
         present = {key: value for key, value in fields.items() if value is not None}
         return {"formatVersion": FORMAT_VERSION, **present}
 
+    def to_bytes(self) -> bytes:
+        """Return the content of the record's file."""
+        return (json.dumps(self.to_json()) + "\n").encode()
+
     @classmethod
     def from_json(cls, fields: Any, source: str = "the match record") -> "MatchRecord":
         if not isinstance(fields, dict) or not isinstance(fields.get("formatVersion"), int):
@@ -125,10 +183,8 @@ class MatchRecord:
         return cls(**{name: fields[key] for name, key in _JSON_NAMES.items() if key in fields})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            Path(path).write_text(json.dumps(self.to_json()) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        """Write the record as JSON. The file appears whole or not at all."""
+        write_bytes(path, self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "MatchRecord":

@@ -1,190 +1,175 @@
-"""Run one match by the rules: ask for moves, judge them, and write the record."""
+"""The match loop: ask the players for moves, judge their answers, and apply the rules.
+
+`ggp match`, experiments and teachers call `Referee.run`. The browser must be able to pause and to
+undo, so it takes the same steps one at a time: `start`, `play_turn` and `dismiss`.
+"""
 
 import functools
-import logging
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, NamedTuple
 
-from gdl import Game, GoalError, JointMove, Move, Role, State
+from gdl import Game, JointMove, Move
 from gdl.language.kif import abbreviate
 from gdl.simulator import DEFAULT_STEP_LIMIT
-from ggp_player.match.contestants import Contestant, NotAMoveError
-from ggp_player.match.record import (
-    CONNECTION_ERROR,
-    ILLEGAL_MOVE,
-    TIMEOUT,
-    MatchRecord,
-    describe_search,
-)
+from ggp_player.errors import UsageError
+from ggp_player.match.contestants import Contestant, FaultError, Question
+from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, MatchRecord
+from ggp_player.match.state import Answer, Match, PlayedTurn, Position, position_of
 from ggp_player.players import Decision
 
-_logger = logging.getLogger(__name__)
-
 _OPENING_TRIES = 20
-
-
-class Answer(NamedTuple):
-    decision: Decision | None
-    seconds: float
-    error: str = ""
-    """As in a match record."""
-    cause: str = ""
-    had_choice: bool = False
-    """Whether more than one move was legal."""
-
+_INTERRUPT_SECONDS = 0.5
 
 TurnObserver = Callable[[MatchRecord, Sequence[Answer]], None]
-"""Is called when a turn has been added to the record."""
+"""A function that is called each time a turn has been added to the record."""
+
+MoveOverride = Callable[[Position, JointMove], JointMove]
+"""A function that is given the players' joint move, and returns the one to play."""
+
+_Request = Callable[[Question], Decision | None]
+"""A contestant's `start`, `play` or `skip`."""
+
+
+class CannotContinueError(UsageError):
+    """The game is not over, but no further turn can be played."""
 
 
 class Referee:
+    """Runs a match among `contestants`, which are keyed by the index of their role.
+
+    A role without a contestant moves at random. The rules for faults are those of ggp-base: an
+    answer that is late, missing or illegal is recorded, and a random legal move takes its place.
+
+    An `informal` match has nothing at stake, as when a person plays in the browser. Its players
+    are asked one at a time and only when they have a choice, and a fault raises `FaultError`.
+    """
+
     def __init__(
         self,
         game: Game,
-        contestants: Sequence[Contestant],
-        record: MatchRecord,
-        seed: int,
+        contestants: Mapping[int, Contestant],
+        *,
+        seed: int = 0,
         opening_turns: int = 0,
         turn_limit: int = DEFAULT_STEP_LIMIT,
+        informal: bool = False,
+        override: MoveOverride = lambda position, moves: moves,
     ) -> None:
-        self._game = game
-        self._contestants = contestants
-        self._record = record
-        self._random = random.Random(seed)
-        self._opening_random = random.Random(seed + 1)
-        self._opening_turns, self._turn_limit = opening_turns, turn_limit
-        self._causes: set[tuple[Role, str]] = set()
-        self._waiting: list[tuple[Contestant, threading.Thread]] = []
+        self._game, self._contestants = game, contestants
+        self._random, self._opening_random = random.Random(seed), random.Random(seed + 1)
+        self._opening_turns_left, self._turn_limit = opening_turns, turn_limit
+        self._is_informal, self._override = informal, override
+        self._threads: list[tuple[Contestant, threading.Thread]] = []
 
-    def run(self, on_turn: TurnObserver) -> None:
+    def run(self, match: Match, on_turn: TurnObserver = lambda record, answers: None) -> None:
         """Play to the end. If that is cut short, the record still holds what was played."""
         try:
-            last_moves = self._play(on_turn)
+            match.note_start(self.start(Question(match.history, match.position)))
+            while match.position.goals is None:
+                turn = self.play_turn(Question(match.history, match.position))
+                match.add_turn(turn)
+                on_turn(match.record, turn.answers)
+        except CannotContinueError as reason:
+            match.warn(f"the match is abandoned: {reason}")
         finally:
-            self._record.is_aborted = not self._record.is_completed
-            if self._record.is_aborted:
-                self._abort()
-        if self._record.is_completed:
-            for contestant in self._contestants:
-                contestant.stop(last_moves)
+            match.record.is_aborted = not match.record.is_completed
+            self.dismiss(match.history, is_over=match.record.is_completed)
 
-    def _play(self, on_turn: TurnObserver) -> JointMove | None:
-        game, record = self._game, self._record
-        state, moves = game.initial_state, None
-        record.add_state(state)
-        starts = self._ask([contestant.start for contestant in self._contestants])
-        record.start_seconds = [round(answer.seconds, 4) for answer in starts]
-        self._note_errors(starts)
-        while not game.is_terminal(state):
-            if fault := self._why_play_cannot_go_on(state):
-                self._warn(f"the match is abandoned: {fault}")
-                return moves
-            moves, answers = self._turn(state, moves)
-            state = game.next_state(state, moves)
-            self._note_errors(answers)
-            record.moves.append(list(map(str, moves)))
-            record.searches.append([describe_search(*answer[:2]) for answer in answers])
-            record.add_state(state)
-            on_turn(record, answers)
-        try:
-            record.goals = list(game.goals(state))
-        except GoalError as fault:
-            self._warn(f"{fault}; no goal counts as 0, and of several the lowest counts")
-            record.goals = list(game.scores(state))
-        record.is_completed = True
-        return moves
+    def start(self, question: Question) -> list[Answer]:
+        """Have the players join the match, which may be under way, and use the start clock."""
+        calls = {seat: each.start for seat, each in self._contestants.items()}
+        return self._ask(calls, question)
 
-    def _turn(self, state: State, last: JointMove | None) -> tuple[JointMove, Sequence[Answer]]:
-        legal = self._game.all_legal_moves(state)
-        is_opening = len(self._record.moves) == self._record.opening_turns < self._opening_turns
-        if is_opening and (moves := self._opening_move(state)):
-            self._record.opening_turns += 1
-            answers = self._ask([functools.partial(each.skip, last) for each in self._contestants])
-            return moves, [self._judge(*each)[1] for each in zip(answers, legal, strict=True)]
-        answers = self._ask(
-            [functools.partial(each.play, last, state) for each in self._contestants]
-        )
-        judged = list(map(self._judge, answers, legal))
-        return tuple(move for move, _ in judged), [answer for _, answer in judged]
+    def play_turn(self, question: Question) -> PlayedTurn:
+        """Return the next turn, for the caller to add to its `Match`."""
+        position = question.position
+        self._check_can_continue(question)
+        opening = self._opening_move(position)
+        calls = {
+            seat: each.skip if opening else each.play
+            for seat, each in self._contestants.items()
+            if len(position.legal[seat]) > 1 or not self._is_informal
+        }
+        answers = self._ask(calls, question)
+        moves = tuple(map(self._move_to_play, answers, position.legal))
+        moves = opening or self._override(position, moves)
+        after = position_of(self._game, self._game.next_state(position.state, moves))
+        return PlayedTurn(moves, after, answers, is_opening=opening is not None)
 
-    def _opening_move(self, state: State) -> JointMove | None:
-        """An opening never ends the game: it stops short if no other move can be found."""
-        for _ in range(_OPENING_TRIES):
-            moves = tuple(map(self._opening_random.choice, self._game.all_legal_moves(state)))
-            if not self._game.is_terminal(self._game.next_state(state, moves)):
-                return moves
-        return None
+    def dismiss(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+        """Tell the players that the game is over, or else that the match is broken off."""
+        for contestant, thread in self._threads:
+            if thread.is_alive():
+                contestant.interrupt()
+                thread.join(_INTERRUPT_SECONDS)
+        for contestant in self._contestants.values():
+            contestant.leave(history, is_over=is_over)
 
-    def _why_play_cannot_go_on(self, state: State) -> str | None:
-        if len(self._record.moves) >= self._turn_limit:
-            return f"it has not ended in {self._turn_limit:,} turns"
-        for role, legal in zip(self._game.roles, self._game.all_legal_moves(state), strict=True):
+    def _check_can_continue(self, question: Question) -> None:
+        if len(question.history) >= self._turn_limit:
+            raise CannotContinueError(f"the game has not ended in {self._turn_limit:,} turns")
+        for role, legal in zip(self._game.roles, question.position.legal, strict=True):
             if not legal:
-                return f"the rules give {role} no legal move"
+                raise CannotContinueError(f"the rules give {role} no legal move")
+
+    def _opening_move(self, position: Position) -> JointMove | None:
+        """Return a random joint move while the opening lasts. It stops short of ending the game."""
+        for _ in range(_OPENING_TRIES if self._opening_turns_left > 0 else 0):
+            moves = tuple(map(self._opening_random.choice, position.legal))
+            if not self._game.is_terminal(self._game.next_state(position.state, moves)):
+                self._opening_turns_left -= 1
+                return moves
+        self._opening_turns_left = 0
         return None
 
-    def _judge(self, answer: Answer, legal: Sequence[Move]) -> tuple[Move, Answer]:
-        """Return the move to play: as ggp-base does, a random one in place of a bad answer."""
-        answer = answer._replace(had_choice=len(legal) > 1)
-        if answer.decision and answer.decision.move in legal:
-            return legal[legal.index(answer.decision.move)], answer
-        if answer.decision:
-            answer = answer._replace(error=f"{ILLEGAL_MOVE} {abbreviate(answer.decision.move)}")
-        return self._random.choice(legal), answer
+    def _move_to_play(self, answer: Answer, legal: Sequence[Move]) -> Move:
+        if answer.decision and not answer.error:
+            return legal[legal.index(answer.decision.move)]  # Spelled as the rules spell it.
+        return self._random.choice(legal)
 
-    def _ask(self, questions: Sequence[Callable[[], Any]]) -> list[Answer]:
-        """Put a question to each contestant, all at once where they think elsewhere."""
+    def _ask(self, calls: Mapping[int, _Request], question: Question) -> list[Answer]:
+        """Return an answer for each role. Players that think elsewhere do so at the same time."""
         futures: dict[int, Future[Answer]] = {}
-        self._waiting = []
-        for seat, contestant in enumerate(self._contestants):
-            if contestant.thinks_elsewhere:
+        self._threads = []
+        for seat, call in calls.items():
+            if self._contestants[seat].thinks_elsewhere and not self._is_informal:
                 futures[seat] = Future()
-                work = (questions[seat], futures[seat])
-                thread = threading.Thread(target=_answer_into, args=work, daemon=True)
-                self._waiting.append((contestant, thread))
+                work = functools.partial(self._answer, seat, call, question)
+                thread = threading.Thread(target=_fulfil, args=(futures[seat], work), daemon=True)
+                self._threads.append((self._contestants[seat], thread))
                 thread.start()
-        here = {seat: _answer(each) for seat, each in enumerate(questions) if seat not in futures}
-        return [here.get(seat) or futures[seat].result() for seat in range(len(questions))]
+        here = {
+            seat: self._answer(seat, calls.get(seat), question)
+            for seat in range(len(self._game.roles))
+            if seat not in futures
+        }
+        return [here.get(seat) or futures[seat].result() for seat in range(len(self._game.roles))]
 
-    def _note_errors(self, answers: Sequence[Answer]) -> None:
-        turn = len(self._record.errors)
-        self._record.errors.append([answer.error for answer in answers])
-        for role, answer in zip(self._game.roles, answers, strict=True):
-            if answer.cause and (role, answer.cause) not in self._causes:
-                self._causes.add((role, answer.cause))
-                self._warn(f"{f'turn {turn}' if turn else 'start'}: {role}: {answer.cause}")
+    def _answer(self, seat: int, call: _Request | None, question: Question) -> Answer:
+        """Put the question to one player, and judge what comes back."""
+        legal = question.position.legal[seat]
+        asked, decision, error, cause = time.monotonic(), None, "", ""
+        try:
+            if call:
+                question.on_asked(seat)
+                decision = call(question)
+            if decision and decision.move not in legal:
+                move, choices = abbreviate(decision.move), abbreviate(", ".join(map(str, legal)))
+                reason = f"{move} is not legal for {self._game.roles[seat]}; legal moves: {choices}"
+                raise FaultError(f"{ILLEGAL_MOVE} {move}", reason)
+        except FaultError as fault:
+            if self._is_informal:
+                raise
+            error, cause = fault.code, str(fault) if fault.code == CONNECTION_ERROR else ""
+        return Answer(decision, time.monotonic() - asked, error, cause, had_choice=len(legal) > 1)
 
-    def _warn(self, warning: str) -> None:
-        self._record.warnings.append(warning)
-        _logger.warning("%s", warning)
 
-    def _abort(self) -> None:
-        for contestant, thread in self._waiting:
-            contestant.interrupt()
-            thread.join(timeout=0.5)
-        for contestant in self._contestants:
-            contestant.abort()
-
-
-def _answer(question: Callable[[], Any]) -> Answer:
-    asked = time.monotonic()
+def _fulfil(future: Future[Answer], work: Callable[[], Answer]) -> None:
+    """An executor would do this, but its threads keep the program from exiting on Ctrl-C."""
     try:
-        decision = question()
-    except TimeoutError:
-        return Answer(None, time.monotonic() - asked, TIMEOUT)
-    except ConnectionError as error:
-        return Answer(None, time.monotonic() - asked, CONNECTION_ERROR, str(error))
-    except NotAMoveError as reply:
-        return Answer(None, time.monotonic() - asked, f"{ILLEGAL_MOVE} {reply}")
-    return Answer(decision, time.monotonic() - asked)
-
-
-def _answer_into(question: Callable[[], Any], future: Future[Answer]) -> None:
-    try:
-        future.set_result(_answer(question))
+        future.set_result(work())
     except Exception as error:
         future.set_exception(error)

@@ -1,1 +1,1 @@
-"""The GGP match protocol: the player's server, the game master, and the match record."""
+"""What goes over the wire in the GGP protocol: messages, a client and a server."""

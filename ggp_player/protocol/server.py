@@ -1,5 +1,9 @@
-"""The player's HTTP server. The standard library's takes the bare LF that old masters send."""
+"""A player's HTTP server, with its status page.
 
+It is built on the standard library's, which accepts the bare LF that old game masters send.
+"""
+
+import functools
 import json
 import logging
 import socket
@@ -9,15 +13,14 @@ import threading
 import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from typing import Any
+from importlib import resources
+from typing import Any, Protocol
 from urllib.parse import unquote_plus
 
 from gdl import GdlError
 from gdl.language.parser import decode
 from ggp_player.errors import UsageError
-from ggp_player.match.serving.host import PlayerHost
 from ggp_player.protocol import connections
-from ggp_player.protocol.status import status, status_page
 
 _logger = logging.getLogger(__name__)
 
@@ -28,7 +31,29 @@ MAX_MESSAGE_BYTES = 2 * 2**20
 _TIDY_SECONDS = 0.4
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Responder(Protocol):
+    """What a server hands its messages to. `match.host.PlayerHost` is one, and says more."""
+
+    def wait_until_ready(self) -> None: ...
+
+    def reply(self, text: str, received: float, round_trip: float) -> str: ...
+
+    def status(self) -> dict[str, Any]: ...
+
+    def tidy(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@functools.cache
+def _status_template() -> Any:
+    import jinja2
+
+    text = resources.files(__package__).joinpath("status.html").read_text(encoding="utf-8")
+    return jinja2.Template(text, autoescape=True)
+
+
+class _MessageHandler(BaseHTTPRequestHandler):
     server: "PlayerServer"
     timeout = connections.READING_SECONDS
     disable_nagle_algorithm = True
@@ -52,9 +77,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = unquote_plus(self.path.removeprefix("/"))
         if path in ("", "status"):
-            self._respond(HTTPStatus.OK, status_page(self.server.host), "text/html; charset=utf-8")
+            page = _status_template().render(self.server.host.status())
+            self._respond(HTTPStatus.OK, page, "text/html; charset=utf-8")
         elif path == "status.json":
-            self._respond(HTTPStatus.OK, json.dumps(status(self.server.host)), "application/json")
+            self._respond(HTTPStatus.OK, json.dumps(self.server.host.status()), "application/json")
         elif path.lstrip().startswith("("):
             self._answer(path)
         else:
@@ -93,21 +119,21 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class PlayerServer(socketserver.ThreadingTCPServer):
-    """Takes its port at once, but listens only when the player is ready for a match."""
+    """A server for one player. It takes its port at once, but listens only once `host` is ready."""
 
     allow_reuse_address = True
     daemon_threads = True
     request_queue_size = 2 * connections.MAX_CONNECTIONS
 
-    def __init__(self, host: PlayerHost, address: str = "127.0.0.1", port: int = DEFAULT_PORT):
+    def __init__(self, host: Responder, address: str = "127.0.0.1", port: int = DEFAULT_PORT):
         self.host = host
         self.connections = connections.Connections()
         self._next_tidy = 0.0
         self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        super().__init__((address, port), _Handler, bind_and_activate=False)
+        super().__init__((address, port), _MessageHandler, bind_and_activate=False)
         try:
             self.server_bind()
-            host.supervisor.wait_until_warm()
+            host.wait_until_ready()
             self.server_activate()
         except OSError as error:
             self.server_close()

@@ -18,12 +18,11 @@ from ggp_player.files import json_object
 from ggp_player.match.master import fill_seats
 from ggp_player.players import PlayerSpec
 from ggp_player.web.guard import guard
-from ggp_player.web.lobby import Lobby, NoSuchMatchError
 from ggp_player.web.seats import specialists
+from ggp_player.web.session import StaleError
 from ggp_player.web.settings import PlaySettings
-from ggp_player.web.table import StaleError
+from ggp_player.web.store import NoSuchMatchError, SessionStore
 from ggp_player.web.views import view_of
-from ggp_player.web.watching import SearchWindow
 
 _MOST_BYTES = 32 * 2**20
 _LONGEST_WAIT = 20.0
@@ -37,20 +36,20 @@ _Kind = TypeVar("_Kind")
 
 
 def create_app(
-    lobby: Lobby, window: SearchWindow, settings: PlaySettings, first_match: str | None = None
+    store: SessionStore, settings: PlaySettings, first_match: str | None = None
 ) -> Flask:
     """The front page leads to `first_match`, if there is one; the list of games is at /new."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES
     guard(app, settings.host)
     _add_errors(app)
-    _add_lobby(app, lobby, settings)
-    _add_matches(app, lobby, window)
+    _add_front_page(app, store, settings)
+    _add_matches(app, store)
 
     @app.get("/")
     @app.get("/new")
-    @app.get("/matches/<table_id>")
-    def page(table_id: str | None = None) -> ResponseReturnValue:
+    @app.get("/matches/<session_id>")
+    def page(session_id: str | None = None) -> ResponseReturnValue:
         if request.path == "/" and first_match:
             return redirect(f"/matches/{first_match}")
         return app.send_static_file("index.html")
@@ -73,17 +72,17 @@ def _add_errors(app: Flask) -> None:
         return {"error": error.description}, error.code or HTTPStatus.BAD_REQUEST
 
 
-def _add_lobby(app: Flask, lobby: Lobby, settings: PlaySettings) -> None:
+def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> None:
     games = {name: gdl.read(path) for name, path in bundled_games().items()}
 
     @app.get("/api/lobby")
     def choices() -> ResponseReturnValue:
-        own = [spec.label for spec in lobby.guests.trusted]
+        own = [spec.label for spec in store.allowed.trusted]
         return {
             "games": [{"name": name} | _described(rules) for name, rules in games.items()],
             "players": list(dict.fromkeys([*_SUGGESTED_PLAYERS, *own])),
             "defaults": {"players": own, "playClock": settings.play_clock, "games": settings.games},
-            "recent": lobby.recent(),
+            "recent": store.recent(),
         }
 
     @app.post("/api/rules")
@@ -98,55 +97,55 @@ def _add_lobby(app: Flask, lobby: Lobby, settings: PlaySettings) -> None:
         rulesheet = games[name] if name else _uploaded_rules()
         clock = _body().get("playClock", settings.play_clock)
         count, seed = _body().get("games", 1), settings.seed
-        return {"id": lobby.start(rulesheet, _players(lobby), clock, count, seed).id}
+        return {"id": store.start(rulesheet, _players(store), clock, count, seed).id}
 
     @app.post("/api/records")
     def open_record() -> ResponseReturnValue:
         name, content = _upload()
-        return {"id": lobby.open_copy(json_object(content, name), name, settings.play_clock).id}
+        return {"id": store.open_copy(json_object(content, name), name, settings.play_clock).id}
 
 
-def _add_matches(app: Flask, lobby: Lobby, window: SearchWindow) -> None:
-    @app.get("/api/matches/<table_id>")
-    def look(table_id: str) -> ResponseReturnValue:
+def _add_matches(app: Flask, store: SessionStore) -> None:
+    @app.get("/api/matches/<session_id>")
+    def look(session_id: str) -> ResponseReturnValue:
         """With `after`, wait for a version other than that."""
-        table, after = lobby.find(table_id), request.args.get("after", type=int)
-        with table.changed:
-            table.changed.wait_for(lambda: table.version != after, _LONGEST_WAIT)
-            return view_of(table, request.args.get("turn", type=int))
+        session, after = store.find(session_id), request.args.get("after", type=int)
+        with session.changed:
+            session.changed.wait_for(lambda: session.version != after, _LONGEST_WAIT)
+            return view_of(session, request.args.get("turn", type=int))
 
-    @app.post("/api/matches/<table_id>/<any(move, undo, hint, pause, players):action>")
-    def act(table_id: str, action: str) -> ResponseReturnValue:
-        table = lobby.find(table_id)
-        with table.changed:
+    @app.post("/api/matches/<session_id>/<any(move, undo, hint, pause, players):action>")
+    def act(session_id: str, action: str) -> ResponseReturnValue:
+        session = store.find(session_id)
+        with session.changed:
             if action == "move":
-                table.move(_field("stamp", str), _field("seat", int), _field("move", str))
+                session.move(_field("stamp", str), _field("seat", int), _field("move", str))
             elif action == "undo":
-                table.undo(_field("stamp", str))
+                session.undo(_field("stamp", str))
             elif action == "hint":
-                table.ask_for_hint(_field("stamp", str))
+                session.ask_for_hint(_field("stamp", str))
             elif action == "pause":
-                table.pause(_field("paused", bool))
+                session.pause(_field("paused", bool))
             else:
-                table.reseat(fill_seats(table.match.rulesheet, _players(lobby)))
-            return view_of(table)
+                session.change_players(fill_seats(session.match.rulesheet, _players(store)))
+            return view_of(session)
 
-    @app.get("/api/matches/<table_id>/record")
-    def download(table_id: str) -> Response:
-        table = lobby.find(table_id)
-        with table.changed:
-            record = table.match.record
+    @app.get("/api/matches/<session_id>/record")
+    def download(session_id: str) -> Response:
+        session = store.find(session_id)
+        with session.changed:
+            record = session.match.record
             response = jsonify(record.to_json())
         response.headers.set(
             "Content-Disposition", "attachment", filename=f"{record.match_id}.json"
         )
         return response
 
-    @app.get("/api/matches/<table_id>/search")
-    def watch(table_id: str) -> ResponseReturnValue:
-        if (log := lobby.find(table_id).log) is None:
+    @app.get("/api/matches/<session_id>/search")
+    def watch(session_id: str) -> ResponseReturnValue:
+        if (log := store.find(session_id).log) is None:
             raise UsageError("no player in this match has searched")
-        return redirect(window.show(log))
+        return redirect(store.viewer.show(log))
 
 
 def _described(rulesheet: gdl.Rulesheet) -> dict[str, list[str]]:
@@ -169,8 +168,8 @@ def _field(key: str, kind: type[_Kind], default: _Kind | None = None) -> _Kind:
     return value
 
 
-def _players(lobby: Lobby) -> list[PlayerSpec]:
-    return [lobby.guests.admit(str(text)) for text in _field("players", list)]
+def _players(store: SessionStore) -> list[PlayerSpec]:
+    return [store.allowed.parse(str(text)) for text in _field("players", list)]
 
 
 def _upload() -> tuple[str, bytes]:

@@ -15,15 +15,15 @@ HUMAN = parse_spec("human")
 _KEYS_THAT_NAME_FILES = ("weights", "model")
 
 
-class GuestList:
-    """A page may name any built-in player, but only those files that the command line did."""
+class AllowedPlayers:
+    """Reads specs from a page: any built-in player, but only the command line's own files."""
 
     def __init__(self, trusted: Iterable[str]) -> None:
         self.trusted = list(map(parse_spec, trusted))
         for spec in self.trusted:
             spec.check_code()
 
-    def admit(self, text: str) -> PlayerSpec:
+    def parse(self, text: str) -> PlayerSpec:
         for spec in self.trusted:
             if text.strip() in (str(spec), spec.label):
                 return spec
@@ -37,10 +37,10 @@ class GuestList:
             )
         return parse_spec(text)
 
-    def admit_from_record(self, text: str) -> PlayerSpec:
+    def parse_from_record(self, text: str) -> PlayerSpec:
         """A record is anybody's file, so it brings in no remote player either."""
         try:
-            spec = self.admit(text)
+            spec = self.parse(text)
         except UsageError:
             return HUMAN
         return HUMAN if spec.is_remote and spec not in self.trusted else spec
@@ -54,4 +54,5 @@ def specialists(rulesheet: Rulesheet) -> list[str]:
 
 
 def adviser_for(rulesheet: Rulesheet) -> PlayerSpec:
+    """Return the player that gives hints."""
     return parse_spec([*specialists(rulesheet), "uct"][0])

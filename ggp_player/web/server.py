@@ -1,4 +1,4 @@
-"""Serve the page, with the match that the settings ask for already on its table."""
+"""Serve the page, with the match that the settings ask for already begun."""
 
 import contextlib
 import logging
@@ -14,10 +14,9 @@ from ggp_player.match.master import fill_seats
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import parse_spec
 from ggp_player.web.app import create_app
-from ggp_player.web.lobby import Lobby
-from ggp_player.web.seats import GuestList
+from ggp_player.web.seats import AllowedPlayers
 from ggp_player.web.settings import PlaySettings
-from ggp_player.web.watching import SearchWindow
+from ggp_player.web.store import SessionStore
 
 
 @contextlib.contextmanager
@@ -26,11 +25,9 @@ def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
-        lobby = Lobby(Path(settings.record_dir), GuestList(settings.players))
-        window = SearchWindow()
-        stack.callback(lobby.close)
-        stack.callback(window.close)
-        app = create_app(lobby, window, settings, _first_match(lobby, settings))
+        store = SessionStore(Path(settings.record_dir), AllowedPlayers(settings.players))
+        stack.callback(store.close)
+        app = create_app(store, settings, _first_match(store, settings))
         port = listener.getsockname()[1]
         server = make_server(settings.host, port, app, threaded=True, fd=listener.fileno())
         stack.callback(server.server_close)
@@ -45,19 +42,19 @@ def _listen(host: str, port: int) -> socket.socket:
         raise UsageError(f"cannot listen on {host}:{port}: {error.strerror}; see --port") from None
 
 
-def _first_match(lobby: Lobby, settings: PlaySettings) -> str | None:
+def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
     if settings.record:
         fields = MatchRecord.load(settings.record).to_json()
-        table = lobby.open_copy(fields, settings.record, settings.play_clock)
+        session = store.open_copy(fields, settings.record, settings.play_clock)
         if settings.players:
-            with table.changed:
-                table.reseat(fill_seats(table.match.rulesheet, lobby.guests.trusted))
-        return table.id
+            with session.changed:
+                session.change_players(fill_seats(session.match.rulesheet, store.allowed.trusted))
+        return session.id
     if settings.game is None:
         return None
     rulesheet = read_game(settings.game)
-    lobby.adopt_board(rulesheet)
+    store.adopt_board(rulesheet)
     first = "human" if settings.games == 1 else "uct"
     usual = list(map(parse_spec, [first, *["uct"] * (rulesheet.seat_count - 1)]))
-    players = lobby.guests.trusted or usual
-    return lobby.start(rulesheet, players, settings.play_clock, settings.games, settings.seed).id
+    players = store.allowed.trusted or usual
+    return store.start(rulesheet, players, settings.play_clock, settings.games, settings.seed).id

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import gdl
 from ggp_player.catalogue import load_game
-from ggp_player.match.serving.host import PlayerHost
+from ggp_player.match.host import PlayerHost
 from ggp_player.players import parse_spec
 from ggp_player.protocol.server import PlayerServer
 from ggp_player.search.settings import SearchSettings

@@ -1,7 +1,8 @@
-"""Runs a player in processes of its own, and has an answer by every deadline.
+"""The supervisor runs a player in a child process, and has an answer by every deadline.
 
-The *thinker* searches and keeps offering its best move. The *follower*, where there is one, only
-tracks the match on Prolog and offers a legal move, in case the thinker gives none.
+The *player process* searches, and keeps offering its best move. A server also has a *fallback
+process*, which only follows the match on Prolog and offers a legal move in case the first gives
+none. Either is replaced if it dies or hangs.
 """
 
 import itertools
@@ -14,9 +15,10 @@ from collections.abc import Callable
 
 from gdl import JointMove
 from ggp_player.errors import UsageError
+from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import thinking_deadline
-from ggp_player.match.workers import orders
-from ggp_player.match.workers.link import ThinkerLink
+from ggp_player.match.workers import commands
+from ggp_player.match.workers.process import PlayerProcess
 from ggp_player.players import parse_spec
 from ggp_player.view.log_writer import mark_end
 
@@ -41,133 +43,136 @@ _NOTICE_SECONDS = 4.0
 class Supervisor:
     """Hosts one match at a time. `hurry` may be called from any thread, the rest from one."""
 
-    def __init__(self, *, with_follower: bool = False, memory_bytes: float = math.inf) -> None:
+    def __init__(self, *, with_fallback: bool = False, memory_bytes: float = math.inf) -> None:
         self.incidents: list[str] = []
         """Each restart in this match, with its cause."""
+        self.history: list[JointMove] = []
         self._memory_bytes = memory_bytes
         self._news = threading.Event()
         self._hurried = threading.Event()
-        self._assignment: orders.Assignment | None = None
-        self._history: list[JointMove] = []
+        self._assignment: Assignment | None = None
         self._requests = itertools.count()
         self._patience = _HUNG_SECONDS
-        self.thinker = self._new_link(is_thinker=True)
+        self.player = self._new_process(warms_up=True)
         has_prolog = shutil.which("swipl") is not None
-        self.follower = self._new_link(is_thinker=False) if with_follower and has_prolog else None
+        self.fallback = self._new_process(warms_up=False) if with_fallback and has_prolog else None
 
     @property
-    def links(self) -> list[ThinkerLink]:
-        return [link for link in (self.thinker, self.follower) if link]
+    def processes(self) -> list[PlayerProcess]:
+        return [process for process in (self.player, self.fallback) if process]
 
     @property
-    def positions(self) -> list[orders.Position]:
+    def states(self) -> list[commands.StateReport]:
         """The match as far as either process has followed it."""
-        return max((link.positions for link in self.links), key=len)
+        return max((process.states for process in self.processes), key=len)
 
     def wait_until_warm(self) -> None:
         """Block until the kernels are compiled, which takes long only the first time."""
 
         def is_settled() -> bool:
-            return self.thinker.is_warm or bool(self.thinker.failure)
+            return self.player.is_warm or bool(self.player.failure)
 
         if not self._wait(is_settled, time.monotonic() + _NOTICE_SECONDS):
             _logger.info("Compiling the kernels. They are cached, so this happens only once.")
             self._wait(is_settled, math.inf)
-        if self.thinker.failure:
-            raise UsageError(f"the player cannot start: {self.thinker.failure}")
+        if self.player.failure:
+            raise UsageError(f"the player cannot start: {self.player.failure}")
 
-    def join(self, assignment: orders.Assignment) -> None:
+    def join(self, assignment: Assignment) -> None:
         """Begin a match. This does not wait."""
         self._assignment = None
         self.revive()
-        self._assignment, self._history, self.incidents = assignment, [], []
+        self._assignment, self.history, self.incidents = assignment, [], []
         self._patience = _HUNG_SECONDS
-        for link in self.links:
-            self._catch_up(link)
+        for process in self.processes:
+            self._catch_up(process)
 
     def wait_until_joined(self) -> None:
-        """Block while the thinker builds its game, be it at the start or after a restart."""
+        """Block while the player builds its game, be it at the start or after a restart."""
         deadline = time.monotonic() + _JOIN_SECONDS
-        self._wait(lambda: bool(self.thinker.engine or self.thinker.failure), deadline)
+        self._wait(lambda: bool(self.player.engine or self.player.failure), deadline)
 
     def prepare(self, deadline: float) -> None:
         """Think until `deadline`. Raises `UsageError` if the match cannot be played."""
-        thinker = self.thinker
-        thinker.send(orders.Prepare(thinking_deadline(time.monotonic(), deadline)))
-        if not self._wait(lambda: thinker.is_prepared or bool(thinker.failure), deadline):
-            thinker.overdue_since = deadline
-        if thinker.failure and not thinker.is_lost and thinker.engine is None:
-            if follower := self.follower:
-                self._wait(lambda: bool(follower.engine or follower.failure), deadline)
-            if not follower or follower.failure:
-                raise UsageError(thinker.failure)
+        player = self.player
+        player.send(commands.Prepare(thinking_deadline(time.monotonic(), deadline)))
+        if not self._wait(lambda: player.is_prepared or bool(player.failure), deadline):
+            player.overdue_since = deadline
+        if player.failure and not player.is_lost and player.engine is None:
+            if fallback := self.fallback:
+                self._wait(lambda: bool(fallback.engine or fallback.failure), deadline)
+            if not fallback or fallback.failure:
+                raise UsageError(player.failure)
 
     def apply(self, moves: JointMove) -> None:
-        self._history.append(moves)
-        for link in self.links:
-            link.send(orders.Apply(moves))
+        self.history.append(moves)
+        for process in self.processes:
+            process.send(commands.Apply(moves))
 
-    def think(self, deadline: float) -> orders.Offer | None:
+    def think(self, deadline: float) -> commands.Offer | None:
         """Return the best offer made by `deadline`, or None if there is none."""
         request = next(self._requests)
-        for link in self.links:
-            link.send(orders.Think(request, thinking_deadline(time.monotonic(), deadline)))
-        self._wait(lambda: self.thinker.has_answered(request), deadline)
+        for process in self.processes:
+            process.send(commands.Think(request, thinking_deadline(time.monotonic(), deadline)))
+        self._wait(lambda: self.player.has_answered(request), deadline)
         # Even a reply that is being hurried must be legal, if that can be had in time.
         self._wait(
             lambda: (
-                any(link.offer_for(request) for link in self.links)
-                or all(link.failure for link in self.links)
+                any(process.offer_for(request) for process in self.processes)
+                or all(process.failure for process in self.processes)
             ),
             deadline,
             can_hurry=False,
         )
-        for link in self.links:
-            if not link.has_answered(request):
-                link.overdue_since = min(link.overdue_since, deadline)
-        spare = self.follower.offer_for(request) if self.follower else None
-        return self.thinker.offer_for(request) or (spare and spare._replace(is_fallback=True))
+        for process in self.processes:
+            if not process.has_answered(request):
+                process.overdue_since = min(process.overdue_since, deadline)
+        spare = self.fallback.offer_for(request) if self.fallback else None
+        return self.player.offer_for(request) or (spare and spare._replace(is_fallback=True))
 
-    def stop(self) -> list[orders.Position]:
-        """Leave the match, and return its positions. A process that lingers is replaced."""
+    def stop(self) -> list[commands.StateReport]:
+        """Leave the match, and return its states. A process that lingers is replaced."""
         log, self._assignment = self._assignment and self._assignment.log, None
-        for link in self.links:
-            link.send(orders.Leave())
+        for process in self.processes:
+            process.send(commands.Leave())
         deadline = time.monotonic() + _LEAVE_SECONDS
         self._wait(
-            lambda: all(link.has_left or link.is_lost for link in self.links),
+            lambda: all(process.has_left or process.is_lost for process in self.processes),
             deadline,
             can_hurry=False,
         )
-        for link in self.links:
-            if not link.has_left:
-                link.give_up("it was still busy when the match ended")
-        positions, log_is_open = self.positions, bool(self.thinker.failure)
+        for process in self.processes:
+            if not process.has_left:
+                process.give_up("it was still busy when the match ended")
+        states, log_is_open = self.states, bool(self.player.failure)
         self.revive()
         if log and log_is_open:
             mark_end(log.path)
-        return positions
+        return states
 
     def check_health(self) -> None:
-        """Given a memory setting, give up on frozen processes, and on the largest if over it."""
+        """Give up on frozen processes, and on the largest if together they exceed the memory.
+
+        A supervisor with no memory limit checks nothing.
+        """
         if self._memory_bytes < math.inf:
-            used = {link: link.examine() for link in self.links}
+            used = {process: process.examine() for process in self.processes}
             if sum(used.values()) > self._memory_bytes:
                 max(used, key=used.__getitem__).give_up("it has outgrown the memory setting")
 
     def revive(self) -> None:
         """Replace what has failed or hung, and bring it up to date."""
-        for link in self.links:
-            allowed = max(self._patience, _SLOW_SECONDS.get(link.engine, 0.0))
-            if self._assignment and link.seconds_silent > allowed:
-                link.give_up("it does not answer")
+        for process in self.processes:
+            allowed = max(self._patience, _SLOW_SECONDS.get(process.engine, 0.0))
+            if self._assignment and process.seconds_silent > allowed:
+                process.give_up("it does not answer")
                 self._patience *= 2
-        if self.thinker.failure:
-            self.thinker = self._restarted(self.thinker, "thinker")
-            self._catch_up(self.thinker)
-        if self.follower and self.follower.failure:
-            self.follower = self._restarted(self.follower, "follower")
-            self._catch_up(self.follower)
+        if self.player.failure:
+            self.player = self._restarted(self.player, "player")
+            self._catch_up(self.player)
+        if self.fallback and self.fallback.failure:
+            self.fallback = self._restarted(self.fallback, "fallback")
+            self._catch_up(self.fallback)
 
     def hurry(self) -> None:
         """Make the call that is waiting now answer with what it has."""
@@ -179,37 +184,37 @@ class Supervisor:
         self._hurried.clear()
 
     def close(self) -> None:
-        for link in self.links:
-            link.close()
+        for process in self.processes:
+            process.close()
 
-    def _new_link(self, is_thinker: bool) -> ThinkerLink:
-        link = ThinkerLink(self._news.set)
-        if is_thinker:
-            link.send(orders.WarmUp())
-        return link
+    def _new_process(self, warms_up: bool) -> PlayerProcess:
+        process = PlayerProcess(self._news.set)
+        if warms_up:
+            process.send(commands.WarmUp())
+        return process
 
-    def _restarted(self, link: ThinkerLink, name: str) -> ThinkerLink:
-        incident = f"the {name} is restarted: {link.failure}"
+    def _restarted(self, process: PlayerProcess, name: str) -> PlayerProcess:
+        incident = f"the {name} process is restarted: {process.failure}"
         if self._assignment and incident not in self.incidents:
             self.incidents.append(incident)
             _logger.warning("%s", incident)
-        if not link.is_lost:
-            link.failure = None
-            return link
-        link.close()
-        return self._new_link(is_thinker=link is self.thinker)
+        if not process.is_lost:
+            process.failure = None
+            return process
+        process.close()
+        return self._new_process(warms_up=process is self.player)
 
-    def _catch_up(self, link: ThinkerLink) -> None:
+    def _catch_up(self, process: PlayerProcess) -> None:
         if self._assignment is None:
             return
-        if link is self.follower:
-            link.send(self._assignment._replace(spec=parse_spec("random"), log=None))
+        if process is self.fallback:
+            process.send(self._assignment._replace(spec=parse_spec("random"), log=None))
         else:
-            link.send(self._assignment)
+            process.send(self._assignment)
             if log := self._assignment.log:
                 self._assignment = self._assignment._replace(log=log._replace(append=True))
-        for moves in self._history:
-            link.send(orders.Apply(moves))
+        for moves in self.history:
+            process.send(commands.Apply(moves))
 
     def _wait(self, is_done: Callable[[], bool], deadline: float, can_hurry: bool = True) -> bool:
         next_check = time.monotonic() + _HEALTH_CHECK_SECONDS

@@ -53,7 +53,7 @@ def play_to_the_end(server, folder, ask):
     """Referee tic-tac-toe, always overruling the player. `ask` sends a turn's PLAY."""
     game = bundled("tictactoe", "prolog")
     assert say(server, f"(START m xplayer ({TICTACTOE}) 3 3)") == "ready"
-    wait_until(lambda: all(link.engine for link in server.host.supervisor.links))
+    wait_until(lambda: all(process.engine for process in server.host.supervisor.processes))
     state, last, played = game.initial_state, "NIL", []
     while not game.is_terminal(state):
         reply = ask(len(played), f"(PLAY m {last})")
@@ -69,20 +69,20 @@ def play_to_the_end(server, folder, ask):
 
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-@pytest.mark.parametrize("victim", ["thinker", "prolog"])
+@pytest.mark.parametrize("victim", ["player", "prolog"])
 def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
     supervisor = server.host.supervisor
 
     def ask(turn, message):
         if turn == 6:  # By now it must have recovered.
             wait_until(lambda: not harmed or not harmed[0].is_running())
-            wait_until(lambda: len(supervisor.thinker.positions) == turn)
+            wait_until(lambda: len(supervisor.player.states) == turn)
         with ThreadPoolExecutor(1) as pool:
             reply = pool.submit(say, server, message)
             if turn == 0:
-                wait_until(lambda: supervisor.thinker.offer)
-                thinker = psutil.Process(supervisor.thinker.pid)
-                harmed.append(thinker if victim == "thinker" else thinker.children()[0])
+                wait_until(lambda: supervisor.player.offer)
+                player = psutil.Process(supervisor.player.pid)
+                harmed.append(player if victim == "player" else player.children()[0])
                 harmed[0].send_signal(harm)
             return reply.result()
 
@@ -96,8 +96,8 @@ def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
 def test_every_engine_is_harmed_at_once(tmp_path, kernels, harm):
     with serving("uct:engine=prolog,iterations=50") as server:
         say(server, f"(START m oplayer ({TICTACTOE}) 30 30)")
-        for link in server.host.supervisor.links:
-            psutil.Process(link.pid).send_signal(harm)
+        for process in server.host.supervisor.processes:
+            psutil.Process(process.pid).send_signal(harm)
         assert say(server, "(PLAY m ((mark 1 1) noop))").startswith("(mark")
 
 
@@ -109,11 +109,11 @@ def test_a_player_that_hangs_is_restarted(tmp_path, kernels):
     )
     with serving(f"{tmp_path}/my.py:Hangs:engine=circuit") as server:
         supervisor = server.host.supervisor
-        hung = supervisor.thinker
+        hung = supervisor.player
         say(server, f"(START m a ((role a) (legal a go) {FOUR_STEPS}) 30 2)")
         assert say(server, "(PLAY m NIL)") == "go"
         assert server.host.match.reply.source == "fallback"
-        wait_until(lambda: supervisor.thinker is not hung and supervisor.thinker.engine)
+        wait_until(lambda: supervisor.player is not hung and supervisor.player.engine)
         assert say(server, "(PLAY m (go))") == "go"
         assert server.host.match.reply.source == "player"
 
@@ -158,8 +158,8 @@ def test_an_illegal_move_from_the_master_is_followed(server, tmp_path):
 
 def test_with_no_engine_a_guess_goes_out_and_is_recorded(server, tmp_path):
     say(server, f"(START m a ((role a) (legal a Wait) {FOUR_STEPS}) 3 0.1)")
-    for link in server.host.supervisor.links:
-        psutil.Process(link.pid).suspend()
+    for process in server.host.supervisor.processes:
+        psutil.Process(process.pid).suspend()
     assert say(server, "(PLAY m NIL)") == "Wait"
     say(server, "(STOP m (wait))")
     assert saved_record(tmp_path).searches[0][0]["source"] == "guess"

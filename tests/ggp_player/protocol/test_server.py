@@ -9,8 +9,8 @@ from support import serving
 
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
+from ggp_player.match.host import PlayerHost
 from ggp_player.match.master import MatchSettings, play_match
-from ggp_player.match.serving.host import PlayerHost
 from ggp_player.players import parse_spec
 from ggp_player.protocol.server import PlayerServer
 
@@ -104,7 +104,7 @@ def test_a_bad_message_gets_a_status_and_a_reason(server, message, reason):
 def test_a_match_that_goes_quiet_expires(server):
     assert say(server, f"(START m1 xplayer ({RULES}) 10 10)") == "ready"
     server.host.match.expires = 0
-    while not server.host.supervisor.thinker.has_left:
+    while not server.host.supervisor.player.has_left:
         time.sleep(0.01)
     assert say(server, "(PLAY m1 NIL)") == "busy"
     assert say(server, "(PING)") == "available"

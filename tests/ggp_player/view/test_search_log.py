@@ -112,7 +112,7 @@ def test_a_server_logs_each_match_through_a_crash(tmp_path, kernels):
     with serving("uct:iterations=300,engine=prolog", log=LogRequest(tmp_path / "x.log")) as server:
         for message in [f"(START ../m1 xplayer ({rules.kif}) 30 30)", "(PLAY ../m1 NIL)"]:
             client.send(server.url, messages.parse_message(message), 30)
-        os.kill(server.host.supervisor.thinker.pid, signal.SIGKILL)
+        os.kill(server.host.supervisor.player.pid, signal.SIGKILL)
         for moves in ["(mark 1 1) noop", "noop (mark 2 2)"]:
             client.send(server.url, messages.parse_message(f"(PLAY ../m1 ({moves}))"), 30)
         client.send(server.url, messages.Abort("../m1"), 30)

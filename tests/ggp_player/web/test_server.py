@@ -11,26 +11,25 @@ import gdl
 from ggp_player.boards.grids import infer_grid
 from ggp_player.errors import UsageError
 from ggp_player.web.app import create_app
-from ggp_player.web.lobby import Lobby
-from ggp_player.web.positions import sample_positions
-from ggp_player.web.seats import HUMAN, GuestList
+from ggp_player.web.seats import HUMAN, AllowedPlayers
+from ggp_player.web.session import sample_positions
 from ggp_player.web.settings import PlaySettings, read_settings
-from ggp_player.web.watching import SearchWindow
+from ggp_player.web.store import SessionStore
 
 TWO_PEOPLE = {"game": "tictactoe", "players": ["human", "human"]}
 
 
 @pytest.fixture
 def open_site(tmp_path, kernels):
-    lobbies = []
+    stores = []
 
     def open_site(*trusted):
-        lobbies.append(Lobby(tmp_path / "matches", GuestList(trusted)))
-        return create_app(lobbies[-1], SearchWindow(), PlaySettings()).test_client()
+        stores.append(SessionStore(tmp_path / "matches", AllowedPlayers(trusted)))
+        return create_app(stores[-1], PlaySettings()).test_client()
 
     yield open_site
-    for lobby in lobbies:
-        lobby.close()
+    for store in stores:
+        store.close()
 
 
 @pytest.fixture
@@ -145,7 +144,7 @@ def test_records_of_the_first_release_open_and_damaged_ones_are_explained(site):
     assert (view["turns"], "is not legal" in view["notice"]) == (1, True)
 
 
-def test_a_table_that_was_put_away_comes_back(site):
+def test_a_session_that_was_closed_comes_back(site):
     first = start(site)
     move(site, first, "(mark 1 1)")
     for _ in range(4):
@@ -189,12 +188,12 @@ def test_a_board_beside_the_rules_is_used_and_outlives_the_server(tmp_path, open
     (rules := tmp_path / "mine.kif").write_text(bundled("tictactoe").rulesheet.kif + "(mine)")
     board = {"fluent": "cell", "columns": [1, 2, 3], "rows": [3, 2, 1], "style": "felt"}
     rules.with_suffix(".board.json").write_text(json.dumps({"board": board}))
-    lobby = Lobby(tmp_path / "matches", GuestList([]))
-    lobby.adopt_board(gdl.read(rules))
-    table = lobby.start(gdl.read(rules), [HUMAN, HUMAN], 1.0)
-    lobby.close()
-    assert open_site().get(f"/api/matches/{table.id}").json["board"]["style"] == "felt"
+    store = SessionStore(tmp_path / "matches", AllowedPlayers([]))
+    store.adopt_board(gdl.read(rules))
+    session = store.start(gdl.read(rules), [HUMAN, HUMAN], 1.0)
+    store.close()
+    assert open_site().get(f"/api/matches/{session.id}").json["board"]["style"] == "felt"
 
     rules.with_suffix(".board.json").write_text('{"board": {"fluent": "cell", "columns": [1]}}')
     with pytest.raises(UsageError, match=r"mine\.board\.json: `rows` must be a list"):
-        lobby.adopt_board(gdl.read(rules))
+        store.adopt_board(gdl.read(rules))

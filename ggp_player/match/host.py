@@ -1,22 +1,25 @@
-"""The player's side of the protocol: a reply for every message. It runs no engine."""
+"""The player behind `ggp serve`: it has a reply for each of a game master's messages.
 
-import json
+It runs no engine itself, so nothing that the rules do can keep it from replying.
+"""
+
+import contextlib
 import logging
 import re
+import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gdl
 from gdl.checks.analysis import analyse
 from ggp_player.errors import OtherGameError, UsageError
+from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS, SafetyMargin
-from ggp_player.match.serving.archive import Archive
-from ggp_player.match.serving.served_match import CHOSEN, FALLBACK, GUESS, Reply, ServedMatch
-from ggp_player.match.serving.turnstile import Turnstile
-from ggp_player.match.workers import orders
+from ggp_player.match.served import CHOSEN, FALLBACK, GUESS, Archive, SentMove, ServedMatch
+from ggp_player.match.workers.commands import Offer
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.cores import available_cores
@@ -28,6 +31,7 @@ from ggp_player.view.log_writer import LogRequest
 _logger = logging.getLogger(__name__)
 
 _RECENT_MATCHES = 20
+_TURNS_SHOWN = 10
 _OWN_MEGABYTES = 80
 _RESTART_SECONDS = 0.5
 _TRANSCRIPT_VERSION = 1
@@ -36,16 +40,49 @@ _CARRIES_RULES = re.compile(r"\s*\(\s*(?:(preview)\b|start\s+([^\s()]+))", re.IG
 _MatchMessage = messages.Start | messages.Play | messages.Stop | messages.Abort
 
 MoveObserver = Callable[[int, gdl.Role, Decision, float], None]
-"""Is told the turn, the role, its decision and the seconds that it took."""
+"""A function that is told the turn, the role, its decision and the seconds that it took."""
 
 
-class Result(NamedTuple):
+class MatchSummary(NamedTuple):
+    """A finished match, as the status page lists it."""
+
     match_id: str
     role: str
     turns: int
     goal: int | None
     ending: str
     warnings: list[str]
+
+
+class _FairLock:
+    """A lock that threads get in the order in which they ask for it.
+
+    It calls `on_wait` whenever a thread asks, and `on_last` when the last in the queue gets it.
+    """
+
+    def __init__(self, on_wait: Callable[[], None], on_last: Callable[[], None]) -> None:
+        self._on_wait, self._on_last = on_wait, on_last
+        self._condition = threading.Condition()
+        self._requests = self._releases = 0
+
+    @contextlib.contextmanager
+    def hold(self, *, only_if_free: bool = False) -> Iterator[bool]:
+        """Yield whether the caller has the lock, which it always does unless `only_if_free`."""
+        with self._condition:
+            place = self._requests
+            is_held = place == self._releases or not only_if_free
+            if is_held:
+                self._requests += 1
+                self._on_wait()
+                self._condition.wait_for(lambda: self._releases == place)
+                if self._requests == place + 1:
+                    self._on_last()
+        try:
+            yield is_held
+        finally:
+            with self._condition:
+                self._releases += is_held
+                self._condition.notify_all()
 
 
 class PlayerHost:
@@ -67,7 +104,7 @@ class PlayerHost:
         on_move: MoveObserver = lambda *_: None,
         chance: bool = False,
     ) -> None:
-        if spec.is_remote or spec.name == "human":
+        if spec.is_remote or spec.is_human:
             raise UsageError(f"{spec} cannot be served; seat it with `ggp match --player`")
         if not name or any(letter in "();" or letter.isspace() for letter in name):
             raise UsageError(f"the name {name!r} must be one word, without parentheses or ';'")
@@ -76,7 +113,7 @@ class PlayerHost:
         self.spec = spec
         self.margin = SafetyMargin(margin)
         self.match: ServedMatch | None = None
-        self.results: deque[Result] = deque(maxlen=_RECENT_MATCHES)
+        self.results: deque[MatchSummary] = deque(maxlen=_RECENT_MATCHES)
         self._memory = plan_memory(memory_megabytes)
         self._log = log if spec.searches else None
         self._on_move = on_move
@@ -84,8 +121,9 @@ class PlayerHost:
         self._is_closed = False
         self._archive = Archive(record_folder)
         children_bytes = (memory_megabytes - _OWN_MEGABYTES) * 2**20
-        self.supervisor = Supervisor(with_follower=True, memory_bytes=children_bytes)
-        self._turnstile = Turnstile(self.supervisor.hurry, self.supervisor.take_time)
+        self.supervisor = Supervisor(with_fallback=True, memory_bytes=children_bytes)
+        # A message that has to wait cuts short the thinking for the one before it.
+        self._lock = _FairLock(self.supervisor.hurry, self.supervisor.take_time)
 
     def reply(self, text: str, received: float, round_trip: float = 0.0) -> str:
         """Answer a message that began to arrive at `received`. Raises `GdlError`, `UsageError`."""
@@ -104,26 +142,62 @@ class PlayerHost:
                 return status
             case messages.Preview():
                 return "ready"
-        if not self._is_welcome(message):
+        if not self._accepts(message):
             return "busy"
-        with self._turnstile.enter():
-            if not self._is_welcome(message):
+        with self._lock.hold():
+            if not self._accepts(message):
                 return "busy"
             if isinstance(message, messages.Start):
                 return self._start(message, received)
             return self._continue(message, received, round_trip)
 
+    def wait_until_ready(self) -> None:
+        self.supervisor.wait_until_warm()
+
+    def status(self) -> dict[str, Any]:
+        """Return the current match and the recent results, fit for JSON."""
+        current = None
+        if match := self.match:
+            replies = [*enumerate([*(turn.reply for turn in match.turns), match.reply], start=1)]
+            current = {
+                "match_id": match.start.match_id,
+                "role": str(match.role),
+                "start_clock": match.start.start_clock,
+                "play_clock": match.start.play_clock,
+                "turn": len(replies),
+                "engine": self.supervisor.player.engine,
+                "moves": [
+                    {
+                        "turn": turn,
+                        "move": str(reply.decision.move),
+                        "source": reply.source,
+                        "playouts": reply.decision.playouts,
+                        "confidence": reply.decision.confidence,
+                        "seconds": reply.seconds,
+                    }
+                    for turn, reply in replies[: -_TURNS_SHOWN - 1 : -1]
+                    if reply
+                ],
+            }
+        return {
+            "name": self.name,
+            "player": self.spec.label,
+            "margin": self.margin.seconds,
+            "match": current,
+            "results": [result._asdict() for result in list(self.results)],
+        }
+
     def tidy(self) -> None:
         """Expire a quiet match and restart what has failed. Call this now and then."""
-        with self._turnstile.enter(only_if_free=True) as is_in:
-            if is_in and not self._is_closed:
+        with self._lock.hold(only_if_free=True) as is_held:
+            if is_held and not self._is_closed:
                 if self.match and not self._is_busy():
                     self._end("expired")
                 self.supervisor.check_health()
                 self.supervisor.revive()
 
     def close(self) -> None:
-        with self._turnstile.enter():
+        with self._lock.hold():
             self._is_closed = True
             if self.match:
                 self._end("cut short")
@@ -138,7 +212,7 @@ class PlayerHost:
         match = self.match
         return match is not None and match.start.match_id.lower() == match_id.lower()
 
-    def _is_welcome(self, message: _MatchMessage) -> bool:
+    def _accepts(self, message: _MatchMessage) -> bool:
         is_start = isinstance(message, messages.Start)
         return self._is_playing(message.match_id) or (is_start and not self._is_busy())
 
@@ -167,7 +241,7 @@ class PlayerHost:
         self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
         log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
         self.supervisor.join(
-            orders.Assignment(
+            Assignment(
                 rulesheet.kif,
                 start.match_id,
                 match.role,
@@ -187,7 +261,7 @@ class PlayerHost:
             self._end("refused")
             raise
         match.note_activity(max(start.start_clock, start.play_clock))
-        engine = self.supervisor.thinker.engine or "an engine that is still being built"
+        engine = self.supervisor.player.engine or "an engine that is still being built"
         _logger.info("Match %s: playing %s, starting on %s.", start.match_id, match.role, engine)
         return self._transcribe(match, start, received, "ready")
 
@@ -230,7 +304,7 @@ class PlayerHost:
         else:
             decision, source = Decision(match.guess()), GUESS
         now = time.monotonic()
-        match.reply = Reply(decision, source, now - received)
+        match.reply = SentMove(decision, source, now - received)
         self.margin.note_delay(max(0.0, now - deadline) + round_trip)
         if source == GUESS:
             _logger.warning("Turn %d: no engine gave a legal move, so this is a guess.", turn)
@@ -239,14 +313,14 @@ class PlayerHost:
         self._on_move(turn, match.role, decision, now - received)
         return decision.move
 
-    def _think(self, deadline: float) -> orders.Offer | None:
+    def _think(self, deadline: float) -> Offer | None:
         """If processes are lost before the player has offered anything, new ones get the rest."""
         self.supervisor.revive()
         offer = self.supervisor.think(deadline)
         lacks_a_choice = offer is None or offer.is_fallback
         if (
             lacks_a_choice
-            and self.supervisor.thinker.is_lost
+            and self.supervisor.player.is_lost
             and time.monotonic() < deadline - _RESTART_SECONDS
         ):
             self.supervisor.revive()
@@ -267,10 +341,10 @@ class PlayerHost:
         assert match is not None
         record = match.record(self.supervisor.stop(), is_over=ending == "finished")
         record.warnings += self.supervisor.incidents
-        self._archive.append(f"{match.stem}.json", json.dumps(record.to_json()) + "\n")
+        self._archive.append(f"{match.stem}.json", record.to_bytes().decode())
         goal = record.goals[match.seat] if record.goals else None
         self.results.appendleft(
-            Result(
+            MatchSummary(
                 record.match_id, str(match.role), len(record.moves), goal, ending, record.warnings
             )
         )

@@ -1,4 +1,4 @@
-"""The process that owns an engine and a player. It can be killed and rebuilt from the moves."""
+"""What runs in a player's process: an engine and a player, which can be rebuilt from the moves."""
 
 import gc
 import math
@@ -9,16 +9,19 @@ import gdl
 from gdl.process import connect_to_parent
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
-from ggp_player.match.workers import orders
-from ggp_player.match.workers.seating import SeatedPlayer
+from ggp_player.match.assignment import Assignment, SeatedPlayer
+from ggp_player.match.state import final_goals
+from ggp_player.match.workers import commands
 from ggp_player.players import Clock, Decision
 from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameShelf
 from ggp_player.players.user_code import describe_failure
 
 
-class _Match:
-    def __init__(self, assignment: orders.Assignment, shelf: GameShelf, parent: Connection) -> None:
+class _JoinedMatch:
+    """The match that this process has joined: its state, and the player in it."""
+
+    def __init__(self, assignment: Assignment, shelf: GameShelf, parent: Connection) -> None:
         self._parent = parent
         self._assignment = assignment
         rulesheet = gdl.parse(assignment.rules, assignment.source)
@@ -28,11 +31,11 @@ class _Match:
         self._state = self._game.initial_state
         self._last_moves: gdl.JointMove | None = None
         self.seated = SeatedPlayer(assignment, self._game)
-        self._report_position()
+        self._report_state()
 
     def prepare(self, deadline: float) -> None:
         self.seated.player.prepare(Clock(deadline, self._parent.poll))
-        self._parent.send(orders.Prepared())
+        self._parent.send(commands.Prepared())
         self._ponder()
 
     def apply(self, moves: gdl.JointMove) -> None:
@@ -41,18 +44,18 @@ class _Match:
             moves = self._game.joint_move(self._state, moves)
         except gdl.IllegalMoveError as error:
             if is_repeat:
-                self._parent.send(orders.Position(self._game.engine, None, None))
+                self._parent.send(commands.StateReport(self._game.engine, None, None))
             else:
                 self._follow_illegal(moves, error)
             return
         self._state = self._game.next_state(self._state, moves)
-        self._report_position()
+        self._report_state()
         self.seated.observe(moves)
 
     def _follow_illegal(self, moves: gdl.JointMove, error: gdl.IllegalMoveError) -> None:
         """The master has the last word. No search foresaw this state, so the player starts anew."""
         self._state = self._game.unchecked_next_state(self._state, moves)
-        self._report_position(f"the master's move is followed, though {error}")
+        self._report_state(f"the master's move is followed, though {error}")
         self.seated.leave()
         self.seated = SeatedPlayer(self._assignment._replace(log=None), self._game, self._state)
 
@@ -62,7 +65,7 @@ class _Match:
         cannot_search = is_stuck or self._game.is_terminal(self._state)
         if cannot_search or self._assignment.is_served:
             fallback = Decision(random.choice(legal), self._game.engine) if legal else None
-            self._parent.send(orders.Offer(request, fallback, cannot_search, is_fallback=True))
+            self._parent.send(commands.Offer(request, fallback, cannot_search, is_fallback=True))
         if cannot_search:
             return
 
@@ -72,7 +75,7 @@ class _Match:
                 decision = decision._replace(move=legal[legal.index(decision.move)])
             elif self._assignment.is_served:
                 raise gdl.IllegalMoveError(f"the player chose {decision.move}, which is not legal")
-            self._parent.send(orders.Offer(request, decision, is_final))
+            self._parent.send(commands.Offer(request, decision, is_final))
 
         offer(self.seated.choose(self._state, Clock(deadline, self._parent.poll, offer)), True)
         self._ponder()
@@ -81,54 +84,50 @@ class _Match:
         if self._assignment.is_served:
             self.seated.player.ponder(Clock(math.inf, self._parent.poll))
 
-    def _report_position(self, warning: str | None = None) -> None:
+    def _report_state(self, warning: str | None = None) -> None:
         game, state = self._game, self._state
-        scores = game.scores(state) if game.is_terminal(state) else None
-        if scores is not None:
-            try:
-                game.goals(state)
-            except gdl.GoalError as fault:
-                warning = str(fault)
-        self._parent.send(orders.Position(game.engine, kif_list(sorted(state)), scores, warning))
+        goals, fault = final_goals(game, state) if game.is_terminal(state) else (None, None)
+        text = kif_list(sorted(state))
+        self._parent.send(commands.StateReport(game.engine, text, goals, fault or warning))
 
 
-class _Thinker:
+class _CommandLoop:
     def __init__(self, parent: Connection) -> None:
         self._parent = parent
         self._shelf = GameShelf(capacity=1)
-        self._match: _Match | None = None
+        self._match: _JoinedMatch | None = None
 
-    def obey(self, order: orders.Order) -> None:
-        match order:
-            case orders.WarmUp():
+    def _execute(self, command: commands.Command) -> None:
+        match command:
+            case commands.WarmUp():
                 from ggp_player.search.warm_up import warm_up
 
                 warm_up()
                 gc.freeze()  # Spares each later collection a walk through all of numba.
-                self._parent.send(orders.Warm())
-            case orders.Assignment():
+                self._parent.send(commands.Warm())
+            case Assignment():
                 self._match = None  # Frees the last tree before the next is made.
-                self._match = _Match(order, self._shelf, self._parent)
-            case orders.Leave():
+                self._match = _JoinedMatch(command, self._shelf, self._parent)
+            case commands.Leave():
                 self._leave(is_over=True)
-                self._parent.send(orders.Left())
-            case orders.Prepare(deadline) if self._match:
+                self._parent.send(commands.Left())
+            case commands.Prepare(deadline) if self._match:
                 self._match.prepare(deadline)
-            case orders.Apply(moves) if self._match:
+            case commands.Apply(moves) if self._match:
                 self._match.apply(moves)
-            case orders.Think(request, deadline) if self._match:
+            case commands.Think(request, deadline) if self._match:
                 self._match.think(request, deadline)
 
     def serve(self) -> None:
         while True:
-            order = self._parent.recv()
+            command = self._parent.recv()
             try:
-                self.obey(order)
+                self._execute(command)
             except Exception as error:
                 self._leave(is_over=False)
                 expected = isinstance(error, gdl.GdlError | UsageError)
                 self._parent.send(
-                    orders.Failed(str(error) if expected else describe_failure(error))
+                    commands.Failed(str(error) if expected else describe_failure(error))
                 )
 
     def _leave(self, is_over: bool) -> None:
@@ -141,7 +140,7 @@ class _Thinker:
 
 def main() -> None:
     try:
-        _Thinker(connect_to_parent()).serve()
+        _CommandLoop(connect_to_parent()).serve()
     except (EOFError, ConnectionError):
         return
 

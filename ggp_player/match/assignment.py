@@ -1,13 +1,14 @@
-"""Make the player for an assignment, in a thinker or in the game master's own process."""
+"""An assignment says which player takes which role, and `SeatedPlayer` makes that player."""
 
 import random
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from gdl import Game, JointMove, Move, State
-from ggp_player.match.workers.orders import Assignment
-from ggp_player.players import Clock, Decision, Seat
+from gdl import Game, JointMove, Move, Role, State
+from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
+from ggp_player.players.memory import MemoryPlan
 from ggp_player.search.events import (
     NO_PARENT,
     Created,
@@ -17,21 +18,39 @@ from ggp_player.search.events import (
     Updated,
     Watcher,
 )
-from ggp_player.view.log_writer import LogWriter
+from ggp_player.view.log_writer import LogRequest, LogWriter
+
+
+class Assignment(NamedTuple):
+    """All that a player needs to join a match. It can be sent to another process."""
+
+    rules: str
+    source: str
+    role: Role
+    spec: PlayerSpec
+    memory: MemoryPlan
+    seed: int | None = None
+    is_served: bool = False
+    """Whether to think on the others' time, and to offer a legal move before the player does."""
+    log: LogRequest | None = None
+    waits_for_engine: bool = False
+    cores: int = 1
+    chance: bool = True
+    """Whether the role `random`, if there is one, moves uniformly."""
 
 
 class SeatedPlayer:
-    """A player, with the search log that lasts as long as its match."""
+    """The player of an assignment, with the search log that lasts as long as its match."""
 
     def __init__(self, assignment: Assignment, game: Game, state: State | None = None) -> None:
         role, spec = assignment.role, assignment.spec
         self._seeds = random.Random(assignment.seed) if spec.code_hashes else None
-        self._log = self._sketch = None
+        self._log = self._path = None
         if assignment.log:
             name = Path(assignment.source).name.removesuffix(".kif")
             self._log = LogWriter(assignment.log, name, role, spec.label)
-            self._sketch = _Sketch(self._log.watcher, game.role_index(role))
-        watcher = self._sketch.players_watcher if self._sketch else None
+            self._path = _PathLogger(self._log.watcher, game.role_index(role))
+        watcher = self._path.players_watcher if self._path else None
         memory_bytes = assignment.memory.tree_bytes
         self.seed_globals()
         seat = Seat(
@@ -49,8 +68,8 @@ class SeatedPlayer:
     def choose(self, state: State, clock: Clock) -> Decision:
         self.seed_globals()
         decision = as_decision(self.player.choose(state, clock), self.player.game)
-        if self._sketch:
-            self._sketch.decided(decision)
+        if self._path:
+            self._path.decided(decision)
         return decision
 
     def seed_globals(self) -> None:
@@ -62,16 +81,16 @@ class SeatedPlayer:
 
     def observe(self, moves: JointMove) -> None:
         self.player.observe(moves)
-        if self._sketch:
-            self._sketch.moved(moves)
+        if self._path:
+            self._path.moved(moves)
 
     def leave(self, *, is_over: bool = True) -> None:
         if self._log:
             self._log.close(is_over=is_over)
 
 
-class _Sketch:
-    """Draws the played path and the moves weighed, for a player that emits no events itself."""
+class _PathLogger:
+    """Logs the moves played and the moves considered, for a player that emits no events itself."""
 
     def __init__(self, watcher: Watcher, role: int) -> None:
         self.players_watcher = watcher._replace(receive=self._pass_on)

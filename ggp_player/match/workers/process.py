@@ -1,4 +1,4 @@
-"""One thinker process, seen from outside. Only `close` blocks, whatever the thinker does."""
+"""A player's process as its parent sees it. Only `close` blocks, whatever the child does."""
 
 import contextlib
 import math
@@ -10,29 +10,30 @@ from collections.abc import Callable
 import psutil
 
 from gdl.process import Child, ChildGoneError
-from ggp_player.match.workers import orders
+from ggp_player.match.assignment import Assignment
+from ggp_player.match.workers import commands
 
 
-class ThinkerLink:
-    """Keeps the latest of what a thinker has said, and calls `on_news` whenever it speaks."""
+class PlayerProcess:
+    """Starts a child, keeps its latest responses, and calls `on_news` whenever one comes."""
 
     def __init__(self, on_news: Callable[[], None]) -> None:
         self.is_warm = False
         self.is_prepared = False
         self.has_left = True
-        self.positions: list[orders.Position] = []
+        self.states: list[commands.StateReport] = []
         """One on joining a match, and one for each joint move since."""
-        self.offer: orders.Offer | None = None
+        self.offer: commands.Offer | None = None
         self.failure: str | None = None
-        """Why the thinker has dropped out of the match."""
+        """Why the child has dropped out of the match."""
         self.is_lost = False
         """Whether the process is beyond use, and not just its player."""
         self.overdue_since = math.inf
         """When an answer was due that has not come yet."""
         self._last_heard = time.monotonic()
         self._on_news = on_news
-        self._child = Child("ggp_player.match.workers.thinker")
-        self._outbox: queue.SimpleQueue[orders.Order | None] = queue.SimpleQueue()
+        self._child = Child("ggp_player.match.workers.child")
+        self._outbox: queue.SimpleQueue[commands.Command | None] = queue.SimpleQueue()
         self._threads = [
             threading.Thread(target=work, daemon=True) for work in (self._write, self._read)
         ]
@@ -45,26 +46,26 @@ class ThinkerLink:
 
     @property
     def engine(self) -> str | None:
-        """None until the thinker has joined the match."""
-        positions = self.positions
-        return positions[-1].engine if positions else None
+        """None until the child has joined the match."""
+        states = self.states
+        return states[-1].engine if states else None
 
     @property
     def seconds_silent(self) -> float:
-        """For how long an answer has been overdue, with no other word either."""
+        """For how long an answer has been overdue, with no other response either."""
         return max(0.0, time.monotonic() - max(self.overdue_since, self._last_heard))
 
-    def send(self, order: orders.Order) -> None:
-        if isinstance(order, orders.Assignment):
-            self.is_prepared, self.has_left, self.positions, self.offer = False, False, [], None
+    def send(self, command: commands.Command) -> None:
+        if isinstance(command, Assignment):
+            self.is_prepared, self.has_left, self.states, self.offer = False, False, [], None
             self.overdue_since = math.inf
-        self._outbox.put(order)
+        self._outbox.put(command)
 
     def give_up(self, reason: str) -> None:
         self.is_lost = True
         self.failure = self.failure or reason
 
-    def offer_for(self, request: int) -> orders.Offer | None:
+    def offer_for(self, request: int) -> commands.Offer | None:
         offer = self.offer
         return offer if offer and offer.request == request else None
 
@@ -73,7 +74,7 @@ class ThinkerLink:
         return bool(self.failure or (offer and offer.is_final))
 
     def examine(self) -> int:
-        """Give up on the thinker if any of its processes is stopped. Returns their memory."""
+        """Give up on the child if it or a child of its own is stopped. Returns their memory."""
         memory_bytes = 0
         for process in self._family():
             with contextlib.suppress(psutil.Error):
@@ -93,17 +94,17 @@ class ThinkerLink:
         self._child.close()
 
     def _family(self) -> list[psutil.Process]:
-        """Return the thinker, its Prolog worker and its circuit builder."""
+        """Return the child, its Prolog worker and its circuit builder."""
         with contextlib.suppress(psutil.Error):
             if self._child.is_running:
-                thinker = psutil.Process(self.pid)
-                return [thinker, *thinker.children(recursive=True)]
+                child = psutil.Process(self.pid)
+                return [child, *child.children(recursive=True)]
         return []
 
     def _write(self) -> None:
         with contextlib.suppress(OSError):
-            while (order := self._outbox.get()) is not None:
-                self._child.connection.send(order)
+            while (command := self._outbox.get()) is not None:
+                self._child.connection.send(command)
 
     def _read(self) -> None:
         try:
@@ -114,20 +115,20 @@ class ThinkerLink:
             self.give_up(str(error))
             self._on_news()
 
-    def _note(self, report: orders.Report) -> None:
+    def _note(self, response: commands.Response) -> None:
         self._last_heard = time.monotonic()
-        match report:
-            case orders.Warm():
+        match response:
+            case commands.Warm():
                 self.is_warm = True
-            case orders.Position():
-                self.positions.append(report)
-            case orders.Prepared():
+            case commands.StateReport():
+                self.states.append(response)
+            case commands.Prepared():
                 self.is_prepared, self.overdue_since = True, math.inf
-            case orders.Offer():
-                self.offer = report
-                if report.is_final:
+            case commands.Offer():
+                self.offer = response
+                if response.is_final:
                     self.overdue_since = math.inf
-            case orders.Left():
+            case commands.Left():
                 self.has_left = True
-            case orders.Failed(reason):
+            case commands.Failed(reason):
                 self.failure = reason

@@ -1,10 +1,9 @@
-"""Open tables, and find them again, in memory or in the folder of records."""
+"""Open sessions, and find them again, in memory or in the folder of records."""
 
 import contextlib
 import json
 import math
 import re
-import secrets
 import shutil
 import tempfile
 import threading
@@ -23,33 +22,61 @@ from ggp_player.boards.presentation import (
 from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, fill_seats, new_record
-from ggp_player.match.record import MatchRecord
+from ggp_player.match.record import MatchRecord, new_match_id
+from ggp_player.match.state import Match
 from ggp_player.players import PlayerSpec
 from ggp_player.players.games import GameShelf
-from ggp_player.web.dealer import START_CLOCKS, Dealer
-from ggp_player.web.match import Match
-from ggp_player.web.positions import sample_positions
-from ggp_player.web.seats import HUMAN, GuestList
+from ggp_player.view.launcher import Viewer, start_viewer
+from ggp_player.view.live import live_view
+from ggp_player.web.runner import START_CLOCKS, SessionRunner
+from ggp_player.web.seats import AllowedPlayers
+from ggp_player.web.session import PlaySession, sample_positions
 from ggp_player.web.settings import check_pace
-from ggp_player.web.table import Table
 
-_MOST_TABLES = 4
-"""Each may hold engines and search trees. One that is put away is reopened from its record."""
+_MOST_SESSIONS = 4
+"""Each may hold engines and search trees. One that is closed is reopened from its record."""
 _RECENT_MATCHES = 12
 _ID = re.compile(r"[A-Za-z0-9_]{1,200}\.[0-9a-f]{12}")
-_LONGEST_NAME = 60
 
 
 class NoSuchMatchError(UsageError):
     pass
 
 
-class Lobby:
-    def __init__(self, folder: Path, guests: GuestList) -> None:
-        self.guests = guests
+class SearchViewer:
+    """The 3D view of a search. It starts when first asked for, and shows one log at a time."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._viewer: Viewer | None = None
+        self._log: Path | None = None
+        self._running, self._showing = contextlib.ExitStack(), contextlib.ExitStack()
+
+    def show(self, log: Path) -> str:
+        """Return the address of the page."""
+        with self._lock:
+            if self._viewer is None:
+                self._viewer = self._running.enter_context(start_viewer(browser=False))
+            if log != self._log:
+                self._showing.close()
+                self._showing.enter_context(live_view(log, self._viewer.client))
+                self._log = log
+            return str(self._viewer.page)
+
+    def close(self) -> None:
+        self._showing.close()
+        self._running.close()
+
+
+class SessionStore:
+    """The open sessions. Each is saved to `folder` after every turn."""
+
+    def __init__(self, folder: Path, allowed: AllowedPlayers) -> None:
+        self.allowed = allowed
+        self.viewer = SearchViewer()
         self._folder = folder
         self._logs = tempfile.TemporaryDirectory(prefix="ggp-", ignore_cleanup_errors=True)
-        self._dealers: dict[str, Dealer] = {}
+        self._runners: dict[str, SessionRunner] = {}
         self._own_boards: dict[str, Presentation] = {}
         self._lock = threading.RLock()
 
@@ -62,7 +89,7 @@ class Lobby:
                 shutil.copyfile(beside, self._folder / f"{rulesheet.family}{SUFFIX}")
 
     def _presentation(self, rulesheet: Rulesheet) -> Presentation:
-        """The name of an upload or a record's game is anybody's text, so it is no path to us."""
+        """The name of an upload or of a record's game is untrusted, so no board is sought by it."""
         kept = self._folder / f"{rulesheet.family}{SUFFIX}"
         return self._own_boards.get(rulesheet.family) or presentation_from(kept, rulesheet)
 
@@ -73,41 +100,40 @@ class Lobby:
         play_clock: float,
         games: int = 1,
         seed: int | None = None,
-    ) -> Table:
+    ) -> PlaySession:
         check_pace(play_clock, games)
         specs = fill_seats(rulesheet, players)
-        if games > 1 and HUMAN in specs:
+        if games > 1 and any(spec.is_human for spec in specs):
             raise UsageError("games in a row are for computers; seat no human, or play one game")
         settings = MatchSettings(
             start_clock=START_CLOCKS * play_clock, play_clock=play_clock, seed=seed
         )
         record = new_record(rulesheet, specs, settings)
-        record.match_id = _new_id(record.game_name)
         return self._open(record, rulesheet, specs, games)
 
-    def open_copy(self, fields: Any, source: str, play_clock: float) -> Table:
+    def open_copy(self, fields: Any, source: str, play_clock: float) -> PlaySession:
         """Open any match record, under a new id, so that playing on leaves the original alone."""
         record = _checked_record(fields, source)
-        record.match_id = _new_id(record.game_name)
+        record.match_id = new_match_id(record.game_name)
         if not record.is_completed:
             record.play_clock = play_clock
         return self._reopen(record)
 
-    def find(self, table_id: str) -> Table:
+    def find(self, session_id: str) -> PlaySession:
         with self._lock:
-            if table_id in self._dealers:
-                self._dealers[table_id] = self._dealers.pop(table_id)
-                return self._dealers[table_id].table
-            for dealer in self._dealers.values():
-                if dealer.table.match.record.match_id == table_id:
-                    return dealer.table
-            path = self._folder / f"{table_id}.json"
-            if not _ID.fullmatch(table_id) or not path.is_file():
+            if session_id in self._runners:
+                self._runners[session_id] = self._runners.pop(session_id)
+                return self._runners[session_id].session
+            for runner in self._runners.values():
+                if runner.session.match.record.match_id == session_id:
+                    return runner.session
+            path = self._folder / f"{session_id}.json"
+            if not _ID.fullmatch(session_id) or not path.is_file():
                 raise NoSuchMatchError(
                     f"there is no such match in {self._folder}; New match lists those that are"
                 )
             record = _checked_record(MatchRecord.load(path).to_json(), str(path))
-            record.match_id = table_id
+            record.match_id = session_id
             return self._reopen(record)
 
     def recent(self) -> list[dict[str, Any]]:
@@ -116,17 +142,18 @@ class Lobby:
         return list(filter(None, map(_summary, paths[:_RECENT_MATCHES])))
 
     def close(self) -> None:
+        self.viewer.close()
         with self._lock:
-            while self._dealers:
-                self._dealers.popitem()[1].close()
+            while self._runners:
+                self._runners.popitem()[1].close()
         self._logs.cleanup()
 
-    def _reopen(self, record: MatchRecord) -> Table:
+    def _reopen(self, record: MatchRecord) -> PlaySession:
         rulesheet = record.rulesheet()
         record.roles = list(map(str, rulesheet.roles))
         record.players = [*record.players, *[""] * len(record.roles)][: len(record.roles)]
-        specs = list(map(self.guests.admit_from_record, record.players))
-        return self._open(record, rulesheet, specs, is_paused=HUMAN not in specs)
+        specs = list(map(self.allowed.parse_from_record, record.players))
+        return self._open(record, rulesheet, specs, is_reopened=True)
 
     def _open(
         self,
@@ -135,32 +162,27 @@ class Lobby:
         specs: Sequence[PlayerSpec],
         games: int = 1,
         *,
-        is_paused: bool = False,
-    ) -> Table:
+        is_reopened: bool = False,
+    ) -> PlaySession:
         shelf = GameShelf()
         try:
             game = shelf.get(rulesheet, "auto")
-            match = Match(record, game, self._presentation(rulesheet))
-            table = Table(match, specs, sample_positions(game), self._folder, games)
+            match, problem = Match.replay(game, record, self._presentation(rulesheet))
+            session = PlaySession(match, specs, sample_positions(game), self._folder, games)
         except BaseException:
             shelf.close()
             raise
         if games > 1:
-            table.id = _new_id(record.game_name)
-        table.is_paused, table.notice = is_paused, match.problem
-        table.save()
+            session.id = new_match_id(record.game_name)
+        session.is_paused, session.notice = is_reopened and not session.has_people, problem
+        session.save()
         with self._lock:
-            self._dealers[table.id] = Dealer(table, shelf, Path(self._logs.name))
-            while len(self._dealers) > _MOST_TABLES:
-                others = [key for key in self._dealers if key != table.id]
-                idlest = min(others, key=lambda key: self._dealers[key].table.is_running)
-                self._dealers.pop(idlest).close()
-        return table
-
-
-def _new_id(game_name: str) -> str:
-    name = re.sub(r"[^A-Za-z0-9_]", "_", game_name)[:_LONGEST_NAME] or "game"
-    return f"{name}.{secrets.token_hex(6)}"
+            self._runners[session.id] = SessionRunner(session, shelf, Path(self._logs.name))
+            while len(self._runners) > _MOST_SESSIONS:
+                others = [key for key in self._runners if key != session.id]
+                idlest = min(others, key=lambda key: self._runners[key].session.is_running)
+                self._runners.pop(idlest).close()
+        return session
 
 
 def _checked_record(fields: Any, source: str) -> MatchRecord:
@@ -169,10 +191,11 @@ def _checked_record(fields: Any, source: str) -> MatchRecord:
         "rules": isinstance(record.rules, str),
         "gameName": isinstance(record.game_name, str),
         "playerNamesFromHost": _is_list_of(str, record.players),
-        "moves": _is_table_of(str, record.moves),
-        "searches": _is_table_of(dict, record.searches),
-        "errors": _is_table_of(str, record.errors),
+        "moves": _is_rows_of(str, record.moves),
+        "searches": _is_rows_of(dict, record.searches),
+        "errors": _is_rows_of(str, record.errors),
         "stateTimes": _is_list_of(int, record.state_times),
+        "warnings": _is_list_of(str, record.warnings),
         "seed": isinstance(record.seed, int | None),
         "openingTurns": isinstance(record.opening_turns, int),
         "startClock": isinstance(record.start_clock, int | float),
@@ -188,7 +211,7 @@ def _is_list_of(kind: type, items: Any) -> bool:
     return isinstance(items, list) and all(isinstance(item, kind) for item in items)
 
 
-def _is_table_of(kind: type, rows: Any) -> bool:
+def _is_rows_of(kind: type, rows: Any) -> bool:
     return isinstance(rows, list) and all(_is_list_of(kind, row) for row in rows)
 
 

@@ -1,38 +1,44 @@
-"""A table: a match, who sits at it, and what people may do there.
+"""A session: a match in the browser, its players, and what people may do in it.
 
-The match lives here and not in a page, so a reload or a second tab loses nothing. All of this is
-quick; what takes an engine or a search is left to the table's `Dealer`.
+The match lives here and not in a page, so a reload or a second tab loses nothing. A session's
+methods are all quick; what takes an engine or a search is left to its `SessionRunner`.
 """
 
+import random
 import threading
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import gdl
-from gdl import Move
+from gdl import Game, Move
+from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
 from ggp_player.boards.grids import infer_grid
 from ggp_player.errors import UsageError
+from ggp_player.match.state import Match, Position, position_of
 from ggp_player.players import Decision, PlayerSpec
-from ggp_player.web.match import Match, Result
-from ggp_player.web.positions import Position, waiting_moves
-from ggp_player.web.seats import HUMAN
+
+_SAMPLED_GAMES = 4
+_SAMPLING_SECONDS = 1.0
+_MOST_SAMPLED_TURNS = 120
 
 
 class StaleError(UsageError):
     """A page acted on a position that is no longer the match's."""
 
 
-@dataclass
-class Series:
-    games: int
-    results: list[Result] = field(default_factory=list)
-    """Of each game before the present one."""
+class FinalScore(NamedTuple):
+    goals: list[int]
+    scores: list[float] | None
 
 
-class Table:
-    """Hold `changed` to read or write it, and call `announce` after writing."""
+class PlaySession:
+    """One match, or several `games` in a row. `samples` show what the game's board looks like.
+
+    Hold `changed` to read or write a session, and call `notify` after writing.
+    """
 
     def __init__(
         self,
@@ -43,7 +49,8 @@ class Table:
         games: int = 1,
     ) -> None:
         self.id = match.record.match_id
-        self.match, self.specs, self.series = match, list(specs), Series(games)
+        self.match, self.specs, self.games = match, list(specs), games
+        self.earlier_games: list[FinalScore] = []
         self.changed = threading.Condition()
         self.version = 0
         self.epoch = 0
@@ -58,7 +65,7 @@ class Table:
         self.gains: dict[Move, float] | None = None
         """What each of the awaited moves would add to the score, for a board that shows that."""
         self.log: Path | None = None
-        self.waiting_moves = waiting_moves([*samples, *match.positions])
+        self.waiting_moves = _waiting_moves([*samples, *match.positions])
         self._seen = [position.state for position in (*samples, *match.positions)]
         self._fluents_seen = set().union(*self._seen)
         self.board = match.presentation.board or infer_grid(match.rulesheet, self._seen)
@@ -66,8 +73,16 @@ class Table:
 
     @property
     def stamp(self) -> str:
-        """Names the position that a page acts on."""
+        """A name for the present position, which a page sends back with each action."""
         return f"{self.epoch}.{len(self.match.history)}"
+
+    @property
+    def result(self) -> FinalScore:
+        return FinalScore(self.match.record.goals or [], self.match.record.scores)
+
+    @property
+    def has_people(self) -> bool:
+        return any(spec.is_human for spec in self.specs)
 
     @property
     def is_running(self) -> bool:
@@ -82,18 +97,19 @@ class Table:
         return not position.has_choice and moves[0] not in self.waiting_moves
 
     def humans_asked(self, position: Position) -> list[int]:
-        seats = (seat for seat, spec in enumerate(self.specs) if spec == HUMAN)
+        seats = (seat for seat, spec in enumerate(self.specs) if spec.is_human)
         return [seat for seat in seats if position.is_playable and self.is_asked(seat, position)]
 
     @property
     def awaited(self) -> list[int]:
+        """The seats of the people who have still to move on this turn."""
         return [seat for seat in self.humans_asked(self.match.position) if seat not in self.chosen]
 
     @property
     def undo_turn(self) -> int | None:
         """The last turn at which a person moved; or without people, simply the last."""
         turns = range(len(self.match.history) - (not self.chosen), -1, -1)
-        is_watched = HUMAN not in self.specs
+        is_watched = not self.has_people
         return next(
             (t for t in turns if is_watched or self.humans_asked(self.match.positions[t])), None
         )
@@ -107,14 +123,14 @@ class Table:
             raise UsageError(f"{abbreviate(move)} is not legal for {self.match.record.roles[seat]}")
         self.chosen[seat] = legal[legal.index(move)]
         self.is_paused, self.notice, self.wants_hint, self.hint = False, "", False, None
-        self.announce()
+        self.notify()
 
     def undo(self, stamp: str) -> None:
         self._check(stamp)
         if (turn := self.undo_turn) is None:
             raise UsageError("there is no move to take back")
         self.match.go_back_to(turn)
-        self.is_paused, self.notice = HUMAN not in self.specs, ""
+        self.is_paused, self.notice = not self.has_people, ""
         self.begin_turn(afresh=True)
 
     def ask_for_hint(self, stamp: str) -> None:
@@ -122,34 +138,36 @@ class Table:
         if not self.awaited:
             raise UsageError("a hint is for a person's turn")
         self.wants_hint = True
-        self.announce()
+        self.notify()
 
     def pause(self, is_paused: bool) -> None:
         self.is_paused, self.notice = is_paused, ""
-        self.announce()
+        self.notify()
 
-    def reseat(self, specs: Sequence[PlayerSpec]) -> None:
+    def change_players(self, specs: Sequence[PlayerSpec]) -> None:
         self.specs, self.match.record.players = list(specs), list(map(str, specs))
         self.is_paused, self.notice = False, ""
         self.begin_turn(afresh=True)
 
     def begin_turn(self, *, afresh: bool = False) -> None:
-        """Take in that the position has changed."""
+        """Call this when the position has changed; `afresh` if the players must start again."""
         self.epoch += afresh
         self.chosen, self.thought, self.hint, self.gains = {}, None, None, None
         self.wants_hint = False
-        self.waiting_moves |= waiting_moves([self.match.position])
+        self.waiting_moves |= _waiting_moves([self.match.position])
         self._widen_board()
         self.save()
-        self.announce()
+        self.notify()
 
     def save(self) -> None:
+        record = self.match.record
         try:
-            self.match.save(self._folder)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._folder / f"{record.match_id}.json", record.to_bytes())
         except OSError as error:
             self.notice = f"Cannot write to {self._folder}: {error.strerror}. Use Save instead."
 
-    def announce(self) -> None:
+    def notify(self) -> None:
         self.version += 1
         self.changed.notify_all()
 
@@ -164,3 +182,23 @@ class Table:
     def _check(self, stamp: str) -> None:
         if stamp != self.stamp:
             raise StaleError("the match has moved on, perhaps in another tab; this is where it is")
+
+
+def sample_positions(game: Game) -> list[Position]:
+    """Return the positions of a few random games, or of as much of them as is quick to play."""
+    chooser, deadline = random.Random(0), time.monotonic() + _SAMPLING_SECONDS
+    positions = [start := position_of(game, game.initial_state)]
+    for _ in range(_SAMPLED_GAMES):
+        position = start
+        for _ in range(_MOST_SAMPLED_TURNS):
+            if not position.is_playable or (time.monotonic() > deadline and len(positions) > 2):
+                break
+            moves = list(map(chooser.choice, position.legal))
+            positions.append(position := position_of(game, game.next_state(position.state, moves)))
+    return positions
+
+
+def _waiting_moves(positions: Sequence[Position]) -> set[Move]:
+    """Return the moves, such as `noop`, that a role is left with while another chooses."""
+    busy = (position for position in positions if position.has_choice)
+    return {moves[0] for position in busy for moves in position.legal if len(moves) == 1}

@@ -1,1 +1,0 @@
-"""Our side of a match that somebody else's game master runs."""

@@ -1,0 +1,176 @@
+"""A match as it stands: the positions so far, the moves between them, and the record of both."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from gdl import Game, GdlError, GoalError, JointMove, Role, State
+from gdl.game import LegalMoves
+from ggp_player.boards.presentation import Presentation
+from ggp_player.match.record import MatchRecord, describe_search
+from ggp_player.players import Decision
+
+_NO_PRESENTATION = Presentation()
+
+
+class Position(NamedTuple):
+    """A state with what the rules say of it, so that it can be shown without an engine."""
+
+    state: State
+    legal: LegalMoves
+    goals: tuple[int, ...] | None = None
+    """None until the game is over."""
+    warning: str | None = None
+    """What is wrong with the goals that the rules give, if anything is."""
+
+    @property
+    def is_playable(self) -> bool:
+        return self.goals is None and all(self.legal)
+
+    @property
+    def has_choice(self) -> bool:
+        return any(len(moves) > 1 for moves in self.legal)
+
+
+def position_of(game: Game, state: State) -> Position:
+    if game.is_terminal(state):
+        return Position(state, ((),) * len(game.roles), *final_goals(game, state))
+    return Position(state, game.all_legal_moves(state))
+
+
+def final_goals(game: Game, state: State) -> tuple[tuple[int, ...], str | None]:
+    """Return the goals of a terminal state, and a warning if the rules give none or several."""
+    try:
+        return game.goals(state), None
+    except GoalError as fault:
+        return game.scores(state), f"{fault}; no goal counts as 0, and of several the lowest counts"
+
+
+class Answer(NamedTuple):
+    """How one player responded when it was asked to start or to move."""
+
+    decision: Decision | None = None
+    seconds: float = 0.0
+    error: str = ""
+    """Its fault, as a match record writes it; empty if there was none."""
+    cause: str = ""
+    """Why the player crashed or could not be reached."""
+    had_choice: bool = False
+    """Whether more than one move was legal."""
+
+
+class PlayedTurn(NamedTuple):
+    """A joint move, the position that it leads to, and the answers that it was made from."""
+
+    moves: JointMove
+    after: Position
+    answers: Sequence[Answer]
+    is_opening: bool = False
+    """Whether the referee chose the moves, as part of a random opening."""
+
+
+class Match:
+    """The positions and moves of a match so far. It keeps its record in step with them.
+
+    Only the constructor and `replay` use an engine, so the rest is quick and safe in any thread.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        record: MatchRecord,
+        presentation: Presentation = _NO_PRESENTATION,
+        *,
+        state: State | None = None,
+        on_warning: Callable[[str], None] = lambda warning: None,
+    ) -> None:
+        """Begin in `state`, or else the initial state. Any turns in `record` are dropped."""
+        self.record, self.rulesheet, self.presentation = record, game.rulesheet, presentation
+        self.positions = [position_of(game, game.initial_state if state is None else state)]
+        self.history: list[JointMove] = []
+        self._on_warning = on_warning
+        self._causes_seen: set[tuple[Role, str]] = set()
+        record.clear_turns()
+        record.add_state(self.position.state)
+        self._note_result()
+
+    @classmethod
+    def replay(
+        cls, game: Game, record: MatchRecord, presentation: Presentation
+    ) -> tuple["Match", str]:
+        """Rebuild a match from its record, which is cut off at a move that breaks the rules.
+
+        Returns the match, and a sentence that explains the cut if there was one.
+        """
+        written, searches = record.moves, record.searches
+        errors, times = record.errors, record.state_times
+        match, problem = cls(game, record, presentation), ""
+        no_searches = [describe_search(None, 0.0)] * len(game.roles)
+        for turn, texts in enumerate(written):
+            try:
+                if not match.position.is_playable:
+                    raise GdlError("the game is over")
+                moves = game.joint_move(match.position.state, texts)
+            except GdlError as error:
+                problem = f"The record is shown up to turn {turn + 1}, where {error}."
+                break
+            after = position_of(game, game.next_state(match.position.state, moves))
+            match._advance(moves, after, (turn < len(searches) and searches[turn]) or no_searches)
+        kept = len(match.positions)
+        record.errors[: len(errors)], record.state_times[: len(times)] = errors[:kept], times[:kept]
+        return match, problem
+
+    @property
+    def position(self) -> Position:
+        return self.positions[-1]
+
+    def note_start(self, answers: Sequence[Answer]) -> None:
+        """Record how the players responded when they were asked to start."""
+        self.record.start_seconds = [round(answer.seconds, 4) for answer in answers]
+        self._note_faults("start", answers)
+
+    def add_turn(self, turn: PlayedTurn) -> None:
+        searches = [describe_search(answer.decision, answer.seconds) for answer in turn.answers]
+        self.record.opening_turns += turn.is_opening
+        self._advance(turn.moves, turn.after, searches, turn.answers)
+
+    def go_back_to(self, turn: int) -> None:
+        """Take back every turn after the first `turn`."""
+        del self.history[turn:], self.positions[turn + 1 :]
+        self.record.keep_turns(turn)
+        self._note_result()
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.record.warnings:
+            self.record.warnings.append(warning)
+            self._on_warning(warning)
+
+    def _advance(
+        self,
+        moves: JointMove,
+        after: Position,
+        searches: list[dict[str, Any]],
+        answers: Sequence[Answer] = (),
+    ) -> None:
+        self.history.append(moves)
+        self.positions.append(after)
+        self.record.add_moves(moves, searches)
+        self.record.add_state(after.state)
+        if answers:
+            self._note_faults(f"turn {len(self.history)}", answers)
+        self._note_result()
+
+    def _note_faults(self, when: str, answers: Sequence[Answer]) -> None:
+        self.record.errors[-1] = [answer.error for answer in answers]
+        for role, answer in zip(self.rulesheet.roles, answers, strict=True):
+            # A player that is gone fails in the same way on every turn, and one warning will do.
+            if answer.cause and (role, answer.cause) not in self._causes_seen:
+                self._causes_seen.add((role, answer.cause))
+                self.warn(f"{when}: {role}: {answer.cause}")
+
+    def _note_result(self) -> None:
+        record, (state, _, goals, warning) = self.record, self.position
+        record.is_completed, record.is_aborted = goals is not None, False
+        record.goals = None if goals is None else list(goals)
+        record.scores = None if goals is None else self.presentation.scores(self.rulesheet, state)
+        if warning:
+            self.warn(warning)

@@ -1,0 +1,80 @@
+"""The commands that a supervisor sends to a player's process, and the responses that come back.
+
+An `Assignment` is a command too: it makes the process join a match, and is answered by the first
+`StateReport`. Deadlines are on `time.monotonic()`.
+"""
+
+from typing import NamedTuple
+
+from gdl import JointMove
+from ggp_player.match.assignment import Assignment
+from ggp_player.players import Decision
+
+
+class WarmUp(NamedTuple):
+    """Load the kernels; answered by `Warm`."""
+
+
+class Prepare(NamedTuple):
+    """Use the start clock; answered by `Prepared`."""
+
+    deadline: float
+
+
+class Apply(NamedTuple):
+    """Play a joint move; answered by a `StateReport`."""
+
+    moves: JointMove
+
+
+class Think(NamedTuple):
+    """Choose a move; answered by `Offer`s, until one is final or another command comes."""
+
+    request: int
+    deadline: float
+
+
+class Leave(NamedTuple):
+    """The match is over; answered by `Left`."""
+
+
+class Warm(NamedTuple):
+    pass
+
+
+class StateReport(NamedTuple):
+    """The state that the process has reached, and the engine that it is on."""
+
+    engine: str
+    state: str | None
+    """As KIF; or None if the moves were only the last ones sent again, and so changed nothing."""
+    goals: tuple[int, ...] | None
+    """None until the game is over."""
+    warning: str | None = None
+
+
+class Prepared(NamedTuple):
+    pass
+
+
+class Offer(NamedTuple):
+    """The best move so far, for the `Think` with the same `request`."""
+
+    request: int
+    decision: Decision | None
+    """None if the rules give the role no move."""
+    is_final: bool
+    is_fallback: bool = False
+    """Whether it is just some legal move, rather than the player's choice."""
+
+
+class Left(NamedTuple):
+    pass
+
+
+class Failed(NamedTuple):
+    reason: str
+
+
+Command = WarmUp | Assignment | Prepare | Apply | Think | Leave
+Response = Warm | StateReport | Prepared | Offer | Left | Failed

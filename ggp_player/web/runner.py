@@ -1,0 +1,273 @@
+"""The thread that keeps a session going. Only it uses the session's engines and players."""
+
+import functools
+import random
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import gdl
+from gdl import Move
+from ggp_player.errors import UsageError
+from ggp_player.match.assignment import Assignment
+from ggp_player.match.clocks import Clocks
+from ggp_player.match.contestants import (
+    Contestant,
+    FaultError,
+    InProcessContestant,
+    Question,
+    informal_contestant,
+)
+from ggp_player.match.master import is_left_to_chance
+from ggp_player.match.record import MatchRecord
+from ggp_player.match.referee import Referee
+from ggp_player.match.state import Match
+from ggp_player.players import Decision, PlayerSpec
+from ggp_player.players.base import as_decision
+from ggp_player.players.cores import available_cores
+from ggp_player.players.games import GameShelf
+from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.players.user_code import describe_failure
+from ggp_player.view.log_writer import LogRequest
+from ggp_player.web.seats import adviser_for
+from ggp_player.web.session import PlaySession
+
+START_CLOCKS = 2
+"""A computer gets this many moves' time to start."""
+
+_MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
+_SECONDS_BETWEEN_THOUGHTS = 0.25
+_CLOSE_SECONDS = 3.0
+_LEAST_HINT_SECONDS = 1.0
+_HINT_PATIENCE_SECONDS = 5.0
+"""How long a hint waits for the circuit to be built, since one from Prolog is worth little."""
+
+
+class _Person(Contestant):
+    """A person at the page, who has chosen a move by the time that the referee asks."""
+
+    def __init__(self, seat: int, chosen: dict[int, Move]) -> None:
+        self._seat, self._chosen = seat, chosen
+
+    def play(self, question: Question) -> Decision:
+        return Decision(self._chosen[self._seat])
+
+
+class SessionRunner:
+    """Waits until the session needs slow work, such as a turn or a hint, and does it.
+
+    The work is done without the session's lock, so the page may undo meanwhile. A result is
+    therefore kept only if the session's `stamp` is still the one that the work began with.
+    """
+
+    def __init__(self, session: PlaySession, shelf: GameShelf, log_folder: Path) -> None:
+        self.session = session
+        self._shelf, self._log_folder = shelf, log_folder
+        self._game = shelf.get(session.match.rulesheet, "auto")
+        self._referee: Referee | None = None
+        self._epoch: int | None = None
+        """The session's epoch when the players were started; None until they have been."""
+        self._chosen: dict[int, Move] = {}
+        """The people's moves for the turn that is being played."""
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        with self.session.changed:
+            self.session.is_closed = True
+            self.session.notify()
+        self._thread.join(_CLOSE_SECONDS)
+        self._shelf.close()
+
+    def _run(self) -> None:
+        session = self.session
+        while True:
+            with session.changed:
+                job = session.changed.wait_for(self._next_job)
+            try:
+                if job is None or session.is_closed:
+                    self._dismiss_players(is_over=False)
+                    return
+                job()
+            except (Exception, SystemExit) as error:
+                self._pause_after(error)
+
+    def _next_job(self) -> Callable[[], None] | None:
+        session, position = self.session, self.session.match.position
+        if session.is_closed or session.wants_hint:
+            return self._find_hint
+        if session.awaited and session.gains is None:
+            return self._find_gains
+        if position.goals is not None and self._epoch is not None:
+            return lambda: self._dismiss_players(is_over=True)
+        if session.is_paused:
+            return None
+        if not position.is_playable:
+            has_more = position.goals and len(session.earlier_games) + 1 < session.games
+            return self._begin_next_game if has_more else None
+        if self._epoch != session.epoch:
+            return self._start_players
+        return None if session.awaited else self._play_turn
+
+    def _pause_after(self, error: BaseException) -> None:
+        """A failure pauses the match, which can go on with the same players or with others."""
+        session = self.session
+        is_plain = isinstance(error, FaultError | gdl.GdlError | UsageError | OSError)
+        cause = str(error) if is_plain else describe_failure(error)
+        with session.changed:
+            session.notice = f"{session.activity or 'Play'} stopped: {cause}"
+            session.is_paused, session.wants_hint, session.gains = True, False, {}
+            session.epoch += 1
+            self._report("")
+
+    def _report(self, activity: str) -> None:
+        with self.session.changed:
+            self.session.activity = activity
+            self.session.notify()
+
+    def _snapshot(self) -> tuple[str, Question]:
+        with self.session.changed:
+            match = self.session.match
+            return self.session.stamp, Question(list(match.history), match.position)
+
+    def _is_outdated(self, stamp: str) -> bool:
+        return self.session.stamp != stamp or self.session.is_closed
+
+    def _dismiss_players(self, *, is_over: bool) -> None:
+        referee, self._referee, self._epoch = self._referee, None, None
+        if referee:
+            referee.dismiss(self._snapshot()[1].history, is_over=is_over)
+
+    def _start_players(self) -> None:
+        """Neither a search nor the protocol can undo, so each epoch has players of its own."""
+        self._dismiss_players(is_over=False)
+        session, record = self.session, self.session.match.record
+        with session.changed:
+            epoch, specs, (stamp, question) = session.epoch, session.specs, self._snapshot()
+        seeds = random.Random(f"{record.seed} {len(question.history)}")
+        clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
+        logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
+        contestants: dict[int, Contestant] = {}
+        for seat, spec in enumerate(specs):
+            if spec.is_human:
+                contestants[seat] = _Person(seat, self._chosen)
+                continue
+            assignment = self._assignment(seat, spec, seeds.getrandbits(63))
+            if seat == logged:
+                session.log = log = self._log_folder / f"{record.match_id}.log"
+                assignment = assignment._replace(log=LogRequest(log, append=log.exists()))
+            load = functools.partial(self._shelf.get, self._game.rulesheet, spec.engine or "auto")
+            match_id = f"{record.match_id}.{epoch}"
+            contestants[seat] = informal_contestant(assignment, clocks, match_id, load)
+
+        def on_asked(seat: int) -> None:
+            if not specs[seat].is_human:
+                self._report(f"Preparing {record.roles[seat]}")
+
+        def interrupted() -> bool:
+            return self._is_outdated(stamp) or bool(session.chosen) or session.wants_hint
+
+        self._referee = Referee(self._game, contestants, informal=True)
+        self._referee.start(question._replace(on_asked=on_asked, interrupted=interrupted))
+        self._epoch = epoch
+        self._report("")
+
+    def _assignment(self, seat: int, spec: PlayerSpec, seed: int | None) -> Assignment:
+        rulesheet = self._game.rulesheet
+        return Assignment(
+            rulesheet.kif,
+            rulesheet.source,
+            rulesheet.roles[seat],
+            spec,
+            _MEMORY,
+            seed,
+            cores=available_cores(),
+            chance=is_left_to_chance(rulesheet, self.session.specs),
+        )
+
+    def _play_turn(self) -> None:
+        session = self.session
+        with session.changed:
+            if session.awaited or self._epoch != session.epoch or not self._referee:
+                return
+            self._chosen.update(session.chosen)
+            specs, (stamp, question) = session.specs, self._snapshot()
+        thinking, next_thought = 0, 0.0
+
+        def on_asked(seat: int) -> None:
+            nonlocal thinking, next_thought
+            if not specs[seat].is_human:
+                thinking, next_thought = seat, time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
+                self._report(f"Thinking for {self._game.roles[seat]}")
+
+        def show_thought(decision: Decision) -> None:
+            nonlocal next_thought
+            with session.changed:
+                if time.monotonic() >= next_thought and not self._is_outdated(stamp):
+                    next_thought = time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
+                    session.thought = thinking, as_decision(decision, self._game)
+                    session.notify()
+
+        turn = self._referee.play_turn(
+            question._replace(
+                on_asked=on_asked, interrupted=lambda: self._is_outdated(stamp), offer=show_thought
+            )
+        )
+        with session.changed:
+            self._report("")
+            if not self._is_outdated(stamp):
+                session.match.add_turn(turn)
+                session.begin_turn()
+
+    def _find_hint(self) -> None:
+        session = self.session
+        with session.changed:
+            seats, (stamp, question) = session.awaited, self._snapshot()
+        hint = None
+        if seats:
+            self._report("Looking for a hint")
+            adviser = InProcessContestant(
+                self._assignment(seats[0], adviser_for(self._game.rulesheet), None),
+                Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
+                lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
+            )
+            adviser.start(question)
+            hint = adviser.play(
+                question._replace(interrupted=lambda: not session.wants_hint or session.is_closed)
+            )
+        with session.changed:
+            if session.wants_hint and not self._is_outdated(stamp):
+                session.hint, session.wants_hint = hint, False
+            self._report("")
+
+    def _find_gains(self) -> None:
+        session, match = self.session, self.session.match
+        with session.changed:
+            seats, stamp, position = session.awaited, session.stamp, match.position
+        gains: dict[Move, float] = {}
+        before = match.presentation.scores(match.rulesheet, position.state)
+        if seats and before and (session.board or {}).get("previews"):
+            seat, moves = seats[0], [own[0] for own in position.legal]
+            for move in position.legal[seat]:
+                moves[seat] = move
+                state = self._game.next_state(position.state, moves)
+                after = match.presentation.scores(match.rulesheet, state) or before
+                gains[move] = after[seat] - before[seat]
+        with session.changed:
+            if not self._is_outdated(stamp):
+                session.gains = gains
+                session.notify()
+
+    def _begin_next_game(self) -> None:
+        session, last = self.session, self.session.match
+        clocks, seed = (last.record.start_clock, last.record.play_clock), last.record.seed or 0
+        record = MatchRecord.begin(last.rulesheet, session.specs, *clocks, seed + 1)
+        match = Match(self._game, record, last.presentation)
+        if session.log:
+            session.log.unlink(missing_ok=True)
+        with session.changed:
+            if last.record.is_completed:
+                session.earlier_games.append(session.result)
+                session.match = match
+                session.begin_turn(afresh=True)
