@@ -20,11 +20,11 @@ def evaluate(
     game: common.GameArgument,
     more_records: train.MoreRecords = None,
     player: Annotated[str, typer.Option(metavar="SPEC", help="See `ggp players`.")] = "net",
-    records: train.RecordsOption = None,
-    role: train.RoleOption = None,
-    winners: train.WinnersOption = False,
-    min_rating: train.RatingOption = None,
-    positions: train.PositionsOption = None,
+    records: Annotated[list[str] | None, train.option("records")] = None,
+    role: Annotated[str | None, train.option("role")] = None,
+    winners: Annotated[bool, train.option("winners")] = False,
+    min_rating: Annotated[float | None, train.option("min_rating")] = None,
+    positions: Annotated[list[str] | None, train.option("positions")] = None,
     games: Annotated[
         int | None, typer.Option(min=1, help="Play so many games, in each role in turn.")
     ] = None,
@@ -43,8 +43,7 @@ def evaluate(
     from ggp_player.learning import evaluation
     from ggp_player.learning.batched_game import BatchedGame
     from ggp_player.learning.positions import mixed
-    from ggp_player.learning.records import RecordFilter
-    from ggp_player.learning.sources import stored_positions
+    from ggp_player.learning.records import RecordFilter, stored_positions
     from ggp_player.match.master import MatchSettings
 
     records, chosen = (

@@ -1,153 +1,149 @@
-"""`ggp train`"""
+"""`ggp train`. Its flags, with their types and defaults, are made from the fields of `Training`."""
 
+import dataclasses
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
+from ggp_player.learning import settings as declared
+from ggp_player.learning.settings import Training, flag
 
 _MEASURES = "top-1 {top1:.1%}, policy loss {policy_loss:.3f}, value error {value_error:.4f}"
 
 
-def _option(panel: str, meaning: str, metavar: str | None = None, *names: str) -> Any:
+def _listed(items: Sequence[object]) -> str:
+    return ",".join(map(str, items)) or "none"
+
+
+_HELP_BY_PANEL = {
+    "Records": {
+        "records": "Match records, GGF or PGN: files, patterns or folders.",
+        "role": "Only this role's moves.",
+        "winners": "Only the winners' moves.",
+        "min_rating": "Only moves by players rated this high.",
+        "positions": "Labelled positions that were saved.",
+    },
+    "Teacher": {
+        "teacher": "Any player; for yahtzee, `optimal`.",
+        "labels": "Positions to label: {:,}.",
+        "explore": "The share of random moves in its games: {:g}.",
+        "temperature": "Above 1, its lesser moves count for more: {:g}.",
+        "play_clock": "Its seconds for each move: {:g}.",
+    },
+    "Self-play": {
+        "self_play": "Learn by playing itself.",
+        "minutes": f"For how long: {declared.DEFAULT_MINUTES:g}.",
+        "generations": "Or for so many generations.",
+        "games": "Games in a generation: {}.",
+        "simulations": "For each move: {}.",
+        "also": "Start from this opening too.",
+    },
+    "Network": {
+        "inputs": "Of fluents, legal, derived, a relation's name and my.py:f: {}.",
+        "convolutions": f"Channels of each, or none: {_listed(declared.CONVOLUTIONS)} on a board.",
+        "layers": f"Dense layers: {_listed(declared.LAYERS_AFTER_CONVOLUTIONS)} after those, "
+        f"else {_listed(declared.LAYERS_ALONE)}.",
+        "move_layers": "Layers that score each legal move: {}.",
+        "symmetry": "Use no symmetry.",
+        "start_from": "Go on from this model.",
+    },
+    "Learning": {
+        "epochs": "Times that a position is learned from: {:g}.",
+        "batch": "Positions a step: {}.",
+        "learning_rate": "At its highest: {:g}.",
+        "weight_decay": "Against overfitting: {:g}.",
+        "value_weight": "Of the value's loss, against the policy's: {:g}.",
+        "validation": "The share of games held out, up to 10,000 positions: {:g}.",
+        "seed": "Makes a run repeat: {}.",
+    },
+}
+"""The help of each field of `Training`. In it, `{}` stands for the field's default."""
+
+_COMMA_LISTS = ("inputs", "convolutions", "layers", "move_layers")
+_METAVARS = {
+    **dict.fromkeys(_COMMA_LISTS, "LIST"),
+    **dict.fromkeys(("records", "positions", "start_from"), "FILE"),
+    "teacher": "SPEC",
+    "also": "GAME",
+}
+
+MoreRecords = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+
+
+def option(name: str) -> Any:
+    """Return the option for a field of `Training`. A switch turns its field's default round."""
+    (panel,) = (panel for panel, fields in _HELP_BY_PANEL.items() if name in fields)
+    default = getattr(Training, name)
+    shown = _listed(default) if isinstance(default, tuple) else default
     return typer.Option(
-        *names, help=meaning, metavar=metavar, rich_help_panel=panel, show_default=False
+        flag(f"no_{name}" if default is True else name),
+        help=_HELP_BY_PANEL[panel][name].format(shown),
+        metavar=_METAVARS.get(name),
+        rich_help_panel=panel,
+        show_default=False,
     )
 
 
-RecordsOption = Annotated[
-    list[str] | None,
-    _option("Records", "Match records, GGF or PGN: files, patterns or folders.", "FILE"),
-]
-MoreRecords = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
-RoleOption = Annotated[str | None, _option("Records", "Only this role's moves.")]
-WinnersOption = Annotated[bool, _option("Records", "Only the winners' moves.", None, "--winners")]
-RatingOption = Annotated[float | None, _option("Records", "Only moves by players rated this high.")]
-PositionsOption = Annotated[
-    list[str] | None, _option("Records", "Labelled positions that were saved.", "FILE")
-]
+def _parameter(field: "dataclasses.Field[Any]") -> inspect.Parameter:
+    """Return the parameter from which typer makes a field's flag. A flag left out gives None."""
+    kind: Any = field.type
+    if field.name in _COMMA_LISTS:
+        kind = str
+    elif kind == Sequence[str]:
+        kind = list[str]
+    else:
+        while get_args(kind):  # Strip `| None` and the range.
+            kind = get_args(kind)[0]
+    annotation = Annotated[kind | None, option(field.name)]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
 
 
+def _with_training_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer a parameter for each field of `Training`, in place of `**flags`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    parameters = [*map(_parameter, dataclasses.fields(Training)), *own]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command
+
+
+@_with_training_flags
 def train(
+    *,
     game: common.GameArgument,
     more_records: MoreRecords = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The model: GAME.safetensors.")
     ] = None,
-    records: RecordsOption = None,
-    role: RoleOption = None,
-    winners: WinnersOption = False,
-    min_rating: RatingOption = None,
-    positions: PositionsOption = None,
     save_positions: Annotated[
         Path | None,
-        _option("Records", "Save the labelled positions; of self-play, the latest.", "FILE"),
-    ] = None,
-    teacher: Annotated[
-        str | None, _option("Teacher", "Any player; for yahtzee, `optimal`.", "SPEC")
-    ] = None,
-    labels: Annotated[int | None, _option("Teacher", "Positions to label: 10,000.")] = None,
-    explore: Annotated[
-        float | None, _option("Teacher", "The share of random moves in its games: 0.1.")
-    ] = None,
-    temperature: Annotated[
-        float | None, _option("Teacher", "Above 1, its lesser moves count for more: 1.")
-    ] = None,
-    play_clock: Annotated[
-        float | None, _option("Teacher", "Its seconds for each move: 0.1.")
-    ] = None,
-    self_play: Annotated[
-        bool, _option("Self-play", "Learn by playing itself.", None, "--self-play")
-    ] = False,
-    minutes: Annotated[float | None, _option("Self-play", "For how long: 10.")] = None,
-    generations: Annotated[int | None, _option("Self-play", "Or for so many generations.")] = None,
-    games: Annotated[int | None, _option("Self-play", "Games in a generation: 128.")] = None,
-    simulations: Annotated[int | None, _option("Self-play", "For each move: 24.")] = None,
-    also: Annotated[
-        list[str] | None, _option("Self-play", "Start from this opening too.", "GAME")
-    ] = None,
-    inputs: Annotated[
-        str | None,
-        _option(
-            "Network",
-            "Of fluents, legal, derived, a relation's name and my.py:f: fluents,legal.",
-            "LIST",
+        typer.Option(
+            metavar="FILE",
+            help="Save the labelled positions; of self-play, the latest.",
+            rich_help_panel="Records",
         ),
     ] = None,
-    convolutions: Annotated[
-        str | None, _option("Network", "Channels of each, or none: 32,32,32 on a board.", "LIST")
-    ] = None,
-    layers: Annotated[
-        str | None, _option("Network", "Dense layers: 64 after those, else 256,128.", "LIST")
-    ] = None,
-    move_layers: Annotated[
-        str | None, _option("Network", "Layers that score each legal move: none.", "LIST")
-    ] = None,
-    no_symmetry: Annotated[
-        bool, _option("Network", "Use no symmetry.", None, "--no-symmetry")
-    ] = False,
-    start_from: Annotated[str | None, _option("Network", "Go on from this model.", "FILE")] = None,
-    epochs: Annotated[
-        float | None, _option("Learning", "Times that a position is learned from: 4.")
-    ] = None,
-    batch: Annotated[int | None, _option("Learning", "Positions a step: 256.")] = None,
-    learning_rate: Annotated[float | None, _option("Learning", "At its highest: 0.004.")] = None,
-    weight_decay: Annotated[float | None, _option("Learning", "Against overfitting: 0.01.")] = None,
-    value_weight: Annotated[
-        float | None, _option("Learning", "Of the value's loss, against the policy's: 1.")
-    ] = None,
-    validation: Annotated[
-        float | None,
-        _option("Learning", "The share of games held out, up to 10,000 positions: 0.05."),
-    ] = None,
-    seed: Annotated[int | None, _option("Learning", "Makes a run repeat: 0.")] = None,
     restart: Annotated[
         bool, typer.Option("--restart", help="Begin anew where a run was cut short.")
     ] = False,
     json: common.JsonOption = False,
+    **flags: Any,
 ) -> None:
     """Train a network from records, from a teacher or by self-play."""
     from ggp_player import learning
     from ggp_player.cli.progress import progress_bars
     from ggp_player.learning.fitting.curves import plot_curve
 
-    flags: dict[str, Any] = {
-        "records": all_records(records, more_records),
-        "role": role,
-        "winners": winners,
-        "min_rating": min_rating,
-        "positions": positions,
-        "teacher": teacher,
-        "labels": labels,
-        "explore": explore,
-        "temperature": temperature,
-        "play_clock": play_clock,
-        "self_play": self_play,
-        "minutes": minutes,
-        "generations": generations,
-        "games": games,
-        "simulations": simulations,
-        "also": also,
-        "inputs": None if inputs is None else _items(inputs),
-        "convolutions": _sizes("--convolutions", convolutions),
-        "layers": _sizes("--layers", layers),
-        "move_layers": _sizes("--move-layers", move_layers),
-        "symmetry": not no_symmetry,
-        "start_from": start_from,
-        "epochs": epochs,
-        "batch": batch,
-        "learning_rate": learning_rate,
-        "weight_decay": weight_decay,
-        "value_weight": value_weight,
-        "validation": validation,
-        "seed": seed,
-    }
-    settings = learning.Training(
-        **{name: value for name, value in flags.items() if value is not None}
-    )
+    flags["records"] = all_records(flags["records"], more_records) or None
+    given = {name: _setting(name, value) for name, value in flags.items() if value is not None}
+    settings = Training(**given)
     rulesheet = read_game(game)
     name = Path(rulesheet.source).stem
     out = out or Path(f"{name}.safetensors")
@@ -187,14 +183,17 @@ def all_records(records: list[str] | None, more: list[str] | None) -> list[str]:
     return [*(records or []), *(more or [])]
 
 
-def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def _sizes(flag: str, text: str | None) -> list[int] | None:
-    if text is None:
-        return None
+def _setting(name: str, given: Any) -> Any:
+    """Return the value of a field of `Training`, from what its flag was given."""
+    if given is True:
+        return not getattr(Training, name)
+    if name not in _COMMA_LISTS:
+        return given
+    items = [item.strip() for item in given.split(",") if item.strip()]
+    if name == "inputs":
+        return items
     try:
-        return [] if text.lower() == "none" else list(map(int, _items(text)))
+        return [] if given.lower() == "none" else list(map(int, items))
     except ValueError:
-        raise UsageError(f"{flag} must be sizes such as 128,64, or none; not {text!r}") from None
+        message = f"{flag(name)} must be sizes such as 128,64, or none; not {given!r}"
+        raise UsageError(message) from None

@@ -2,7 +2,6 @@
 
 from ggp_player.experiments.results import Results, load_results
 from ggp_player.experiments.runner import run_experiment
-from ggp_player.experiments.settings import Experiment, read_experiment
-from ggp_player.experiments.sprt import Sprt
+from ggp_player.experiments.settings import Experiment, Sprt, read_experiment
 
 __all__ = ["Experiment", "Results", "Sprt", "load_results", "read_experiment", "run_experiment"]

@@ -1,7 +1,7 @@
 """An experiment's settings in the plain form that its folder records, and the matches they imply.
 
-A *table* is some players in one game at one budget. It plays *groups* of matches: those of a group
-share a seed and an opening, and between them give each player each seat equally often.
+A *matchup* is some players in one game at one budget. It plays *groups* of matches: those of a
+group share a seed and an opening, and between them give each player each seat equally often.
 """
 
 import dataclasses
@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ggp_player.experiments.sprt import Sprt
+from ggp_player.experiments.settings import Sprt
+from ggp_player.settings import CheckedSettings
 
 
 class GameEntry(NamedTuple):
@@ -41,8 +42,8 @@ class Budget(NamedTuple):
         return f"{self.iterations:,} playouts" if self.iterations else f"{self.play_clock:g} s"
 
 
-class Table(NamedTuple):
-    """Places in `Design.games`, `Design.budgets` and `Design.players`."""
+class Matchup(NamedTuple):
+    """Who meets in which game, as places in `Design.games`, `.budgets` and `.players`."""
 
     game: int
     budget: int
@@ -50,15 +51,17 @@ class Table(NamedTuple):
 
 
 class Fixture(NamedTuple):
-    """One match."""
+    """One match that is to be played. `matchup` is a place in `Design.matchups`."""
 
-    table: int
+    matchup: int
     number: int
-    """From 0, within its table."""
+    """From 0, within its matchup."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class Design(CheckedSettings):
+    """An `Experiment` with its sweeps expanded, and its games and players pinned by hashes."""
+
     games: list[GameEntry]
     players: list[PlayerEntry]
     budgets: list[Budget]
@@ -70,16 +73,16 @@ class Design:
     matches: int
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def matchups(self) -> list[Matchup]:
         """Game by game, so that a job needs each game only for one stretch."""
         return [
-            Table(game, budget, players)
+            Matchup(game, budget, players)
             for game, entry in enumerate(self.games)
             for budget in range(len(self.budgets))
-            for players in self._companies(entry.roles)
+            for players in self._player_sets(entry.roles)
         ]
 
-    def _companies(self, roles: int) -> list[tuple[int, ...]]:
+    def _player_sets(self, roles: int) -> list[tuple[int, ...]]:
         everyone = tuple(range(len(self.players)))
         if len(everyone) == 1 or (roles == 1 and not self.sprt):
             return [everyone]
@@ -88,23 +91,24 @@ class Design:
         fills_the_seats = len(everyone) >= roles and not self.sprt
         return list(itertools.combinations(everyone, roles if fills_the_seats else 2))
 
-    def match_count(self, table: int) -> int:
-        game, _, players = self.tables[table]
+    def match_count(self, matchup: int) -> int:
+        game, _, players = self.matchups[matchup]
         return self.matches * (len(players) if self.games[game].roles == 1 else 1)
 
     def fixtures(self) -> Iterator[Fixture]:
-        """Within a game the tables take turns, so that early standings are fair."""
-        for _, tables in itertools.groupby(range(len(self.tables)), lambda t: self.tables[t].game):
-            first, *others = tables
+        """Within a game the matchups take turns, so that early standings are fair."""
+        games = [matchup.game for matchup in self.matchups]
+        for _, matchups in itertools.groupby(range(len(games)), games.__getitem__):
+            first, *others = matchups
             for number in range(self.match_count(first)):
-                yield from (Fixture(table, number) for table in (first, *others))
+                yield from (Fixture(matchup, number) for matchup in (first, *others))
 
-    def group_size(self, table: int) -> int:
-        return len(self.tables[table].players)
+    def group_size(self, matchup: int) -> int:
+        return len(self.matchups[matchup].players)
 
     def lineup(self, fixture: Fixture) -> tuple[int, ...]:
         """Return the player in each seat."""
-        game, _, players = self.tables[fixture.table]
+        game, _, players = self.matchups[fixture.matchup]
         roles = self.games[game].roles
         group, turn = divmod(fixture.number, len(players))
         if roles == 1 or len(players) == 1:
@@ -117,21 +121,17 @@ class Design:
         return tuple(players[turn ^ (seat != group % roles)] for seat in range(roles))
 
     def seed_of(self, fixture: Fixture) -> int:
-        game, budget, players = self.tables[fixture.table]
+        game, budget, players = self.matchups[fixture.matchup]
         group = fixture.number // len(players)
         text = f"{self.seed} {self.games[game].rules_hash} {game} {budget} {players} {group}"
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
     def to_json(self) -> dict[str, Any]:
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        lists = {key: [each._asdict() for each in fields[key]] for key in _LISTS}
-        return fields | lists | {"sprt": self.sprt and dataclasses.asdict(self.sprt)}
+        lists = ("games", "players", "budgets")
+        entries = {key: [each._asdict() for each in getattr(self, key)] for key in lists}
+        return dataclasses.asdict(self) | entries
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Design":
-        fields = fields | {key: [_LISTS[key](**each) for each in fields[key]] for key in _LISTS}
-        fields["sprt"] = fields["sprt"] and Sprt(**fields["sprt"])
+        fields = fields | {"sprt": fields["sprt"] or None}  # A program may have passed False.
         return cls(**fields)
-
-
-_LISTS: dict[str, Any] = {"games": GameEntry, "players": PlayerEntry, "budgets": Budget}

@@ -85,6 +85,8 @@ class Folder:
                 return Design.from_json(fields["settings"]), fields["runs"]
         except OSError as error:
             raise UsageError(f"{self.path} holds no experiment: {path}: {error.strerror}") from None
+        except UsageError as error:
+            raise UsageError(f"{path} is damaged: {error}") from None
         except (ValueError, LookupError, TypeError) as error:
             raise UsageError(f"{path} is damaged: {error!r}") from None
         raise UsageError(f"{path} has format {fields['formatVersion']}; upgrade to read it")

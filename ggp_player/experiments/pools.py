@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import ggp_player
 from gdl.process import Child, ChildGoneError
 from ggp_player.errors import UsageError
-from ggp_player.experiments.task import Task
+from ggp_player.experiments.schedule import Task
 from ggp_player.players.cores import available_cores
 
 _ATTEMPTS = 3

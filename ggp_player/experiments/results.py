@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from ggp_player.experiments.design import Design, Fixture
 from ggp_player.experiments.folder import Folder, Outcome
-from ggp_player.experiments.sprt import SprtRun
-from ggp_player.experiments.statistics import Cluster, Interval, mean_interval, to_elo
+from ggp_player.experiments.statistics import Cluster, Interval, SprtRun, mean_interval, to_elo
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
 
 WIN, DRAW, LOSS = 1.0, 0.5, 0.0
@@ -52,7 +51,7 @@ class Comparison(NamedTuple):
 
 @dataclass
 class _PlayerTotals:
-    """One player at one table. Sums are by group, the unit that is independent."""
+    """One player in one matchup. Sums are by group, the unit that is independent."""
 
     goals: dict[int, Cluster] = field(default_factory=dict)
     points: dict[int, Cluster] = field(default_factory=dict)
@@ -69,7 +68,11 @@ def _points(own: float, other: float) -> float:
 
 
 class Results:
-    """Filters by `game` and `budget` are places in `design.games` and `design.budgets`."""
+    """The finished matches of an experiment, and the standings and comparisons that they give.
+
+    Where a method takes a `game` or a `budget`, it is a place in `design.games` or
+    `design.budgets`, and None means all of them.
+    """
 
     def __init__(self, design: Design, runs: list[dict[str, str]]) -> None:
         self.design = design
@@ -77,8 +80,8 @@ class Results:
         self.outcomes: dict[Fixture, Outcome] = {}
         self.causes: Counter[str] = Counter()
         """In how many matches each cause of failure was seen."""
-        tables = range(len(design.tables))
-        self.sprts = {table: SprtRun(design.sprt) for table in tables} if design.sprt else {}
+        matchups = range(len(design.matchups))
+        self.sprts = {matchup: SprtRun(design.sprt) for matchup in matchups} if design.sprt else {}
         self._tallies: dict[tuple[int, int], _PlayerTotals] = defaultdict(_PlayerTotals)
         self._goals: dict[Fixture, dict[int, float]] = {}
         self._goal_totals: dict[int, set[int]] = defaultdict(set)
@@ -88,27 +91,27 @@ class Results:
     def add(self, outcome: Outcome) -> None:
         fixture, lineup = outcome.fixture, self.design.lineup(outcome.fixture)
         self.outcomes[fixture] = outcome
-        self._played[fixture.table] += 1
+        self._played[fixture.matchup] += 1
         self.causes.update(dict.fromkeys(outcome.causes, 1))
         for player, faults in zip(lineup, outcome.faults, strict=True):
             codes = (faults[start : start + 2] for start in range(0, len(faults), 2))
-            self._tallies[fixture.table, player].counts.update(codes)
+            self._tallies[fixture.matchup, player].counts.update(codes)
         for player in set(lineup):
-            self._tallies[fixture.table, player].counts["played"] += 1
+            self._tallies[fixture.matchup, player].counts["played"] += 1
         if outcome.goals is not None:
             self._add_goals(fixture, lineup, outcome.goals)
         if self.sprts:
-            self._advance_sprt(fixture.table)
+            self._advance_sprt(fixture.matchup)
 
     def _add_goals(self, fixture: Fixture, lineup: tuple[int, ...], by_seat: list[int]) -> None:
         """A player in several seats has the mean of their goals."""
         goals = self._goals[fixture] = dict.fromkeys(lineup, 0.0)
         for player, seat_goal in zip(lineup, by_seat, strict=True):
             goals[player] += seat_goal / lineup.count(player)
-        self._goal_totals[self.design.tables[fixture.table].game].add(sum(by_seat))
-        group = fixture.number // self.design.group_size(fixture.table)
+        self._goal_totals[self.design.matchups[fixture.matchup].game].add(sum(by_seat))
+        group = fixture.number // self.design.group_size(fixture.matchup)
         for player, goal in goals.items():
-            tally = self._tallies[fixture.table, player]
+            tally = self._tallies[fixture.matchup, player]
             # Weighted by seats, so that sitting alone counts for no more than any other seat.
             total, seats = tally.goals.get(group, (0.0, 0))
             tally.goals[group] = total + goal * lineup.count(player), seats + lineup.count(player)
@@ -118,46 +121,46 @@ class Results:
                 _add_to(tally.points, group, points)
                 tally.counts[points] += 1
 
-    def _advance_sprt(self, table: int) -> None:
+    def _advance_sprt(self, matchup: int) -> None:
         """Groups are taken in their own order, so the verdict does not depend on the jobs."""
         while True:
-            group = self._groups_tested[table]
-            if not all(fixture in self.outcomes for fixture in self._group(table, group)):
+            group = self._groups_tested[matchup]
+            if not all(fixture in self.outcomes for fixture in self._group(matchup, group)):
                 return
-            self._groups_tested[table] += 1
-            if points := self._head_to_head(table, group, *self.design.tables[table].players):
-                self.sprts[table].add(sum(points) / len(points))
+            self._groups_tested[matchup] += 1
+            if points := self._head_to_head(matchup, group, *self.design.matchups[matchup].players):
+                self.sprts[matchup].add(sum(points) / len(points))
 
-    def _group(self, table: int, group: int) -> list[Fixture]:
-        size = self.design.group_size(table)
-        return [Fixture(table, number) for number in range(group * size, (group + 1) * size)]
+    def _group(self, matchup: int, group: int) -> list[Fixture]:
+        size = self.design.group_size(matchup)
+        return [Fixture(matchup, number) for number in range(group * size, (group + 1) * size)]
 
-    def _head_to_head(self, table: int, group: int, first: int, second: int) -> list[float]:
+    def _head_to_head(self, matchup: int, group: int, first: int, second: int) -> list[float]:
         """Return the first's points. In a game for one, the two goals on one seed are a match."""
-        played = [self._goals.get(fixture, {}) for fixture in self._group(table, group)]
-        if self.design.games[self.design.tables[table].game].roles == 1:
+        played = [self._goals.get(fixture, {}) for fixture in self._group(matchup, group)]
+        if self.design.games[self.design.matchups[matchup].game].roles == 1:
             played = [{player: goal for goals in played for player, goal in goals.items()}]
         met = [goals for goals in played if first in goals and second in goals]
         return [_points(round(goals[first], 6), round(goals[second], 6)) for goals in met]
 
     def is_wanted(self, fixture: Fixture) -> bool:
-        return fixture not in self.outcomes and not self._is_decided(fixture.table)
+        return fixture not in self.outcomes and not self._is_decided(fixture.matchup)
 
-    def _is_decided(self, table: int) -> bool:
-        return table in self.sprts and self.sprts[table].verdict is not None
+    def _is_decided(self, matchup: int) -> bool:
+        return matchup in self.sprts and self.sprts[matchup].verdict is not None
 
     @property
     def matches_left(self) -> int:
-        undecided = itertools.filterfalse(self._is_decided, range(len(self.design.tables)))
-        return sum(max(0, self.design.match_count(t) - self._played[t]) for t in undecided)
+        undecided = itertools.filterfalse(self._is_decided, range(len(self.design.matchups)))
+        return sum(max(0, self.design.match_count(m) - self._played[m]) for m in undecided)
 
     def standings(self, game: int | None = None, budget: int | None = None) -> list[Standing]:
         """Return a standing for each player, in the order in which they were given."""
-        tables = self._tables(game, budget)
-        return [self._standing(player, tables) for player in range(len(self.design.players))]
+        matchups = self._matchups(game, budget)
+        return [self._standing(player, matchups) for player in range(len(self.design.players))]
 
-    def _standing(self, player: int, tables: list[int]) -> Standing:
-        tallies = [self._tallies[t, player] for t in tables if (t, player) in self._tallies]
+    def _standing(self, player: int, matchups: list[int]) -> Standing:
+        tallies = [self._tallies[m, player] for m in matchups if (m, player) in self._tallies]
         counts = sum((tally.counts for tally in tallies), Counter[float | str]())
         goals = [list(tally.goals.values()) for tally in tallies if tally.goals]
         points = [list(tally.points.values()) for tally in tallies if tally.points]
@@ -169,7 +172,7 @@ class Results:
             wins=counts[WIN],
             draws=counts[DRAW],
             losses=counts[LOSS],
-            elo=self._elo(points, tables),
+            elo=self._elo(points, matchups),
             timeouts=counts[TIMEOUT],
             illegal_moves=counts[ILLEGAL_MOVE],
             crashes=counts[CONNECTION_ERROR],
@@ -178,36 +181,36 @@ class Results:
 
     def comparisons(self, game: int | None = None, budget: int | None = None) -> list[Comparison]:
         """Return a comparison for each two players that have met."""
-        tables = self._tables(game, budget)
+        matchups = self._matchups(game, budget)
         shared = defaultdict(list)
-        for table in tables:
-            for pair in itertools.combinations(self.design.tables[table].players, 2):
-                shared[pair].append(table)
+        for matchup in matchups:
+            for pair in itertools.combinations(self.design.matchups[matchup].players, 2):
+                shared[pair].append(matchup)
         found = (self._comparison(*pair, shared[pair]) for pair in sorted(shared))
         return [comparison for comparison in found if comparison]
 
-    def _comparison(self, first: int, second: int, tables: list[int]) -> Comparison | None:
+    def _comparison(self, first: int, second: int, matchups: list[int]) -> Comparison | None:
         leads, points, counts = [], [], Counter[float]()
-        for table in tables:
-            ours, theirs = (self._tallies[table, player].goals for player in (first, second))
+        for matchup in matchups:
+            ours, theirs = (self._tallies[matchup, player].goals for player in (first, second))
             groups = [group for group in ours if group in theirs]
             leads.append([_lead(ours[group], theirs[group]) for group in groups])
-            met = [self._head_to_head(table, group, first, second) for group in groups]
+            met = [self._head_to_head(matchup, group, first, second) for group in groups]
             points.append([(sum(each), len(each)) for each in met if each])
             counts.update(itertools.chain.from_iterable(met))
         if not any(leads):
             return None
-        lead, elo = mean_interval(leads, -100, 100), self._elo(points, tables)
+        lead, elo = mean_interval(leads, -100, 100), self._elo(points, matchups)
         return Comparison(first, second, lead, counts[WIN], counts[DRAW], counts[LOSS], elo)
 
-    def _elo(self, points: list[list[Cluster]], tables: Iterable[int]) -> Interval | None:
-        games = {self.design.tables[table].game for table in tables}
+    def _elo(self, points: list[list[Cluster]], matchups: Iterable[int]) -> Interval | None:
+        games = {self.design.matchups[matchup].game for matchup in matchups}
         duels = (self.design.games[g].roles == 2 and len(self._goal_totals[g]) <= 1 for g in games)
         return to_elo(mean_interval(points, 0, 1)) if any(points) and all(duels) else None
 
-    def _tables(self, game: int | None, budget: int | None) -> list[int]:
-        tables = enumerate(self.design.tables)
-        return [n for n, t in tables if game in (None, t.game) and budget in (None, t.budget)]
+    def _matchups(self, game: int | None, budget: int | None) -> list[int]:
+        matchups = enumerate(self.design.matchups)
+        return [n for n, m in matchups if game in (None, m.game) and budget in (None, m.budget)]
 
 
 def _lead(ours: Cluster, theirs: Cluster) -> Cluster:

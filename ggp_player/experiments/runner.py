@@ -11,9 +11,8 @@ from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import Folder
 from ggp_player.experiments.pools import Pool, dask_pool, local_pool
 from ggp_player.experiments.results import Results
-from ggp_player.experiments.schedule import Schedule, make_schedule
+from ggp_player.experiments.schedule import Schedule, Task, make_schedule
 from ggp_player.experiments.settings import Experiment
-from ggp_player.experiments.task import Task
 
 _LOOKAHEAD = 200
 """How many matches may be passed over because their remote player is busy."""

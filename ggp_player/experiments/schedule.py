@@ -1,12 +1,15 @@
 """Check an experiment's settings before any match is played, and say what each match is."""
 
 import dataclasses
+import functools
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import gdl
 from gdl import Rulesheet
 from gdl.checks.analysis import analyse
 from ggp_player.catalogue import read_game
@@ -14,30 +17,63 @@ from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
 from ggp_player.experiments.settings import Budgets, Experiment
 from ggp_player.experiments.sweeps import expand_spec, expand_values
-from ggp_player.experiments.task import Task
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
-from ggp_player.match.master import MatchSettings
+from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
+from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec, keys
 from ggp_player.players.memory import plan_memory
 from ggp_player.players.spec import parse_stored_spec
 
+_parse = functools.lru_cache(maxsize=8)(gdl.parse)
+
+
+class Task(NamedTuple):
+    """One match, with all that a job needs to play it on a machine that has none of our files."""
+
+    rules: str
+    game_name: str
+    specs: tuple[PlayerSpec, ...]
+    settings: MatchSettings
+    details: dict[str, Any]
+    """The record's `experiment` key."""
+
+    def play(self, master: GameMaster) -> bytes:
+        return self._line(master.play(self._rulesheet(), self.specs, self.settings))
+
+    def crashed(self, cause: str) -> bytes:
+        """Return the record of a match that no job survived, so that it is counted all the same."""
+        rulesheet = self._rulesheet()
+        record = new_record(rulesheet, fill_seats(rulesheet, self.specs), self.settings)
+        record.is_aborted = True
+        record.warnings.append(f"the match crashed: {cause}")
+        return self._line(record)
+
+    def _rulesheet(self) -> gdl.Rulesheet:
+        return _parse(self.rules, f"{self.game_name}.kif")
+
+    def _line(self, record: MatchRecord) -> bytes:
+        return json.dumps({"experiment": self.details, **record.to_json()}).encode()
+
 
 @dataclass(frozen=True)
 class Schedule:
+    """A design with its rulesheets and players loaded, which makes a task of each match."""
+
     design: Design
     rulesheets: Sequence[Rulesheet]
     specs: Sequence[PlayerSpec]
 
     def task(self, fixture: Fixture) -> Task:
         design = self.design
-        table, lineup = design.tables[fixture.table], design.lineup(fixture)
-        budget = design.budgets[table.budget]
+        matchup, lineup = design.matchups[fixture.matchup], design.lineup(fixture)
+        budget = design.budgets[matchup.budget]
         return Task(
-            self.rulesheets[table.game].kif,
-            design.games[table.game].name,
+            self.rulesheets[matchup.game].kif,
+            design.games[matchup.game].name,
             tuple(_within(budget, self.specs[player]) for player in lineup),
             match_settings(design, fixture),
-            {"table": fixture.table, "number": fixture.number, "lineup": lineup},
+            # The stored format calls a matchup a table.
+            {"table": fixture.matchup, "number": fixture.number, "lineup": lineup},
         )
 
     def continuing(self, earlier: Design) -> "Schedule":
@@ -65,7 +101,7 @@ class Schedule:
 
 
 def match_settings(design: Design, fixture: Fixture) -> MatchSettings:
-    budget = design.budgets[design.tables[fixture.table].budget]
+    budget = design.budgets[design.matchups[fixture.matchup].budget]
     return MatchSettings(
         start_clock=budget.start_clock,
         play_clock=budget.play_clock,
@@ -86,8 +122,6 @@ def make_schedule(experiment: Experiment) -> Schedule:
     """Raises `UsageError` or `GdlError` for whatever can be known to be wrong."""
     if not experiment.games or not experiment.players:
         raise UsageError("an experiment needs at least one game and one --player")
-    if experiment.match_limit < 1 or experiment.opening < 0:
-        raise UsageError("matches must be 1 or more, and opening 0 or more")
     rulesheets = [read_game(game) for game in experiment.games]
     for rulesheet in rulesheets:
         analyse(rulesheet)
@@ -123,7 +157,7 @@ def make_schedule(experiment: Experiment) -> Schedule:
         matches=experiment.match_limit,
     )
     schedule = Schedule(design, rulesheets, specs)
-    _check_tables(schedule)
+    _check_matchups(schedule)
     return schedule
 
 
@@ -158,9 +192,9 @@ def _told_apart(names: list[str]) -> list[str]:
     return unique
 
 
-def _check_tables(schedule: Schedule) -> None:
-    for table in range(len(schedule.design.tables)):
-        for number in range(schedule.design.group_size(table)):
-            task = schedule.task(Fixture(table, number))
+def _check_matchups(schedule: Schedule) -> None:
+    for matchup in range(len(schedule.design.matchups)):
+        for number in range(schedule.design.group_size(matchup)):
+            task = schedule.task(Fixture(matchup, number))
             task.settings.check(task.specs)
             plan_memory(schedule.design.memory, sum(spec.searches for spec in task.specs))

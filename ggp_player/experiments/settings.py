@@ -1,33 +1,66 @@
-"""What an experiment is asked to be, from flags, from Python or from a TOML file."""
+"""The settings of an experiment, from flags, from Python or from a TOML file."""
 
 import dataclasses
-import os
+import math
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from annotated_types import Interval
 
 from gdl.language.parser import read_text
-from ggp_player.errors import UsageError, unknown
-from ggp_player.experiments.sprt import Sprt
+from ggp_player.errors import UsageError
+from ggp_player.files import AnyPath, toml_table
 from ggp_player.players.memory import DEFAULT_MEGABYTES
+from ggp_player.settings import CheckedSettings
 
 DEFAULT_MATCHES = 100
 DEFAULT_MATCHES_WITH_SPRT = 20_000
 
-Budgets = float | str | Sequence[float] | None
+Budgets = Annotated[
+    int | float | str | Sequence[int | float | str] | None, "a number, a list or a sweep"
+]
 """One budget, several, or a sweep such as `100..6400x4`."""
 
 
+@dataclass(frozen=True)
+class Sprt(CheckedSettings):
+    """A sequential probability ratio test: is the first player `elo0` (H0) or `elo1` (H1) ahead?
+
+    H1 is wrongly accepted at most `alpha` of the time, and H0 at most `beta`.
+    """
+
+    elo0: Annotated[float, Interval(ge=-1000, le=1000)] = 0.0
+    elo1: Annotated[float, Interval(ge=-1000, le=1000)] = 20.0
+    alpha: Annotated[float, Interval(gt=0, lt=0.5)] = 0.05
+    beta: Annotated[float, Interval(gt=0, lt=0.5)] = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.elo0 >= self.elo1:
+            raise UsageError("the SPRT needs elo0 below elo1")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The log-likelihood ratios at which H0 and H1 are accepted."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    @staticmethod
+    def _called(name: str) -> str:
+        return f"the SPRT's {name}"
+
+
 @dataclass(frozen=True, kw_only=True)
-class Experiment:
-    games: Sequence[str | os.PathLike[str]]
-    players: Sequence[str]
+class Experiment(CheckedSettings):
+    """Which players meet in which games, how often, and with how much thought for each move."""
+
+    games: Annotated[Sequence[AnyPath], "a list of names or paths"]
+    players: Annotated[Sequence[str], "a list of specs"]
     """Specs, which may hold sweeps."""
-    matches: int | None = None
-    """For each game, budget and table of players; in a game for one, for each player."""
+    matches: Annotated[int, Interval(ge=1)] | None = None
+    """For each game, budget and matchup of players; in a game for one, for each player."""
     gauntlet: bool = False
     """Play the first player against each of the others, instead of a round robin."""
     iterations: Budgets = None
@@ -35,12 +68,16 @@ class Experiment:
     play_clock: Budgets = None
     start_clock: float | None = None
     """By default, the same as the play clock."""
-    opening: int = 0
+    opening: Annotated[int, Interval(ge=0)] = 0
     """Turns played at random before the players take over."""
     seed: int = 0
-    sprt: Sprt | None = None
+    sprt: Annotated[Sprt | None, "true, or a table of elo0, elo1, alpha and beta"] = None
     memory: int = DEFAULT_MEGABYTES
     """Megabytes for each job."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sprt", _as_sprt(self.sprt))
+        super().__post_init__()
 
     @property
     def match_limit(self) -> int:
@@ -49,44 +86,26 @@ class Experiment:
         return DEFAULT_MATCHES_WITH_SPRT if self.sprt else DEFAULT_MATCHES
 
 
-_NUMBER = (int, float)
-_TOML_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
-    "games": ((list,), "a list of strings"),
-    "players": ((list,), "a list of strings"),
-    "matches": ((int,), "a whole number"),
-    "gauntlet": ((bool,), "true or false"),
-    "iterations": ((int, str, list), "a number, a list or a sweep"),
-    "play_clock": ((*_NUMBER, str, list), "a number, a list or a sweep"),
-    "start_clock": (_NUMBER, "a number"),
-    "opening": ((int,), "a whole number"),
-    "seed": ((int,), "a whole number"),
-    "sprt": ((bool, dict), "true, or a table of elo0, elo1, alpha and beta"),
-    "memory": ((int,), "a whole number"),
-}
-
-
-def read_experiment(path: str | os.PathLike[str]) -> Experiment:
+def read_experiment(path: AnyPath) -> Experiment:
     """Read a TOML file whose keys are `Experiment`'s. Paths in it start from its folder."""
+    table, folder = toml_table(read_text(path), str(path)), Path(path).parent
     try:
-        table = tomllib.loads(
-            re.sub(r"\r\n?", "\n", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
-        )
-    except tomllib.TOMLDecodeError as error:
+        table |= {key: _as_sprt(value) for key, value in table.items() if key.lower() == "sprt"}
+        experiment = Experiment.from_table(table, games=[], players=[])
+    except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    fields: dict[str, Any] = {"games": [], "players": []}
-    for written, value in table.items():
-        key = written.lower().replace("-", "_")
-        if key not in _TOML_TYPES:
-            raise UsageError(f"{path}: {unknown('setting', written, _TOML_TYPES)}")
-        types, expected = _TOML_TYPES[key]
-        is_names = key in ("games", "players")
-        if type(value) not in types or (is_names and {*map(type, value)} - {str}):
-            raise UsageError(f"{path}: {written} must be {expected}, not {value!r}")
-        fields[key] = _read_sprt(path, value) if key == "sprt" else value
-    beside = [(game, Path(path).parent / game) for game in fields["games"]]
-    fields["games"] = [nearby if nearby.is_file() else game for game, nearby in beside]
-    fields["players"] = [_code_beside(Path(path).parent, spec) for spec in fields["players"]]
-    return Experiment(**fields)
+    return dataclasses.replace(
+        experiment,
+        games=[folder / game if (folder / game).is_file() else game for game in experiment.games],
+        players=[_code_beside(folder, spec) for spec in experiment.players],
+    )
+
+
+def _as_sprt(value: object) -> object:
+    """An SPRT may also be given as true, as false, or as a table of its fields."""
+    if isinstance(value, bool):
+        return Sprt() if value else None
+    return Sprt.from_table(value, "sprt") if isinstance(value, dict) else value
 
 
 def _code_beside(folder: Path, spec: str) -> str:
@@ -94,15 +113,3 @@ def _code_beside(folder: Path, spec: str) -> str:
         return str(folder / found[0]) if (folder / found[0]).is_file() else found[0]
 
     return re.sub(r"[^=,|:]+\.py(?=:)", resolve, spec)
-
-
-def _read_sprt(path: str | os.PathLike[str], value: bool | dict[str, Any]) -> Sprt | None:
-    if isinstance(value, bool):
-        return Sprt() if value else None
-    known = [field.name for field in dataclasses.fields(Sprt)]
-    for key, number in value.items():
-        if key not in known:
-            raise UsageError(f"{path}: {unknown('sprt setting', key, known)}")
-        if type(number) not in _NUMBER:
-            raise UsageError(f"{path}: sprt.{key} must be a number, not {number!r}")
-    return Sprt(**value)

@@ -1,16 +1,27 @@
-"""95% intervals for a mean, where matches that share a seed are not independent."""
+"""Confidence intervals and sequential tests, for matches that are played in groups on one seed."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
+
+from ggp_player.experiments.settings import Sprt
 
 CONFIDENCE = 0.95
 
 Cluster = tuple[float, int]
 """The sum and the number of the observations in one group of matches."""
+
+Verdict = Literal["H0", "H1"]
+
+_PRIOR_WEIGHT = 0.25
+"""Each possible score starts as seen this often, so that a few equal ones prove nothing."""
+
+_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_NEWTON_STEPS = 50
 
 
 class Interval(NamedTuple):
@@ -61,3 +72,50 @@ def _elo(score: float) -> float:
     if not 1e-9 < score < 1 - 1e-9:
         return math.copysign(math.inf, score - 0.5)
     return 400 * math.log10(score / (1 - score))
+
+
+class SprtRun:
+    """A generalised SPRT in progress, on the scores of pairs of matches.
+
+    Once it has a verdict, further scores change nothing.
+    """
+
+    def __init__(self, test: Sprt) -> None:
+        self.test = test
+        self.pairs = 0
+        self.log_likelihood_ratio = 0.0
+        self.verdict: Verdict | None = None
+        self._counts: Counter[float] = Counter()
+
+    def add(self, score: float) -> None:
+        """Take the first player's score in one more pair, from 0 to 1."""
+        if self.verdict:
+            return
+        self.pairs += 1
+        self._counts[score] += 1
+        null, alternative = (self._best_fit(elo) for elo in (self.test.elo0, self.test.elo1))
+        self.log_likelihood_ratio = alternative - null
+        lower, upper = self.test.bounds
+        if not lower < self.log_likelihood_ratio < upper:
+            self.verdict = "H1" if self.log_likelihood_ratio > 0 else "H0"
+
+    def _best_fit(self, elo: float) -> float:
+        """Return the log-likelihood, up to a constant, of the best distribution with that mean.
+
+        It gives a score the probability count / (1 + tilt * (score - mean)), and the right tilt
+        is the one that maximises the sum below.
+        """
+        mean = 1 / (1 + 10 ** (-elo / 400))
+        weighted = [(self._counts[score] + _PRIOR_WEIGHT, score - mean) for score in _SCORES]
+        low, high, tilt = -1 / (1 - mean), 1 / mean, 0.0
+        for _ in range(_NEWTON_STEPS):
+            slope = sum(count * gap / (1 + tilt * gap) for count, gap in weighted)
+            if abs(slope) < 1e-9:
+                break
+            bend = sum(count * (gap / (1 + tilt * gap)) ** 2 for count, gap in weighted)
+            low, high = (tilt, high) if slope > 0 else (low, tilt)
+            tilt += slope / bend
+            if not low < tilt < high:
+                tilt = (low + high) / 2
+        seen = self._counts.items()
+        return -sum(count * math.log(1 + tilt * (score - mean)) for score, count in seen)

@@ -1,26 +1,40 @@
 """The folder in which an unfinished run keeps its work, so that the same command resumes it."""
 
 import contextlib
+import dataclasses
+import hashlib
 import json
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from gdl import Rulesheet
 from gdl.files import DRAFT_SUFFIX
 from ggp_player.errors import UsageError
-from ggp_player.files import on_os_error
+from ggp_player.files import on_os_error, read_bytes
+from ggp_player.learning.records import find_files
+from ggp_player.learning.settings import Training, flag
 from ggp_player.networks.tensor_files import Format, Tensors
+from ggp_player.players import PlayerSpec
+from ggp_player.players.user_code import UserCode
 
 FORMAT = Format("checkpoint", 1)
 
 _STAGES = ("settings", "labels", "fitting", "self_play")
+_MAY_CHANGE = ("minutes", "generations")
+_TEACHING = ("teacher", "labels", "explore", "temperature", "play_clock", "also", "seed")
+
 _SECONDS_APART = 10.0
 _SAVING_SHARE = 0.02
 
 
 class Checkpoints:
-    """To resume, no setting may differ. A restart keeps the labels if none of `teaching` does."""
+    """The saved stages of one run.
+
+    A run resumes only with the settings that it began with. A restart throws the work away, but
+    keeps the teacher's labels if the settings named in `teaching` are unchanged.
+    """
 
     def __init__(
         self,
@@ -82,3 +96,27 @@ class Checkpoints:
 
     def _path(self, stage: str) -> Path:
         return self.folder / f"{stage}.safetensors"
+
+
+def open_checkpoints(
+    rulesheet: Rulesheet,
+    settings: Training,
+    teacher: PlayerSpec | None,
+    code: UserCode | None,
+    out: Path,
+    *,
+    restart: bool,
+) -> Checkpoints:
+    """Return the checkpoints of this run. Raises `UsageError` if another was cut short at `out`."""
+    contents = hashlib.sha256()
+    for path in [*find_files(settings.records), *map(Path, settings.positions)]:
+        contents.update(read_bytes(path))
+    contents.update(code.source if code else b"")
+    fields = dataclasses.asdict(settings)
+    flags = {flag(name): value for name, value in fields.items() if name not in _MAY_CHANGE}
+    teaching = {
+        "the rules": rulesheet.digest,
+        "the teacher's files": teacher and [teacher.code_hashes, teacher.model_hashes([rulesheet])],
+    }
+    run = flags | teaching | {"what the files hold": contents.hexdigest()}
+    return Checkpoints(out, run, [*teaching, *map(flag, _TEACHING)], restart=restart)

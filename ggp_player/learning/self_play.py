@@ -14,13 +14,11 @@ from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.fitting.trainer import Trainer, rate_share
 from ggp_player.learning.gumbel import GumbelSearch
 from ggp_player.learning.positions import Positions, joined, mixed
-from ggp_player.learning.settings import OnProgress
+from ggp_player.learning.settings import DEFAULT_MINUTES, OnProgress
 from ggp_player.networks.choices import Choices
 from ggp_player.networks.network import Network
 from ggp_player.networks.runs import Places, Reals
 from ggp_player.networks.tensor_files import prefixed, under
-
-DEFAULT_MINUTES = 10.0
 
 _REMEMBERED_GENERATIONS = 4
 _OUTCOME_SHARE = 0.9

@@ -1,70 +1,77 @@
-"""What a training run can be told."""
+"""The settings of a training run. `ggp train` has a flag for each."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Interval
 
 from ggp_player.errors import UsageError
+from ggp_player.settings import CheckedSettings
+
+DEFAULT_MINUTES = 10.0
+"""Of self-play, if neither `minutes` nor `generations` limits it."""
+CONVOLUTIONS = (32, 32, 32)
+LAYERS_AFTER_CONVOLUTIONS, LAYERS_ALONE = (64,), (256, 128)
 
 OnProgress = Callable[[str, float, float, str], None]
-"""Is told the task, how much of it is done, how much there is, and a remark."""
+"""A callback that is given a task's name, how much is done, how much there is, and a remark."""
 
 
 def no_progress(task: str, done: float, total: float, remark: str) -> None:
     pass
 
 
+_LayerSizes = Sequence[Annotated[int, Interval(ge=1, le=8192)]]
+
+
 @dataclass(frozen=True, kw_only=True)
-class Training:
-    """Each field is a flag of `ggp train`, whose help explains it."""
+class Training(CheckedSettings):
+    """Where a network's examples come from, what shape it has, and how it learns.
+
+    `ggp train --help` explains each field.
+    """
 
     records: Sequence[str] = ()
     role: str | None = None
     winners: bool = False
-    min_rating: float | None = None
+    min_rating: Annotated[float, Interval(ge=0)] | None = None
 
     teacher: str | None = None
-    labels: int = 10_000
-    explore: float = 0.1
-    temperature: float = 1.0
-    play_clock: float = 0.1
+    labels: Annotated[int, Interval(ge=1)] = 10_000
+    explore: Annotated[float, Interval(ge=0, le=1)] = 0.1
+    temperature: Annotated[float, Interval(ge=0.001)] = 1.0
+    play_clock: Annotated[float, Interval(ge=0.001)] = 0.1
 
     positions: Sequence[str] = ()
 
     self_play: bool = False
-    minutes: float | None = None
-    generations: int | None = None
-    games: int = 128
-    simulations: int = 24
+    minutes: Annotated[float, Interval(ge=0.001)] | None = None
+    generations: Annotated[int, Interval(ge=1)] | None = None
+    games: Annotated[int, Interval(ge=2, le=4096)] = 128
+    simulations: Annotated[int, Interval(ge=2, le=1024)] = 24
     also: Sequence[str] = ()
 
     inputs: Sequence[str] = ("fluents", "legal")
-    convolutions: Sequence[int] | None = None
-    layers: Sequence[int] | None = None
-    move_layers: Sequence[int] = ()
+    convolutions: _LayerSizes | None = None
+    layers: _LayerSizes | None = None
+    move_layers: _LayerSizes = ()
     symmetry: bool = True
     start_from: str | None = None
 
-    epochs: float = 4.0
-    batch: int = 256
-    learning_rate: float = 0.004
-    weight_decay: float = 0.01
-    value_weight: float = 1.0
-    validation: float = 0.05
-    seed: int = 0
+    epochs: Annotated[float, Interval(ge=0)] = 4.0
+    batch: Annotated[int, Interval(ge=1, le=8192)] = 256
+    learning_rate: Annotated[float, Interval(ge=1e-7, le=1)] = 0.004
+    weight_decay: Annotated[float, Interval(ge=0, le=10)] = 0.01
+    value_weight: Annotated[float, Interval(ge=0)] = 1.0
+    validation: Annotated[float, Interval(ge=0, le=0.9)] = 0.05
+    seed: Annotated[int, Interval(ge=0)] = 0
 
     def check(self) -> None:
+        """Raise `UsageError` unless the settings, each valid alone, make a run together."""
         if not (self.records or self.teacher or self.positions or self.self_play):
             raise UsageError("give a source: --records, --teacher, --positions or --self-play")
-        for name, (least, most) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (least <= value <= most and math.isfinite(value)):
-                span = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-                raise UsageError(f"{flag(name)} must be {span}, not {value:g}")
-        for name in ("convolutions", "layers", "move_layers"):
-            if not all(1 <= size <= _WIDEST_LAYER for size in getattr(self, name) or ()):
-                raise UsageError(f"each of {flag(name)} must be from 1 to {_WIDEST_LAYER:,}")
         for source, names in _SOURCE_OPTIONS.items():
             if not getattr(self, source) and (given := self._given(names)):
                 raise UsageError(f"{given} needs {flag(source)}")
@@ -80,36 +87,18 @@ class Training:
             raise UsageError("self-play cannot learn in --epochs 0")
 
     def _given(self, names: Sequence[str]) -> str | None:
-        usual = Training()
-        differ = (
-            name for name in names if _plain(getattr(self, name)) != _plain(getattr(usual, name))
-        )
-        return next(map(flag, differ), None)
+        """Return the flag of the first of these fields that is not at its default."""
+        for name in names:
+            value = getattr(self, name)
+            if (tuple(value) if isinstance(value, list) else value) != getattr(Training, name):
+                return flag(name)
+        return None
+
+    @staticmethod
+    def _called(name: str) -> str:
+        return flag(name)
 
 
-def _plain(value: object) -> object:
-    return tuple(value) if isinstance(value, list) else value
-
-
-_WIDEST_LAYER = 8192
-_RANGES = {
-    "min_rating": (0, math.inf),
-    "labels": (1, math.inf),
-    "explore": (0, 1),
-    "temperature": (0.001, math.inf),
-    "play_clock": (0.001, math.inf),
-    "minutes": (0.001, math.inf),
-    "generations": (1, math.inf),
-    "games": (2, 4096),
-    "simulations": (2, 1024),
-    "epochs": (0, math.inf),
-    "batch": (1, 8192),
-    "learning_rate": (1e-7, 1),
-    "weight_decay": (0, 10),
-    "value_weight": (0, math.inf),
-    "validation": (0, 0.9),
-    "seed": (0, math.inf),
-}
 _SOURCE_OPTIONS = {
     "records": ("role", "winners", "min_rating"),
     "teacher": ("labels", "explore", "temperature", "play_clock"),

@@ -1,6 +1,7 @@
 """A training run, from its sources to a model's file."""
 
 import dataclasses
+import importlib.util
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,28 +11,25 @@ import numpy as np
 
 from gdl import Rulesheet
 from ggp_player.catalogue import read_game
-from ggp_player.files import AnyPath
+from ggp_player.errors import UsageError
+from ggp_player.files import AnyPath, check_writable, read_bytes
 from ggp_player.learning import arena
+from ggp_player.learning import positions as position_files
 from ggp_player.learning.architecture.geometry import find_board
 from ggp_player.learning.architecture.layout import new_model
 from ggp_player.learning.architecture.symmetries import Symmetry, find_symmetries, identity
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.checkpoints import Checkpoints
+from ggp_player.learning.checkpoints import Checkpoints, open_checkpoints
 from ggp_player.learning.positions import Positions, mixed
-from ggp_player.learning.preparation import (
-    check_run,
-    checked_teacher,
-    input_code,
-    open_checkpoints,
-)
-from ggp_player.learning.records import RecordFilter
+from ggp_player.learning.records import RecordFilter, stored_positions
 from ggp_player.learning.settings import OnProgress, Training, no_progress, without_folders
-from ggp_player.learning.sources import stored_positions
+from ggp_player.networks import model as model_files
 from ggp_player.networks.model import Model
 from ggp_player.networks.network import Network
-from ggp_player.players import PlayerSpec
+from ggp_player.networks.tensor_files import metadata_in
+from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.models import model_for, read_model
-from ggp_player.players.user_code import UserCode
+from ggp_player.players.user_code import UserCode, read_user_code
 
 _logger = logging.getLogger(__name__)
 
@@ -51,10 +49,10 @@ def train(
 
     Positions from all sources are learned together; self-play comes after that.
     """
-    check_run(settings, out, save_positions)
+    _check_run(settings, out, save_positions)
     rulesheet = game if isinstance(game, Rulesheet) else read_game(game)
-    teacher, code = checked_teacher(settings, rulesheet), input_code(settings.inputs)
-    checkpoints = open_checkpoints(rulesheet, settings, teacher, Path(out), restart=restart)
+    teacher, code = _checked_teacher(settings, rulesheet), _input_code(settings.inputs)
+    checkpoints = open_checkpoints(rulesheet, settings, teacher, code, Path(out), restart=restart)
     if checkpoints.has_work:
         _logger.info("Resuming from %s.", checkpoints.folder)
     batched = BatchedGame(rulesheet, list(map(read_game, settings.also)))
@@ -71,6 +69,58 @@ def train(
             mixed([*parts, *played]).save(save_positions)
     checkpoints.clear()
     return model
+
+
+def _check_run(settings: Training, out: AnyPath, save_positions: AnyPath | None) -> None:
+    """Find mistakes before the run begins, so that they cost no work."""
+    settings.check()
+    if not (settings.epochs or save_positions):
+        raise UsageError("--epochs 0 only gathers positions, so it needs --save-positions")
+    if settings.epochs and not all(map(importlib.util.find_spec, ("jax", "optax"))):
+        raise UsageError("training needs JAX and optax: pip install 'ggp-player[train]'")
+    if save_positions and Path(save_positions).resolve() in [
+        Path(each).resolve() for each in settings.positions
+    ]:
+        raise UsageError(
+            f"{save_positions} is a source too, so save the positions under a new name"
+        )
+    _check_targets(settings, out, save_positions)
+
+
+def _check_targets(settings: Training, out: AnyPath, save_positions: AnyPath | None) -> None:
+    """Never write over a file that is something else."""
+    targets = [(Path(out), model_files.FORMAT)] if settings.epochs else []
+    if save_positions:
+        targets.append((Path(save_positions), position_files.FORMAT))
+    if len({path.resolve() for path, _ in targets}) < len(targets):
+        raise UsageError("--out and --save-positions name the same file")
+    for path, kind in targets:
+        check_writable(path)
+        content = read_bytes(path) if path.is_file() else b""
+        if content and metadata_in(content).get("kind") != kind.kind:
+            raise UsageError(
+                f"{path} exists and is not a {kind.kind}, so it is left alone; choose another name"
+            )
+
+
+def _checked_teacher(settings: Training, rulesheet: Rulesheet) -> PlayerSpec | None:
+    teacher = parse_spec(settings.teacher) if settings.teacher else None
+    if teacher:
+        teacher.check_code()
+        teacher.check_game(rulesheet)
+    return teacher
+
+
+def _input_code(inputs: Sequence[str]) -> UserCode | None:
+    names = [name for name in inputs if ".py" in name]
+    if len(names) > 1 or not inputs:
+        raise UsageError("a network needs some inputs, with at most one function among them")
+    try:
+        return read_user_code(names[0]) if names else None
+    except UsageError:
+        raise
+    except ValueError as expected:
+        raise UsageError(f"the input {names[0]} must be {expected}") from None
 
 
 def _design(

@@ -1,84 +1,68 @@
-"""What `ggp play` starts with, from flags or a JSON file."""
+"""The settings that `ggp play` starts with, from flags or a JSON file."""
 
 import dataclasses
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ggp_player.errors import UsageError, unknown
-from ggp_player.files import json_object
+from annotated_types import Interval
 
-MOST_GAMES = 100_000
-_LONGEST_CLOCK = 3600
+from ggp_player.errors import UsageError
+from ggp_player.files import json_object, read_bytes
+from ggp_player.settings import CheckedSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlaySettings:
+class PlaySettings(CheckedSettings):
     game: str | None = None
-    players: tuple[str, ...] = ()
-    play_clock: float = 1.0
-    games: int = 1
-    """In a row."""
+    players: Annotated[Sequence[str], "a list of specs"] = ()
+    play_clock: Annotated[float, Interval(gt=0, le=3600)] = 1.0
+    games: Annotated[int, Interval(ge=1, le=100_000)] = 1
+    """How many games to play in a row."""
     seed: int | None = None
     record: str | None = None
     """A match record to open."""
     record_dir: str = "logs/play"
     host: str = "127.0.0.1"
-    port: int = 0
+    port: Annotated[int, Interval(ge=0, le=65535)] = 0
 
     def __post_init__(self) -> None:
-        check_pace(self.play_clock, self.games)
+        super().__post_init__()
         if self.game and self.record:
             raise UsageError("give a game or a record to open, not both")
         if self.record and (self.games > 1 or self.seed is not None):
             raise UsageError("a record is one game, and has its own seed")
-        if not 0 <= self.port < 2**16:
-            raise UsageError(f"the port must be from 0 to 65535, not {self.port}")
 
-
-_TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
-    **dict.fromkeys(("game", "record", "record_dir", "host"), ("text", (str,))),
-    **dict.fromkeys(("games", "seed", "port"), ("a whole number", (int,))),
-    "play_clock": ("a number", (int, float)),
-    "players": ("a list of specs", (list,)),
-}
+    @staticmethod
+    def _called(name: str) -> str:
+        return "the " + {"play_clock": "seconds a move", "games": "number of games"}.get(name, name)
 
 
 def check_pace(play_clock: Any, games: Any) -> None:
-    is_number = type(play_clock) in (int, float) and math.isfinite(play_clock)
-    if not (is_number and 0 < play_clock <= _LONGEST_CLOCK):
-        raise UsageError(f"the seconds a move must be above 0, up to {_LONGEST_CLOCK:,}")
-    if type(games) is not int or not 1 <= games <= MOST_GAMES:
-        raise UsageError(f"the number of games must be from 1 to {MOST_GAMES:,}")
+    """Check the two settings that the page can choose anew for each match."""
+    PlaySettings.check_value("play_clock", play_clock)
+    PlaySettings.check_value("games", games)
 
 
 def read_settings(path: Path | None, **flags: Any) -> PlaySettings:
-    """Flags that are not None override the file."""
+    """Return the settings of a JSON file, if one is given. Flags that are not None override it."""
     given = {key: value for key, value in flags.items() if value is not None}
-    if path is None:
-        return PlaySettings(**given)
-    try:
-        fields = json_object(path.read_bytes(), str(path))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        from_file = PlaySettings(**dict(_checked(*field, path.parent) for field in fields.items()))
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
     if given.keys() & {"game", "record"}:
         given = {"game": None, "record": None} | given
-    return dataclasses.replace(from_file, **given)
+    return dataclasses.replace(_read_file(path) if path else PlaySettings(), **given)
 
 
-def _checked(key: str, value: Any, folder: Path) -> tuple[str, Any]:
-    """The game, the record and its folder are found from the file's own folder."""
-    key = key.replace("-", "_")
-    if key not in _TYPES:
-        raise unknown("setting", key, _TYPES)
-    expected, types = _TYPES[key]
-    if type(value) not in types or (key == "players" and {*map(type, value)} - {str}):
-        raise UsageError(f"{key} must be {expected}, not {value!r}")
-    if key in ("record", "record_dir") or (key == "game" and (folder / value).is_file()):
-        return key, str(folder / value)
-    return key, tuple(value) if key == "players" else value
+def _read_file(path: Path) -> PlaySettings:
+    """Paths in the file start from its own folder."""
+    table = json_object(read_bytes(path), str(path))
+    for key, value in table.items():
+        if isinstance(value, str):
+            name, beside = key.lower(), path.parent / value
+            if name.startswith("record") or (name == "game" and beside.is_file()):
+                table[key] = str(beside)
+    try:
+        settings = PlaySettings.from_table(table)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return dataclasses.replace(settings, players=tuple(settings.players))

@@ -56,12 +56,12 @@ def _budget_name(results: Results, budget: int) -> str:
 def _match_rows(results: Results) -> Iterator[Row]:
     design = results.design
     for outcome in results.outcomes.values():
-        table, seed = design.tables[outcome.fixture.table], design.seed_of(outcome.fixture)
+        matchup, seed = design.matchups[outcome.fixture.matchup], design.seed_of(outcome.fixture)
         for seat, player in enumerate(design.lineup(outcome.fixture)):
             yield {
                 "match": outcome.line,
-                "game": design.games[table.game].name,
-                "budget": _budget_name(results, table.budget),
+                "game": design.games[matchup.game].name,
+                "budget": _budget_name(results, matchup.budget),
                 "seed": seed,
                 "seat": seat + 1,
                 "player": design.players[player].label,
@@ -79,14 +79,16 @@ def to_json(results: Results) -> Row:
         "comparisons": list(_scoped(results, of_comparisons=True)),
         "sprt": [
             {
-                "game": design.games[design.tables[table].game].name,
-                "budget": _budget_name(results, design.tables[table].budget),
-                "players": [design.players[each].label for each in design.tables[table].players],
+                "game": design.games[design.matchups[matchup].game].name,
+                "budget": _budget_name(results, design.matchups[matchup].budget),
+                "players": [
+                    design.players[each].label for each in design.matchups[matchup].players
+                ],
                 "pairs": run.pairs,
                 "llr": run.log_likelihood_ratio,
                 "verdict": run.verdict,
             }
-            for table, run in results.sprts.items()
+            for matchup, run in results.sprts.items()
         ],
     }
 

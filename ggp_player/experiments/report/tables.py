@@ -104,13 +104,13 @@ def sprt_table(results: Results) -> TextTable | None:
     names = {(scope.game, scope.budget): scope.name for scope in scopes(results)}
     rows = [
         [
-            names[design.tables[table][:2]],
-            *(design.players[player].label for player in design.tables[table].players),
+            names[design.matchups[matchup][:2]],
+            *(design.players[player].label for player in design.matchups[matchup].players),
             f"{run.pairs:,}",
             f"{run.log_likelihood_ratio:+.2f}",
             verdicts[run.verdict],
         ]
-        for table, run in results.sprts.items()
+        for matchup, run in results.sprts.items()
     ]
     title = f"SPRT of {test.elo1:+g} Elo against {test.elo0:+g}, alpha {test.alpha:g}, "
     title += "beta {:g}: it stops at an LLR of {:+.2f} or {:+.2f}".format(test.beta, *test.bounds)

@@ -15,14 +15,17 @@ from ggp_player.learning.architecture.geometry import BoardGeometry, Kind, Squar
 from ggp_player.learning.architecture.initial_weights import LayerSizes, initial_weights
 from ggp_player.learning.architecture.symmetries import Symmetry
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.settings import Training
+from ggp_player.learning.settings import (
+    CONVOLUTIONS,
+    LAYERS_AFTER_CONVOLUTIONS,
+    LAYERS_ALONE,
+    Training,
+)
 from ggp_player.networks.derived import Derivation, derived_relations
 from ggp_player.networks.encoder import InputFunction, call_input_function
 from ggp_player.networks.model import Inputs, Model, Wiring
 from ggp_player.networks.runs import Places
 
-_CONVOLUTIONS = (32, 32, 32)
-_LAYERS_AFTER_CONVOLUTIONS, _LAYERS_ALONE = (64,), (256, 128)
 _FEWEST_SQUARES = 25
 """On a smaller board, a dense layer can afford to learn each square apart."""
 _FEWEST_MAGNITUDES = 3
@@ -100,8 +103,8 @@ def _layer_sizes(
     if convolutions and not board:
         raise UsageError("this game's fluents show no board, so leave out --convolutions")
     if convolutions is None:
-        convolutions = _CONVOLUTIONS if board and len(board.squares) >= _FEWEST_SQUARES else ()
-    usual = _LAYERS_AFTER_CONVOLUTIONS if convolutions else _LAYERS_ALONE
+        convolutions = CONVOLUTIONS if board and len(board.squares) >= _FEWEST_SQUARES else ()
+    usual = LAYERS_AFTER_CONVOLUTIONS if convolutions else LAYERS_ALONE
     return convolutions, usual if settings.layers is None else settings.layers
 
 

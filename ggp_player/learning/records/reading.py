@@ -10,7 +10,7 @@ import numpy as np
 
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import MOST_STATES, BatchedGame
-from ggp_player.learning.positions import Positions, mixed
+from ggp_player.learning.positions import Positions, load_positions, mixed
 from ggp_player.learning.records.files import find_files, read_file
 from ggp_player.learning.records.replaying import replay
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
@@ -37,6 +37,25 @@ class Reading(NamedTuple):
     games: int
     """That fit the rules, whatever the filter kept of them."""
     skipped: list[SkippedRecord]
+
+
+def stored_positions(
+    batched: BatchedGame,
+    saved: Sequence[str],
+    records: Sequence[str],
+    chosen: RecordFilter,
+    on_progress: OnProgress,
+) -> tuple[list[Positions], list[SkippedRecord]]:
+    """Return the positions of each saved file and of the records, and the skipped records."""
+    parts = []
+    for path in saved:
+        positions = load_positions(path)
+        positions.vocabulary.check(batched.rulesheet, path)
+        parts.append(positions.renumbered(batched.vocabulary, path))
+    if not records:
+        return parts, []
+    reading = read_records(batched, records, chosen, on_progress)
+    return [*parts, reading.positions], reading.skipped
 
 
 def read_records(

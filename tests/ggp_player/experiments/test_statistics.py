@@ -8,8 +8,7 @@ import pytest
 from ggp_player.experiments import Results, Sprt
 from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
 from ggp_player.experiments.folder import Outcome
-from ggp_player.experiments.sprt import SprtRun
-from ggp_player.experiments.statistics import Interval, mean_interval, to_elo
+from ggp_player.experiments.statistics import Interval, SprtRun, mean_interval, to_elo
 
 TRIALS = 1500
 
@@ -38,7 +37,9 @@ def duel(chances, opening_bias, draws, rng):
 
     def goals_of(fixture, lineup):
         seat = lineup.index(0)
-        chance = chances[fixture.table] + luck[fixture.table, fixture.number // 2] * (-1) ** seat
+        chance = (
+            chances[fixture.matchup] + luck[fixture.matchup, fixture.number // 2] * (-1) ** seat
+        )
         goal = 50 if rng.random() < draws else 100 * (rng.random() < chance)
         return [goal, 100 - goal][:: (-1) ** seat]
 
@@ -113,11 +114,11 @@ def test_the_sprt_keeps_its_error_rates(elo, wrong, draws):
 def test_each_group_gives_each_player_each_seat_on_one_seed(roles, players, gauntlet):
     chosen = design(roles=[roles], players=players, gauntlet=gauntlet)
     seeds = set()
-    for number, table in enumerate(chosen.tables):
-        size = len(table.players)
+    for number, matchup in enumerate(chosen.matchups):
+        size = len(matchup.players)
         for group in range(4):
             fixtures = [Fixture(number, group * size + turn) for turn in range(size)]
             for seat in zip(*map(chosen.lineup, fixtures), strict=True):
-                assert sorted(seat) == list(table.players)
+                assert sorted(seat) == list(matchup.players)
             seeds |= set(map(chosen.seed_of, fixtures))
-    assert len(seeds) == 4 * len(chosen.tables)
+    assert len(seeds) == 4 * len(chosen.matchups)

@@ -8,13 +8,12 @@ import time
 
 import psutil
 import pytest
-from support import FOUR_STEPS, ggp, ggp_json, serving
+from support import FOUR_STEPS, ROOT, ggp, ggp_json, serving
 
 from ggp_player.errors import UsageError
-from ggp_player.experiments import Experiment, Sprt, load_results, read_experiment, run_experiment
+from ggp_player.experiments import Experiment, Sprt, load_results, run_experiment
 from ggp_player.experiments.report import write_report
 from ggp_player.experiments.rerun import rerun_match
-from ggp_player.experiments.sweeps import expand_spec
 from ggp_player.players.cores import available_cores
 from ggp_player.view.log_writer import LogRequest
 
@@ -182,6 +181,21 @@ def test_more_matches_extend_and_other_settings_are_refused(tmp_path, caplog):
     assert "matches.jsonl:3: not a match" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"roles": 2', '"roles": "two"', r"games\[0\].roles must be a whole number"),
+        ('"spec"', '"spek"', r"players\[0\].spec"),
+        ('"opening"', '"closing"', "closing"),
+    ],
+)
+def test_damaged_settings_are_named(old, new, message, tmp_path):
+    stored = (ROOT / "tests" / "stored" / "experiment-1" / "experiment.json").read_text()
+    (tmp_path / "experiment.json").write_text(stored.replace(old, new))
+    with pytest.raises(UsageError, match=f"is damaged: .*{message}"):
+        load_results(tmp_path)
+
+
 def test_faults_are_counted_and_shown(tmp_path, code, kernels):
     (tmp_path / "walk.kif").write_text(
         f"(role a) (legal a go) (legal a hop) (goal a 9) {FOUR_STEPS}"
@@ -234,21 +248,6 @@ def test_names_stay_text_in_the_report_and_the_spreadsheets(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sweep", "values"),
-    [
-        ("10..80", [10, 20, 30, 40, 50, 60, 70, 80]),
-        ("0.1..0.3+0.1", [0.1, 0.2, 0.3]),
-        ("5..100x4", [5, 20, 80]),
-        ("1,2|3..6", [1, 2, 3, 4, 5, 6]),
-    ],
-)
-def test_sweeps(sweep, values):
-    specs = expand_spec(f"uct:c={sweep},reuse=off")
-    assert [spec.options["c"] for spec in specs] == pytest.approx(values)
-    assert not any(spec.options["reuse"] for spec in specs)
-
-
-@pytest.mark.parametrize(
     ("args", "message"),
     [
         (["tictactoe", "otello", "--player=random"], "did you mean 'othello'"),
@@ -264,18 +263,3 @@ def test_a_mistake_fails_before_any_match(args, message, tmp_path, code):
     assert result.returncode == 1
     assert message in result.stderr
     assert not (tmp_path / "experiment").exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("match = 5", "did you mean 'matches'"),
-        ("matches = 'many'", "matches must be a whole number"),
-        ("[sprt]\nelo = 5", "no sprt setting 'elo'"),
-        ("seed = 1\nplayers = [", "line|end of document"),
-    ],
-)
-def test_a_mistake_in_a_file_is_named(text, message, tmp_path):
-    (tmp_path / "e.toml").write_text(text, encoding="utf-16")
-    with pytest.raises(UsageError, match=f"e.toml: .*({message})"):
-        read_experiment(tmp_path / "e.toml")
