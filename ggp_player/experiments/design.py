@@ -34,6 +34,8 @@ class PlayerEntry(NamedTuple):
 
 
 class Budget(NamedTuple):
+    """How much the players may think: a count of playouts a move, or else the clocks."""
+
     iterations: int | None
     start_clock: float
     play_clock: float

@@ -71,6 +71,8 @@ def read_outcome(text: bytes, line: int) -> Outcome:
 
 
 class Folder:
+    """The files of one experiment. Anyone may read them; to add matches, `claim` the folder."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.lines = 0

@@ -77,6 +77,8 @@ class Jobs:
 
 
 class Pool(NamedTuple):
+    """Somewhere to play matches: local jobs, or a Dask cluster."""
+
     submit: Callable[[Task], "Future[bytes]"]
     window: Callable[[], int]
     """How many matches to have submitted at once, so that no job waits for its next."""

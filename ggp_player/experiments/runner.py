@@ -42,6 +42,8 @@ def run_experiment(
 
 
 class _Run:
+    """Keeps a pool supplied with matches, and saves each record as it comes back."""
+
     def __init__(self, schedule: Schedule, pool: Pool, folder: Folder, results: Results) -> None:
         self._schedule, self._pool, self._folder, self._results = schedule, pool, folder, results
         self._fixtures = schedule.design.fixtures()

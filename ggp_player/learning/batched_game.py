@@ -22,7 +22,10 @@ MOST_STATES = 8192
 
 
 class BatchedGame:
-    """`openings` are further rulesheets of the same game, whose initial states are used too."""
+    """A game with a simulator for up to MOST_STATES states, and the numbers of its terms.
+
+    `openings` are further rulesheets of the same game, whose initial states are used too.
+    """
 
     def __init__(self, rulesheet: Rulesheet, openings: Sequence[Rulesheet] = ()) -> None:
         game = gdl.load(rulesheet, "circuit")

@@ -25,7 +25,11 @@ _LEAST_WEIGHT = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Positions:
-    """n times a role with a choice, what it should play, and how the game should end."""
+    """Training examples. Each is a state, a role that has a choice in it, and a label.
+
+    The label holds weights for the role's moves, and the goals with which the game should end.
+    Below, n is the number of positions.
+    """
 
     vocabulary: Vocabulary
     states: NDArray[np.uint8]

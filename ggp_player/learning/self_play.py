@@ -22,13 +22,19 @@ from ggp_player.networks.tensor_files import prefixed, under
 
 _REMEMBERED_GENERATIONS = 4
 _OUTCOME_SHARE = 0.9
-"""The lambda of TD(lambda): a value is this much what came later, and the rest the search's."""
+"""The lambda of TD(lambda): the weight of later values in a label, against the search's own."""
 _MATCH_SHARE = 0.25
 """A match has this many games for each one of self-play."""
 _VALIDATED = 2000
 
 
 class SelfPlay:
+    """Training in generations. The champion is the best network so far.
+
+    In each generation the champion plays games against itself, and a challenger learns from them.
+    The challenger becomes the champion if it wins a match between the two.
+    """
+
     def __init__(self, trainer: Trainer, champion: Network, checkpoints: Checkpoints) -> None:
         self.champion = champion
         self.recent: list[Positions] = []
@@ -66,7 +72,7 @@ class SelfPlay:
         seats = len(self._batched.seats)
         roots = (settings.games + seats) * seats
         gumbel = GumbelSearch(self._batched, roots, settings.simulations, generator)
-        fresh, mark = self._play_games(gumbel, generator)
+        fresh, champions_goal = self._play_games(gumbel, generator)
         self.recent = [*self.recent, fresh][-_REMEMBERED_GENERATIONS:]
         remembered = mixed(self.recent)
         unseen = fresh.take(generator.permutation(len(fresh))[:_VALIDATED])
@@ -79,7 +85,7 @@ class SelfPlay:
                 rate,
             )
         challenger = trainer.network(remembered)
-        lead = self._match(gumbel, challenger, generator) - mark
+        lead = self._match(gumbel, challenger, generator) - champions_goal
         trainer.add_point(steps, before, unseen).update(lead=lead)
         if lead > 0:
             self.champion = challenger
@@ -119,7 +125,7 @@ class SelfPlay:
     def _match(
         self, gumbel: GumbelSearch, challenger: Network, generator: np.random.Generator
     ) -> float:
-        """Return the challenger's mean goal among champions, in each role equally often."""
+        """Return the challenger's mean goal, with the champion in all the other roles."""
         batched, seats = self._batched, len(self._batched.seats)
         pairs = math.ceil(_MATCH_SHARE * self._settings.games / seats)
         games = np.arange(pairs * seats)

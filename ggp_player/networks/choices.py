@@ -1,4 +1,7 @@
-"""Batches of the choices that roles have to make, and what a judge says of them."""
+"""Batches of the choices that roles have to make, and what a judge says of them.
+
+A judge is a function that scores every legal move of such a batch, as a network does.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from ggp_player.networks.runs import Places, Reals
 
 
 class Choices(NamedTuple):
-    """n times a role with its legal moves in a state. A state may be here for several roles."""
+    """n choices, each a role with its legal moves in a state. Two may have the same state."""
 
     simulator: Simulator
     handles: Handles

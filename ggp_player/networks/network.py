@@ -24,6 +24,8 @@ def _threads() -> ThreadpoolController:
 
 
 class Network:
+    """A model that is bound to a rulesheet. Call it with choices to get its judgement."""
+
     def __init__(
         self, model: Model, rulesheet: Rulesheet, function: InputFunction | None = None
     ) -> None:

@@ -1,4 +1,7 @@
-"""Lists of different lengths that lie end to end in one array. `counts` gives their lengths."""
+"""Ragged arrays: lists of different lengths, called runs, that lie end to end in one array.
+
+`counts` gives their lengths. With counts [2, 1], the items [a, b, c] are the runs [a, b] and [c].
+"""
 
 from typing import Any
 

@@ -19,6 +19,8 @@ _LENGTH = struct.Struct("<Q")
 
 
 class Format(NamedTuple):
+    """A kind of file, such as a model, and the latest version of it that can be read."""
+
     kind: str
     version: int
 

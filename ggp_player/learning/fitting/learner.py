@@ -68,6 +68,8 @@ def _optimiser(parameters: dict[str, Array], settings: Training) -> Any:
 
 
 class Learner:
+    """A model's weights and the state of their optimiser, as JAX arrays."""
+
     def __init__(self, model: Model, settings: Training) -> None:
         self._wiring, self._settings = model.wiring, settings
         self._parameters: dict[str, Array] = dict(model.weights)

@@ -25,6 +25,8 @@ class Minibatch(NamedTuple):
 
 
 class MinibatchMaker:
+    """Encodes positions for a network, each under a random rotation or reflection of the board."""
+
     def __init__(
         self, batched: BatchedGame, network: Network, symmetries: Sequence[Symmetry]
     ) -> None:

@@ -30,7 +30,10 @@ def split_by_game(positions: Positions, share: float, seed: int) -> tuple[Places
 def fit(
     trainer: Trainer, positions: Positions, checkpoints: Checkpoints, on_progress: OnProgress
 ) -> Network:
-    """Each step depends on the seed and its number alone, so a resumed run ends as any other."""
+    """Return the network after `settings.epochs` passes over the positions.
+
+    Each step depends on the seed and its number alone, so a resumed run ends as any other.
+    """
     settings = trainer.settings
     rows, held_out = split_by_game(positions, settings.validation, settings.seed)
     unseen = positions.take(held_out)

@@ -29,6 +29,8 @@ def rate_share(progress: float) -> float:
 
 
 class Trainer:
+    """What supervised learning and self-play share: steps on positions, and their measures."""
+
     def __init__(
         self,
         batched: BatchedGame,
@@ -48,7 +50,7 @@ class Trainer:
         self._recent.append(self.learner.step(self._batch(positions, generator), rate))
 
     def network(self, taught: Positions) -> Network:
-        """Return the network as it is now."""
+        """Return the network as it is now, with the spread of goals taken from `taught`."""
         weights = self.learner.weights()
         if not all(np.isfinite(each).all() for each in weights.values()):
             raise UsageError("the weights have grown past all bounds; try a lower --learning-rate")

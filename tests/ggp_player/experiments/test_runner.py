@@ -1,3 +1,5 @@
+"""Whole experiments: jobs, the folder, resuming, reports and reruns."""
+
 import csv
 import dataclasses
 import json
@@ -110,6 +112,7 @@ def test_a_match_can_be_run_again_with_a_log(one_job, tmp_path):
     assert (tmp_path / "log").read_text().count("\nN ") == len(again.moves)
 
 
+@pytest.mark.slow
 def test_dask_plays_the_same_moves_though_a_worker_is_killed(one_job, tmp_path, code):
     """The workers run in another folder, and the user's file is gone before they need it."""
     dask = [sys.executable, "-m", "dask"]
@@ -146,6 +149,7 @@ def test_dask_plays_the_same_moves_though_a_worker_is_killed(one_job, tmp_path, 
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_killed_run_loses_no_match_and_counts_none_twice(tmp_path):
     args = ["experiment", "tictactoe", "--player=random", "--player=random", "--matches=600"]
     args += ["--jobs=2", f"--out={tmp_path}"]
@@ -196,6 +200,7 @@ def test_damaged_settings_are_named(old, new, message, tmp_path):
         load_results(tmp_path)
 
 
+@pytest.mark.slow
 def test_faults_are_counted_and_shown(tmp_path, code, kernels):
     (tmp_path / "walk.kif").write_text(
         f"(role a) (legal a go) (legal a hop) (goal a 9) {FOUR_STEPS}"
@@ -228,6 +233,7 @@ def test_an_sprt_stops_early(tmp_path, kernels):
     assert len(run_experiment(settings, tmp_path).outcomes) == len(results.outcomes)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(available_cores() < 2, reason="needs two cores")
 def test_a_remote_player_gets_one_match_at_a_time(tmp_path, kernels):
     with serving("random") as server:

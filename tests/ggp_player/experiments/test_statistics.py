@@ -46,6 +46,7 @@ def duel(chances, opening_bias, draws, rng):
     return goals_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chances", "opening_bias", "draws"),
     [([0.5], 0, 0), ([0.55], 0.4, 0), ([0.85], 0, 0.1), ([0.6], 0.2, 0.6), ([0.2, 0.9], 0.1, 0.1)],
@@ -65,7 +66,7 @@ def test_intervals_cover_the_truth(chances, opening_bias, draws):
     assert (covered / TRIALS).tolist() == [pytest.approx(0.95, abs=0.02)] * 3
 
 
-@pytest.mark.parametrize("roles", [1, 3])
+@pytest.mark.parametrize("roles", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_intervals_cover_the_truth_with_graded_goals(roles):
     rng, chosen, covered = np.random.default_rng(2), design(roles=[roles], matches=48), np.zeros(2)
     for _ in range(TRIALS):
@@ -93,6 +94,7 @@ def test_elo():
     assert to_elo(Interval(0.5, 0.25, 1.0)) == (0, pytest.approx(-190.85, abs=0.01), math.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("draws", [0.0, 0.6])
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "H1"), (60, "H0")])
 def test_the_sprt_keeps_its_error_rates(elo, wrong, draws):

@@ -6,9 +6,10 @@ import sys
 import time
 from dataclasses import replace
 
+import jax
 import numpy as np
 import pytest
-from support import bundled, ggp, ggp_json, serving
+from support import ggp, ggp_json, serving
 
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
@@ -16,7 +17,6 @@ from ggp_player.learning import Training, checkpoints, load_model, load_position
 from ggp_player.learning.evaluation import results
 from ggp_player.learning.fitting.supervised import split_by_game
 from ggp_player.match.master import MatchSettings
-from ggp_player.networks.derived import Derivation, derived_relations
 from ggp_player.players import parse_spec
 
 TINY = {"layers": [32], "batch": 64, "learning_rate": 0.01}
@@ -27,29 +27,42 @@ def against_random(game, spec, games=400):
     return results(read_game(game), players, games, MatchSettings(seed=1))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def jax_cache(tmp_path_factory):
+    """Compile each shape of network once, for this process and its children."""
+    options = {
+        "jax_compilation_cache_dir": str(tmp_path_factory.mktemp("jax")),
+        "jax_persistent_cache_min_compile_time_secs": 0,
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in options.items():
+            jax.config.update(name, value)
+            patch.setenv(name.upper(), str(value))
+        yield
+
+
 @pytest.fixture(scope="module")
-def lessons(tmp_path_factory, kernels):
-    path = tmp_path_factory.mktemp("lessons") / "lessons.safetensors"
+def labelled(tmp_path_factory, kernels):
+    path = tmp_path_factory.mktemp("labelled") / "labelled.safetensors"
     settings = Training(teacher="uct:iterations=300", labels=600, explore=0.5, epochs=0)
     assert train("tictactoe", settings, path.with_name("unused"), save_positions=path) is None
     return str(path)
 
 
+@pytest.fixture(scope="module")
+def taught(labelled, tmp_path_factory):
+    """The file of a model that has learned those positions."""
+    out = tmp_path_factory.mktemp("taught") / "model.safetensors"
+    train("tictactoe", Training(positions=[labelled], epochs=40, **TINY), out)
+    return out
+
+
+@pytest.mark.slow
 def test_from_records(shared, tmp_path, kernels):
     out, folder = tmp_path / "othello.safetensors", shared / "othello"
     files = folder / "WTH_2021.pgn.gz", folder / "ggs_variants.ggf"
-    result = ggp(
-        "train",
-        "othello",
-        "--records",
-        *files,
-        "--convolutions",
-        "16,16",
-        "--epochs",
-        2,
-        "--out",
-        out,
-    )
+    options = "--convolutions=16,16", "--epochs=2", f"--out={out}"
+    result = ggp("train", "othello", "--records", *files, *options)
     assert "ggs_variants.ggf:1: its board is 4 by 4" in result.stderr
     assert (tmp_path / "othello.curve.png").read_bytes().startswith(b"\x89PNG")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["othello.curve.png", out.name]
@@ -62,12 +75,11 @@ def test_from_records(shared, tmp_path, kernels):
     assert found["illegal_top1"] < 0.2
 
 
-def test_from_a_searching_teacher(lessons, tmp_path):
-    out = tmp_path / "model.safetensors"
-    train("tictactoe", Training(positions=[lessons], epochs=40, **TINY), out)
-    assert against_random("tictactoe", f"net:model={out}").goal.low > 78
+def test_from_a_searching_teacher(taught):
+    assert against_random("tictactoe", f"net:model={taught}").goal.low > 78
 
 
+@pytest.mark.slow
 def test_from_the_exact_teacher_with_derived_inputs_and_a_score_for_each_move(tmp_path):
     out, inputs = tmp_path / "model.safetensors", ["dice", "rerolls", "open", "worth"]
     settings = Training(
@@ -84,6 +96,7 @@ def test_from_the_exact_teacher_with_derived_inputs_and_a_score_for_each_move(tm
     assert against_random("yahtzee", f"net:model={out}", 200).score.low > 180
 
 
+@pytest.mark.slow
 def test_from_self_play(tmp_path, kernels):
     out = tmp_path / "model.safetensors"
     settings = Training(self_play=True, generations=20, simulations=16, **TINY)
@@ -93,6 +106,7 @@ def test_from_self_play(tmp_path, kernels):
     assert load_positions(tmp_path / "played").sources == ("self-play",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["goofspiel", "three_in_line", "eight_puzzle", "yahtzee"])
 def test_self_play_takes_any_kind_of_game(game, tmp_path, kernels):
     settings = Training(
@@ -103,17 +117,15 @@ def test_self_play_takes_any_kind_of_game(game, tmp_path, kernels):
         assert against_random(game, spec.format(tmp_path / "model"), 2).faults == 0
 
 
-def test_a_network_that_loses_its_match_is_not_kept(lessons, tmp_path):
-    strong = train(
-        "tictactoe", Training(positions=[lessons], epochs=40, **TINY), tmp_path / "strong"
-    )
+def test_a_network_that_loses_its_match_is_not_kept(taught, tmp_path):
+    strong = load_model(taught)
     ruinous = Training(
         self_play=True,
         generations=1,
         simulations=2,
         learning_rate=1,
         weight_decay=1,
-        start_from=str(tmp_path / "strong"),
+        start_from=str(taught),
     )
     kept = train("tictactoe", ruinous, tmp_path / "kept")
     assert kept.notes["curve"][0]["lead"] < 0
@@ -124,6 +136,7 @@ class StopError(Exception):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "task", "after"),
     [
@@ -152,19 +165,11 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_model(
         np.testing.assert_allclose(resumed.weights[name], weights, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_same_command_resumes_after_a_kill(tmp_path, kernels):
     out = tmp_path / "model.safetensors"
-    arguments = [
-        "train",
-        "tictactoe",
-        "--self-play",
-        "--generations",
-        "40",
-        "--games",
-        "8",
-        "--out",
-        out,
-    ]
+    arguments = ["train", "tictactoe", "--self-play", "--generations=40", "--games=8"]
+    arguments += ["--simulations=4", "--layers=32", "--batch=64", f"--out={out}"]
     with subprocess.Popen(
         [sys.executable, "-m", "ggp_player", *arguments], stderr=subprocess.DEVNULL
     ) as run:
@@ -175,37 +180,27 @@ def test_the_same_command_resumes_after_a_kill(tmp_path, kernels):
     assert len(load_model(out).notes["curve"]) == 40
 
 
-def test_saved_positions_can_be_inspected_and_mixed(lessons, tmp_path):
+@pytest.mark.slow
+def test_saved_positions_can_be_inspected_and_mixed(labelled, tmp_path):
     both = tmp_path / "both"
-    ggp_json(
-        "train",
-        "tictactoe",
-        "--positions",
-        lessons,
-        "--teacher",
-        "random",
-        "--labels",
-        50,
-        "--epochs",
-        0,
-        "--save-positions",
-        both,
-    )
-    alone, found = ggp_json("inspect", lessons), ggp_json("inspect", both, "--skip", 600)
+    sources = f"--positions={labelled}", "--teacher=random", "--labels=50"
+    ggp_json("train", "tictactoe", *sources, "--epochs=0", f"--save-positions={both}")
+    alone, found = ggp_json("inspect", labelled), ggp_json("inspect", both, "--skip", 600)
     assert (found["positions"], len(found["sources"])) == (650, 2)
     assert found["shown"][0]["game"] == alone["games"]
     assert sum(alone["shown"][0]["label"].values()) == pytest.approx(1)
     assert "(control" in ggp("inspect", both).stdout
 
 
-def test_no_game_is_both_learned_and_held_out(lessons):
-    positions = load_positions(lessons)
+def test_no_game_is_both_learned_and_held_out(labelled):
+    positions = load_positions(labelled)
     learned, held = split_by_game(positions, 0.2, seed=1)
     assert not set(positions.games[learned]) & set(positions.games[held])
     assert (len(learned) + len(held), round(len(held) / 600, 1)) == (600, 0.2)
 
 
-def test_a_users_inputs_run_only_where_they_are_named(lessons, tmp_path):
+@pytest.mark.slow
+def test_a_users_inputs_run_only_where_they_are_named(labelled, tmp_path):
     code, out = tmp_path / "my.py", tmp_path / "model"
     code.write_text(
         "def marks(state, role):\n"
@@ -213,25 +208,14 @@ def test_a_users_inputs_run_only_where_they_are_named(lessons, tmp_path):
         "    return [f'(cell {x} {y} {m})' in held for x in '123' for y in '123' for m in 'xo']\n"
     )
     train(
-        "tictactoe", Training(positions=[lessons], inputs=[f"{code}:marks"], epochs=40, **TINY), out
+        "tictactoe",
+        Training(positions=[labelled], inputs=[f"{code}:marks"], epochs=40, **TINY),
+        out,
     )
     assert against_random("tictactoe", f"net:model={out},inputs={code}:marks").goal.low > 75
     assert os.fsencode(tmp_path) not in out.read_bytes()
     with pytest.raises(UsageError, match="name it in the spec"):
         against_random("tictactoe", f"net:model={out}")
-
-
-def test_derived_relations_hold_as_the_rules_say():
-    game = bundled("othello")
-    fluents = [each.key for each in game.circuit.fluents]
-    relations = derived_relations(game.rulesheet)
-    assert ("playable", 3) in relations
-    assert not {("flipped", 2), ("step", 5), ("legal", 2)} & set(relations)
-    derivation = Derivation(game.rulesheet, fluents, [("playable", 3)])
-    (holds,) = derivation(np.array([[each in game.initial_state for each in game.circuit.fluents]]))
-    squares = {"black": ["c 4", "d 3", "e 6", "f 5"], "white": ["c 5", "d 6", "e 3", "f 4"]}
-    expected = [f"(playable {role} {square})" for role, own in squares.items() for square in own]
-    assert np.array(derivation.atoms)[holds].tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -252,11 +236,12 @@ def test_mistakes_are_named(settings, message, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_file_that_is_no_model_is_never_written_over(lessons):
+def test_a_file_that_is_no_model_is_never_written_over(labelled):
     with pytest.raises(UsageError, match="is not a model"):
-        train("tictactoe", Training(positions=[lessons]), lessons)
+        train("tictactoe", Training(positions=[labelled]), labelled)
 
 
+@pytest.mark.slow
 def test_a_restart_with_other_layers_keeps_the_teachers_labels(tmp_path, kernels):
     settings, tasks = Training(teacher="greedy", labels=50, **TINY), set()
 
@@ -276,6 +261,7 @@ def test_a_restart_with_other_layers_keeps_the_teachers_labels(tmp_path, kernels
     assert tasks == {"steps"}
 
 
+@pytest.mark.slow
 def test_a_remote_player_can_teach_and_its_absence_is_an_error(tmp_path, kernels):
     with serving("greedy") as server:
         settings = Training(teacher=server.url, labels=6, epochs=0)
@@ -285,11 +271,11 @@ def test_a_remote_player_can_teach_and_its_absence_is_an_error(tmp_path, kernels
         train("tictactoe", settings, tmp_path / "model", save_positions=tmp_path / "labels")
 
 
-def test_a_function_of_inputs_that_fails_is_named(lessons, tmp_path):
+def test_a_function_of_inputs_that_fails_is_named(labelled, tmp_path):
     (tmp_path / "my.py").write_text("def f(state, role):\n    return [1 / 0]\n")
     with pytest.raises(UsageError, match=r"ZeroDivisionError.*my\.py:2"):
         train(
             "tictactoe",
-            Training(positions=[lessons], inputs=[f"{tmp_path}/my.py:f"]),
+            Training(positions=[labelled], inputs=[f"{tmp_path}/my.py:f"]),
             tmp_path / "model",
         )

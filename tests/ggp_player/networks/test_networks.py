@@ -30,29 +30,35 @@ def test_a_bundled_model_is_a_small_safetensors_file_for_the_present_rules(name)
     assert load_model(path).vocabulary.suits(read_game(name))
 
 
+@pytest.mark.slow
 def test_the_othello_model_predicts_half_the_moves_of_a_year_it_never_saw(shared):
     found = ggp_json("evaluate", "othello", "--records", shared / "othello" / "WTH_2023.pgn.gz")
     assert found["top1_interval"][0] > 0.5
     assert found["illegal_top1"] < 0.007
 
 
-@pytest.mark.parametrize(("name", "games"), [("othello", 200), ("abalone", 60)])
+@pytest.mark.parametrize(
+    ("name", "games"), [("othello", 200), pytest.param("abalone", 60, marks=pytest.mark.slow)]
+)
 def test_net_beats_random(name, games):
     found = ggp_json("evaluate", name, "--games", games)
     assert found["wins"] + found["draws"] + found["losses"] == games
     assert found["win_rate"] > 0.9
 
 
+@pytest.mark.slow
 def test_illegal_top_moves_are_counted_against_any_opponent(kernels):
     # This model is not shown which moves are legal, and often prefers one that is not.
     found = ggp_json("evaluate", "abalone", "--games", 2, "--opponent", "uct:iterations=2")
     assert 0.1 < found["illegal_top1"] < 0.9
 
 
+@pytest.mark.slow
 def test_the_yahtzee_model_passes_the_best_published_network():
     assert ggp_json("evaluate", "yahtzee", "--games", 1000)["mean_score_interval"][0] > 241.8
 
 
+@pytest.mark.slow
 def test_one_model_suits_every_opening():
     openings = [name for name in bundled_names() if name.startswith("abalone")]
     assert len(openings) == 8
@@ -81,6 +87,7 @@ def test_a_guided_search_counts_its_simulations_and_repeats_itself(kernels):
     assert (first, sum(each.visits for each in first)) == (second, 150)
 
 
+@pytest.mark.slow
 def test_playing_needs_no_jax(kernels):
     program = (
         "import sys; sys.modules['jax'] = sys.modules['optax'] = None\n"
@@ -126,6 +133,7 @@ def test_changed_rules_are_another_game():
         parse_spec("net:model=othello").check_game(rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["net", "uct:model=othello,iterations=50"])
 def test_a_server_warns_and_plays_on_without_its_model(spec, kernels, caplog):
     with serving(spec) as server:

@@ -20,6 +20,7 @@ GROUPS = {
     "othello": (64, 8, 16),
     "abalone": (61, 12, 24),
 }
+NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name == "abalone")) for name in GROUPS]
 
 
 @functools.cache
@@ -30,14 +31,14 @@ def study(rulesheet):
     return batched, board, find_symmetries(batched, board, states)
 
 
-@pytest.mark.parametrize("name", GROUPS)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_whole_group_is_found(name):
     _, board, symmetries = study(read_game(name))
     turns = sum(each.keeps_roles for each in symmetries)
     assert (len(board.squares), turns, len(symmetries)) == GROUPS[name]
 
 
-@pytest.mark.parametrize("name", GROUPS)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_games_image_is_a_game_with_the_same_result(name):
     batched, _, symmetries = study(read_game(name))
     game, circuit, chooser = batched.game, batched.game.circuit, random.Random(1)
@@ -71,6 +72,7 @@ def test_dice_are_no_board():
     assert (board, len(symmetries)) == (None, 1)
 
 
+@pytest.mark.slow
 def test_moves_that_random_play_seldom_allows_are_turned_correctly_too():
     """On a hexagon a move keeps its kind, its length, and its distances from the centre."""
     batched, _, symmetries = study(read_game("abalone"))
