@@ -1,6 +1,7 @@
 """The Game Description Language: rules in, state machine out."""
 
 from gdl import moved
+from gdl.circuit.limits import BuildLimits
 from gdl.errors import (
     EngineError,
     GdlError,
@@ -13,7 +14,6 @@ from gdl.errors import (
 from gdl.game import Game
 from gdl.language.kif import parse_term
 from gdl.language.parser import parse, read
-from gdl.limits import BuildLimits
 from gdl.loading import ENGINES, load
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Move, Role, State, Term

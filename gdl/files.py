@@ -1,10 +1,31 @@
-"""Write a file so that nobody ever sees a part of it."""
+"""Read text in any usual encoding, write files atomically, and find the cache folder."""
 
+import json
 import os
 import uuid
 from pathlib import Path
 
+from gdl.errors import GdlError
+
 DRAFT_SUFFIX = ".draft"
+
+
+def decode(data: bytes) -> str:
+    """Turn bytes into text as editors save it: UTF-8, UTF-16, UTF-32, or else Latin-1."""
+    from bs4 import UnicodeDammit  # Slow to import, and most child processes read no text.
+
+    # The encodings are named because statistical detectors misread texts as short as one move.
+    encodings = [json.detect_encoding(data), "latin-1"]
+    return str(UnicodeDammit(data, user_encodings=encodings).unicode_markup)
+
+
+def read_text(path: str | os.PathLike[str], max_bytes: int = -1) -> str:
+    """Return the text of a file, or of its first `max_bytes`. Raises `GdlError`."""
+    try:
+        with Path(path).open("rb") as file:
+            return decode(file.read(max_bytes))
+    except OSError as error:
+        raise GdlError(f"{path}: cannot read the file: {error.strerror}") from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -22,3 +43,10 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def cache_home() -> Path:
+    """Return the folder for all that can be rebuilt: `$GGP_CACHE_DIR`, or the user's cache."""
+    if chosen := os.environ.get("GGP_CACHE_DIR"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ggp-player"

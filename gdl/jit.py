@@ -1,14 +1,55 @@
-"""How kernels are compiled and cached."""
+"""Decorators that compile kernels with numba, and keep the compiled code on disk.
 
-from collections.abc import Callable
+A kernel is a function over plain arrays that runs as machine code. It is compiled again whenever
+its module changes, or any module of this project that it imports, directly or not.
+"""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
-from gdl.caching import cache_home, source_digest
+from gdl.files import cache_home
+
+_MENTION = re.compile(
+    r'^from ([\w.]+) import (\([^)]*\)|.*)|^import ([\w.]+)|"(\w+\.[\w.]+)(?::\w+)?"', re.MULTILINE
+)
+"""An import at the top of a file, or a module named in a string in order to be loaded later."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """Hash a module's source, with that of every module of this project that it depends on."""
+    found, pending = {}, [module]
+    while pending:
+        if (name := pending.pop()) not in found:
+            found[name], imported = _read_module(name)
+            pending += imported
+    return hashlib.sha256(b"".join(found[name] for name in sorted(found))).hexdigest()[:16]
+
+
+@functools.cache
+def _read_module(name: str) -> tuple[bytes, list[str]]:
+    """Return a module's source and the names that it imports. A library's counts as empty."""
+    if name.partition(".")[0] in ("gdl", "ggp_player"):
+        base = Path(__file__).parents[1].joinpath(*name.split("."))
+        for path in (base.with_suffix(".py"), base / "__init__.py"):
+            if path.is_file():
+                return (source := path.read_bytes()), list(_mentions(source.decode()))
+    return b"", []
+
+
+def _mentions(source: str) -> Iterator[str]:
+    for package, members, imported, quoted in _MENTION.findall(source):
+        yield package or imported or quoted
+        yield from (f"{package}.{member}" for member in re.findall(r"\b[a-z]\w*", members))
 
 
 def _compile(function: _Function, **options: object) -> _Function:

@@ -10,7 +10,9 @@ _TABLE = """
     gdl.comparison                  gdl.checks.comparison
     gdl.infix                       gdl.language.infix
     gdl.kif                         gdl.language.kif
+    gdl.limits                      gdl.circuit.limits
     gdl.parser                      gdl.language.parser
+    gdl.perft                       gdl.bench
     gdl.play_check                  gdl.checks.by_play
     ggp_player.protocol.host        ggp_player.match.host
     ggp_player.protocol.master      ggp_player.match.master

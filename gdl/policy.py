@@ -1,4 +1,4 @@
-"""How playouts may depart from uniform ones, and what they can note down on the way."""
+"""Playout policies: how playouts may choose moves other than uniformly, and what they record."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,12 @@ FORCED = -1
 
 
 class Policy(NamedTuple):
-    """The defaults give uniform playouts."""
+    """The settings of a playout policy. The defaults give uniformly random playouts."""
 
     takes_wins: bool = False
     """A role that can end the game with its best goal does."""
     avoids_losses: bool = False
-    """That, and no role allows another such a win if it can help it."""
+    """Roles take wins, and also avoid any move that would give another role such a win."""
     ranking: NDArray[np.int32] = np.zeros(0, np.int32)
     """[moves] or empty. Every move's number, by role and then from the most favoured down."""
     weights: NDArray[np.float64] = np.zeros((0, 0))
@@ -28,11 +28,11 @@ class Policy(NamedTuple):
     traced_row: int = NO_ROW
     """Fill `Notes.line` from this handle's playout, which must be its only one."""
     chance_role: int = NO_ROLE
-    """Moves uniformly, whatever the ranking, and takes nothing back."""
+    """The role that moves uniformly, whatever the ranking, and avoids no loss."""
 
 
 class Notes(NamedTuple):
-    """From the playouts of n states."""
+    """What a policy recorded during the playouts from n states."""
 
     estimate_sums: NDArray[np.float64]
     """[n, roles] By `Policy.weights`, over the playouts that were cut off."""

@@ -24,10 +24,10 @@ SEES = ("sees", 2)
 CHANCE_ROLE = Term("random")
 
 _COUNTLESS = 10**15
-"""Where a `Size` stops growing, so that measuring a long rule needs no huge integers."""
+"""Where a `ExpandedSize` stops growing, so that measuring a long rule needs no huge integers."""
 
 
-class Size(NamedTuple):
+class ExpandedSize(NamedTuple):
     """What rules come to with their `or`s multiplied out; `characters` are those of the atoms."""
 
     clauses: int
@@ -64,10 +64,10 @@ class Rule(NamedTuple):
     body: tuple[Term, ...]
     line: int
 
-    def size(self) -> Size:
+    def size(self) -> ExpandedSize:
         """Measure the clauses without making them, since they can be too many."""
         body = [_size(condition, True) for condition in self.body]
-        return _size_of_all([Size(1, len(self.head.key)), *body])
+        return _size_of_all([ExpandedSize(1, len(self.head.key)), *body])
 
     def clause_count(self) -> int:
         return self.size().clauses
@@ -141,23 +141,23 @@ def _all_of(conditions: tuple[Term, ...], positive: bool) -> list[tuple[Literal,
     return [tuple(itertools.chain.from_iterable(choice)) for choice in choices]
 
 
-def _size(condition: Term, positive: bool) -> Size:
+def _size(condition: Term, positive: bool) -> ExpandedSize:
     if condition.signature == ("not", 1):
         return _size(condition.args[0], not positive)
     if not _is_connective(condition):
-        return Size(1, len(condition.key))
+        return ExpandedSize(1, len(condition.key))
     parts = [_size(part, positive) for part in condition.args]
     if (condition.functor == "and") == positive:
         return _size_of_all(parts)
-    return Size(sum(part.clauses for part in parts), sum(part.characters for part in parts))
+    return ExpandedSize(sum(part.clauses for part in parts), sum(part.characters for part in parts))
 
 
-def _size_of_all(parts: list[Size]) -> Size:
+def _size_of_all(parts: list[ExpandedSize]) -> ExpandedSize:
     clauses, characters = 1, 0
     for part in parts:
         characters = min(characters * part.clauses + part.characters * clauses, _COUNTLESS)
         clauses = min(clauses * part.clauses, _COUNTLESS)
-    return Size(clauses, characters)
+    return ExpandedSize(clauses, characters)
 
 
 def _is_connective(condition: Term) -> bool:

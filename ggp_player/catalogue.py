@@ -7,8 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 import gdl
-from gdl.caching import cache_home
-from gdl.files import write_atomically
+from gdl.files import cache_home, write_atomically
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
 

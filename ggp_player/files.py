@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gdl.files import write_atomically
-from gdl.language.parser import decode
+from gdl.files import decode, write_atomically
 from ggp_player.errors import UsageError
 
 AnyPath = str | os.PathLike[str]

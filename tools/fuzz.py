@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import gdl
 from gdl.checks import analysis
-from gdl.language.parser import decode
+from gdl.files import decode
 from ggp_player.errors import UsageError
 from ggp_player.protocol.messages import parse_message
 from ggp_player.view.log_reader import LogReader

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from gdl.checks.random_games import Finding, Order, Progress
+from gdl.checks.random_games import Finding, PlayEvent, PlayRequest
 from gdl.errors import Problem
 from gdl.process import Child, ChildGoneError
 from gdl.rules import Rulesheet
@@ -39,12 +39,12 @@ def check_by_play(
     deadline = time.monotonic() + setup_seconds
     child = Child("gdl.checks.random_games_worker")
     try:
-        child.send(Order(rulesheet, seed, setup_seconds))
+        child.send(PlayRequest(rulesheet, seed, setup_seconds))
         while played < games and note is None:
             match child.receive(deadline - time.monotonic()):
-                case Progress.STARTED:
+                case PlayEvent.STARTED:
                     has_started, deadline = True, time.monotonic() + seconds
-                case Progress.GAME_PLAYED:
+                case PlayEvent.GAME_PLAYED:
                     played += 1
                 case Finding() as finding:
                     known = findings.get(finding.fault, finding)

@@ -23,7 +23,7 @@ _ANY = Term("?any")
 _TERMINAL = Term("terminal")
 
 
-class Order(NamedTuple):
+class PlayRequest(NamedTuple):
     """What the worker is sent."""
 
     rulesheet: Rulesheet
@@ -31,7 +31,7 @@ class Order(NamedTuple):
     setup_seconds: float
 
 
-class Progress(enum.Enum):
+class PlayEvent(enum.Enum):
     STARTED = enum.auto()
     GAME_PLAYED = enum.auto()
 

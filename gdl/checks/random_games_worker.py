@@ -4,10 +4,10 @@ import contextlib
 import random
 from collections.abc import Iterator
 
-from gdl.checks.random_games import Finding, Order, Progress, play_random_game
+from gdl.checks.random_games import Finding, PlayEvent, PlayRequest, play_random_game
+from gdl.circuit.limits import BuildLimits
 from gdl.errors import GdlError
 from gdl.game import Game
-from gdl.limits import BuildLimits
 from gdl.loading import load
 from gdl.process import connect_to_parent
 from gdl.prolog.installation import PrologUnavailableError
@@ -16,25 +16,25 @@ _BUILD_MEGABYTES = 768
 """Half of what a match allows: a check should not weigh on the machine."""
 
 
-def _load(order: Order) -> Game:
+def _load(request: PlayRequest) -> Game:
     try:
-        return load(order.rulesheet, "prolog")
+        return load(request.rulesheet, "prolog")
     except PrologUnavailableError:
-        limits = BuildLimits(order.setup_seconds, _BUILD_MEGABYTES)
-        return load(order.rulesheet, "circuit", limits=limits)
+        limits = BuildLimits(request.setup_seconds, _BUILD_MEGABYTES)
+        return load(request.rulesheet, "circuit", limits=limits)
 
 
-def _news(order: Order) -> Iterator[Progress | Finding | str]:
+def _news(request: PlayRequest) -> Iterator[PlayEvent | Finding | str]:
     """Yield what the parent is told. A string is the reason why play cannot go on."""
-    generator = random.Random(order.seed)
+    generator = random.Random(request.seed)
     try:
-        game = _load(order)
-        yield Progress.STARTED
+        game = _load(request)
+        yield PlayEvent.STARTED
         while True:
             yield from play_random_game(game, generator)
-            yield Progress.GAME_PLAYED
+            yield PlayEvent.GAME_PLAYED
     except GdlError as error:
-        yield str(error).removeprefix(f"{order.rulesheet.source}: ")
+        yield str(error).removeprefix(f"{request.rulesheet.source}: ")
     except (MemoryError, RecursionError):
         yield "a state grew too large"
 

@@ -81,14 +81,6 @@ class RuleGraph:
         return (node for node in self.graph if isinstance(node, Term))
 
     @cached_property
-    def recursive_relations(self) -> set[Signature]:
-        return {
-            clause.head.signature
-            for index, clause in enumerate(self.clauses)
-            if self.recursive_literals(index)
-        }
-
-    @cached_property
     def state_relations(self) -> set[Signature]:
         """The relations that can change with the state."""
         return {self.clauses[index].head.signature for index in self.clauses_using(TRUE)}

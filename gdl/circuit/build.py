@@ -5,8 +5,8 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from gdl.circuit import cache
+from gdl.circuit.limits import BuildLimits
 from gdl.errors import EngineError
-from gdl.limits import BuildLimits
 from gdl.process import Child, ChildGoneError
 from gdl.rules import Rulesheet
 
@@ -17,7 +17,7 @@ _GRACE_SECONDS = 60.0
 """The child keeps its own clock; this is for one that is stuck, or still compiling kernels."""
 
 
-class Order(NamedTuple):
+class BuildRequest(NamedTuple):
     """What the child is sent. It answers with a `Circuit`, or with why there is none."""
 
     rulesheet: Rulesheet
@@ -28,11 +28,11 @@ class Order(NamedTuple):
 class CircuitBuild:
     """A build that starts at once and goes on while the caller does other work."""
 
-    def __init__(self, order: Order) -> None:
-        self._rulesheet = order.rulesheet
-        self._give_up_at = time.monotonic() + order.limits.seconds + _GRACE_SECONDS
+    def __init__(self, request: BuildRequest) -> None:
+        self._rulesheet = request.rulesheet
+        self._give_up_at = time.monotonic() + request.limits.seconds + _GRACE_SECONDS
         self._child = Child("gdl.circuit.builder")
-        self._child.send(order)
+        self._child.send(request)
 
     def result(self, wait_seconds: float = math.inf) -> "CircuitGame | None":
         """Return the game, or None if it is not ready in time. Raises `EngineError`."""
@@ -55,21 +55,21 @@ class CircuitBuild:
         self._child.close()
 
 
-def built_before(order: Order) -> "CircuitGame | None":
-    """Return the game from the cache, if it is there as ordered."""
-    built = cache.find(order.rulesheet, order.limits)
-    if built is None or (order.compare_with_prolog and not built.agrees_with_prolog):
+def built_before(request: BuildRequest) -> "CircuitGame | None":
+    """Return the game from the cache, if it is there as requested."""
+    built = cache.find(request.rulesheet, request.limits)
+    if built is None or (request.compare_with_prolog and not built.agrees_with_prolog):
         return None
     from gdl.circuit.engine import CircuitGame
 
-    return CircuitGame(order.rulesheet, built.circuit)
+    return CircuitGame(request.rulesheet, built.circuit)
 
 
 def build_game(rulesheet: Rulesheet, limits: BuildLimits) -> "CircuitGame":
-    order = Order(rulesheet, limits, compare_with_prolog=False)
-    if game := built_before(order):
+    request = BuildRequest(rulesheet, limits, compare_with_prolog=False)
+    if game := built_before(request):
         return game
-    build = CircuitBuild(order)
+    build = CircuitBuild(request)
     while game is None:
         game = build.result()
     return game

@@ -9,14 +9,14 @@ from multiprocessing.connection import Connection
 
 import psutil
 
+from gdl.checks.analysis import analyse
 from gdl.checks.comparison import first_difference
 from gdl.circuit import cache
-from gdl.circuit.build import Order
+from gdl.circuit.build import BuildRequest
 from gdl.circuit.codegen.machine import Circuit
 from gdl.circuit.compiler import compile_rules
+from gdl.circuit.limits import BuildLimits
 from gdl.errors import GdlError
-from gdl.limits import BuildLimits
-from gdl.loading import load
 from gdl.process import connect_to_parent
 
 _WATCH_SECONDS = 0.01
@@ -43,32 +43,33 @@ def _enforce(limits: BuildLimits, finished: threading.Event, parent: Connection)
     return megabytes
 
 
-def _compile_under_cap(order: Order, parent: Connection) -> cache.Built:
+def _compile_under_cap(request: BuildRequest, parent: Connection) -> cache.Built:
     finished, started = threading.Event(), time.monotonic()
     with ThreadPoolExecutor(1) as watchdog:
-        megabytes = watchdog.submit(_enforce, order.limits, finished, parent)
+        megabytes = watchdog.submit(_enforce, request.limits, finished, parent)
         try:
-            circuit = compile_rules(order.rulesheet)
+            circuit = compile_rules(request.rulesheet)
         finally:
             finished.set()
     cost = BuildLimits(time.monotonic() - started, megabytes.result())
     return cache.Built(circuit, cost, agrees_with_prolog=False)
 
 
-def _build(order: Order, parent: Connection) -> Circuit | str:
-    built = cache.find(order.rulesheet, order.limits) or _compile_under_cap(order, parent)
-    if order.compare_with_prolog:
+def _build(request: BuildRequest, parent: Connection) -> Circuit | str:
+    built = cache.find(request.rulesheet, request.limits) or _compile_under_cap(request, parent)
+    if request.compare_with_prolog:
         from gdl.circuit.engine import CircuitGame
+        from gdl.prolog.engine import PrologGame
 
-        with load(order.rulesheet, "prolog") as reference:
-            game = CircuitGame(order.rulesheet, built.circuit)
+        with PrologGame(request.rulesheet, analyse(request.rulesheet)) as reference:
+            game = CircuitGame(request.rulesheet, built.circuit)
             difference = first_difference(
                 reference, game, playouts=_COMPARED_PLAYOUTS, seconds=_COMPARISON_SECONDS
             )
         if difference:
             return f"it disagrees with Prolog: {difference}"
         built = built._replace(agrees_with_prolog=True)
-    cache.keep(order.rulesheet, built)
+    cache.keep(request.rulesheet, built)
     return built.circuit
 
 
@@ -76,9 +77,9 @@ def main() -> None:
     # Millions of small containers and no cycles: collecting would only cost time.
     gc.disable()
     parent = connect_to_parent()
-    order = parent.recv()
+    request = parent.recv()
     try:
-        parent.send(_build(order, parent))
+        parent.send(_build(request, parent))
     except (GdlError, MemoryError, OSError, RecursionError, RuntimeError) as error:
         parent.send(str(error) or type(error).__name__)
 

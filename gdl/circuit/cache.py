@@ -8,14 +8,13 @@ import contextlib
 import functools
 import hashlib
 import pickle
-import uuid
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl.caching import cache_home
 from gdl.circuit.codegen.machine import Circuit
 from gdl.circuit.codegen.native import this_processor
-from gdl.limits import BuildLimits
+from gdl.circuit.limits import BuildLimits
+from gdl.files import DRAFT_SUFFIX, cache_home, write_atomically
 from gdl.rules import Rulesheet
 
 MOST_BYTES = 512 * 2**20
@@ -53,19 +52,14 @@ def keep(rulesheet: Rulesheet, built: Built, most_bytes: int = MOST_BYTES) -> No
     path, payload = _path(rulesheet), pickle.dumps(built)
     with contextlib.suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-        try:
-            draft.write_bytes(_checksum(path, payload) + payload)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, _checksum(path, payload) + payload)
         _trim(path.parent, most_bytes)
 
 
 def _trim(folder: Path, most_bytes: int) -> None:
     """The drafts of killed processes age and go like any other file."""
     files = []
-    for path in [*folder.glob("*.circuit"), *folder.glob("*.draft")]:
+    for path in [*folder.glob("*.circuit"), *folder.glob(f"*{DRAFT_SUFFIX}")]:
         with contextlib.suppress(FileNotFoundError):
             files.append((path.stat(), path))
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):

@@ -9,6 +9,7 @@ from gdl.circuit.codegen.machine import (
     FIRST_LEGAL,
     FIRST_TURN,
     GENERAL,
+    GOAL_BITS,
     IS_FAULTY,
     TAKE_WINS,
     TAPES_PER_TURN,
@@ -17,15 +18,15 @@ from gdl.circuit.codegen.machine import (
     Turns,
 )
 from gdl.circuit.codegen.tape import Tape, gate_count, slots_needed
-from gdl.circuit.codegen.turns import Layout, Turn, TurnBuilder
+from gdl.circuit.codegen.turns import SlotLayout, TurnBuilder, TurnTapes
 from gdl.circuit.gates import goals
-from gdl.circuit.gates.sampling import sample_games
-from gdl.circuit.gates.stages import MOST_STAGES, Stage, find_stages
-from gdl.circuit.gates.wiring import Network, build_network
-from gdl.circuit.ground.grounding import ground, relevant_clauses
+from gdl.circuit.gates.stages import MOST_STAGES, Stage, find_stages, sample_games
+from gdl.circuit.gates.wiring import Netlist, build_netlist
+from gdl.circuit.ground.grounding import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments
+from gdl.circuit.rewrite.program import relevant_clauses
 from gdl.circuit.rewrite.split import split_bodies
 from gdl.circuit.rewrite.unfold import unfold_calls
 from gdl.game import CHANCE_ROLE
@@ -52,27 +53,28 @@ def compile_rules(rulesheet: Rulesheet) -> Circuit:
     clauses = unfold_calls(join_alternatives(clauses))
     rules = split_bodies(restrict_to_demand(clauses))
     program = ground(rules, rulesheet.spelling)
-    network = build_network(program, rulesheet.roles)
+    netlist = build_netlist(program, rulesheet.roles)
     del program
-    return compile_network(network, [role != CHANCE_ROLE for role in rulesheet.roles])
+    return compile_netlist(netlist, [role != CHANCE_ROLE for role in rulesheet.roles])
 
 
-def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
-    layout = Layout.of(network)
-    builder = TurnBuilder(network, layout)
-    stages = _stages(network)
+def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
+    layout = SlotLayout.of(netlist)
+    builder = TurnBuilder(netlist, layout)
+    stages = _stages(netlist)
     staged = builder.staged(stages)
     stages = stages if staged else []
-    moves = [*chain(*network.moves)]
+    moves = [*chain(*netlist.moves)]
     most_moves = _MOST_SPARE_MOVES_IN_GATES if stages else _MOST_MOVES_IN_GATES
     chooses = len(moves) <= most_moves
     turns = [builder.general(chooses=chooses, sees_wins=chooses and not stages), *staged]
 
-    goal_wires = [(role, *goal) for role, own in enumerate(network.goals) for goal in own]
+    goal_wires = [(role, *goal) for role, own in enumerate(netlist.goals) for goal in own]
     first_goal = layout.first_output + FIRST_LEGAL + len(moves)
     goal_tape = builder.tape({}, dict(enumerate((holds for *_, holds in goal_wires), first_goal)))
-    score = _score_tape(builder, network, needs_goal, layout.first_output, first_goal)
-    progress = builder.tape({}, dict(enumerate(goals.progress(network), layout.first_output)))
+    score = _score_tape(builder, netlist, needs_goal, layout.first_output, first_goal)
+    measures = goals.progress(netlist, GOAL_BITS)
+    progress = builder.tape({}, dict(enumerate(measures, layout.first_output)))
     tapes = [goal_tape, score, progress, *(tape for turn in turns for tape in turn.tapes)]
     processor = native.this_processor()
     machine = Machine(
@@ -81,42 +83,42 @@ def compile_network(network: Network, needs_goal: list[bool]) -> Circuit:
         addresses=np.zeros(len(tapes), np.int64),
         native_words=processor.words if processor else 0,
         turns=_describe_turns(turns, stages),
-        restart_cost=float(gate_count(goal_tape) + gate_count(score) + 2 * len(network.true)),
-        role_count=len(network.moves),
-        fluent_count=len(network.fluents),
+        restart_cost=float(gate_count(goal_tape) + gate_count(score) + 2 * len(netlist.true)),
+        role_count=len(netlist.moves),
+        fluent_count=len(netlist.fluents),
         first_input=layout.first_input,
         first_output=layout.first_output,
         slot_count=max(layout.first_scratch, *map(slots_needed, tapes)) + native.SPARE_SLOTS,
-        move_roles=np.array([r for r, own in enumerate(network.moves) for _ in own], np.int32),
-        first_moves=np.cumsum([0, *map(len, network.moves)], dtype=np.int32),
+        move_roles=np.array([r for r, own in enumerate(netlist.moves) for _ in own], np.int32),
+        first_moves=np.cumsum([0, *map(len, netlist.moves)], dtype=np.int32),
         goal_roles=np.array([role for role, _, _ in goal_wires], np.int32),
         goal_values=np.array([value for _, value, _ in goal_wires], np.int32),
     )
     code = b""
     if processor and (chosen := _worth_assembling(tapes, bool(stages))):
         code = native.assemble(chosen, layout.first_scratch, processor)
-    return Circuit(machine, network.initial_state, network.fluents, moves, code)
+    return Circuit(machine, netlist.initial_state, netlist.fluents, moves, code)
 
 
 def _score_tape(
     builder: TurnBuilder,
-    network: Network,
+    netlist: Netlist,
     needs_goal: list[bool],
     first_output: int,
     first_goal: int,
 ) -> Tape:
-    wires = [[network.gates.new_input() for _ in own] for own in network.goals]
+    wires = [[netlist.gates.new_input() for _ in own] for own in netlist.goals]
     slots = {wire: slot for slot, wire in enumerate(chain(*wires), first_goal)}
-    is_faulty, lowest = goals.scores(network.gates, wires, needs_goal)
+    is_faulty, lowest = goals.scores(netlist.gates, wires, needs_goal)
     outputs = {slots[wire]: each for wire, each in zip(slots, lowest, strict=True) if each != wire}
     return builder.tape(slots, outputs | {first_output + IS_FAULTY: is_faulty})
 
 
-def _stages(network: Network) -> list[Stage]:
-    size = len(network.gates.cone([*chain(*network.legal), *network.next]))
-    moves = sum(map(len, network.moves))
+def _stages(netlist: Netlist) -> list[Stage]:
+    size = len(netlist.gates.cone([*chain(*netlist.legal), *netlist.next]))
+    moves = sum(map(len, netlist.moves))
     most = min(_MOST_STAGED_GATES // (1 + size + 4 * moves), MOST_STAGES)
-    return find_stages(sample_games(network), most) if most > 1 else []
+    return find_stages(sample_games(netlist), most) if most > 1 else []
 
 
 def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
@@ -131,7 +133,7 @@ def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
     return chosen
 
 
-def _describe_turns(turns: list[Turn], stages: list[Stage]) -> Turns:
+def _describe_turns(turns: list[TurnTapes], stages: list[Stage]) -> Turns:
     fluents = list(stages[0]) if stages else []
     holds = np.array([[True] * len(fluents), *(list(stage.values()) for stage in stages)], bool)
     costs = np.array([turn.cost for turn in turns], np.float64)

@@ -1,11 +1,10 @@
 """From a file or a text to a `Rulesheet`, reporting every malformed sentence."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from gdl.errors import GdlError, GdlSyntaxError, Problem
+from gdl.errors import GdlSyntaxError, Problem
+from gdl.files import read_text
 from gdl.language import infix, kif
 from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TRUE, Rule, Rulesheet
 from gdl.terms import Term
@@ -28,31 +27,8 @@ _ARITIES = dict([ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, DISTINCT, ("not", 1)
 _NEVER_A_HEAD = frozenset({"true", "does", "distinct", "not", "or", "<="})
 
 
-def decode(data: bytes) -> str:
-    """Decode a file as editors save it: UTF-8, UTF-16 or marked UTF-32, else Latin-1."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", errors="replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
-
-
-def read_text(path: str | os.PathLike[str], max_bytes: int = -1) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return decode(file.read(max_bytes))
-    except OSError as error:
-        raise GdlError(f"{path}: cannot read the file: {error.strerror}") from error
-
-
 def read_rules_text(path: str | os.PathLike[str]) -> str:
-    """Like `read_text`, but of an overlong file read only enough for `parse` to refuse it."""
+    """Return the text of a rulesheet, or enough of an overlong one for `parse` to refuse it."""
     return read_text(path, _WIDEST_CHARACTER_BYTES * (MAX_CHARACTERS + 2))
 
 

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 from gdl.checks.rule_graph import RuleGraph
 from gdl.game import Game, GoalValues
-from gdl.prolog.answers import FIELD_SEPARATOR, read_goals
-from gdl.prolog.moves import MoveNumbers
 from gdl.prolog.relations import Relations
 from gdl.prolog.session import Session
-from gdl.prolog.symbols import Symbols
+from gdl.prolog.symbols import FIELD_SEPARATOR, MoveNumbers, Symbols, read_goals
 from gdl.prolog.translation import load_game
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Move, State

@@ -33,7 +33,7 @@ class Step(NamedTuple):
         return self.condition.variables - self.bound
 
 
-class Plan(NamedTuple):
+class OrderedRule(NamedTuple):
     """A rule as it runs for one way of calling it."""
 
     head: Term
@@ -53,7 +53,7 @@ def bound_arguments(atom: Term, mode: Mode) -> list[Term]:
     return [arg for arg, flag in zip(atom.args, mode, strict=True) if flag == "b"]
 
 
-def make_plan(definition: Definition, mode: Mode, costs: Costs) -> Plan:
+def order_rule(definition: Definition, mode: Mode, costs: Costs) -> OrderedRule:
     head, body = definition
     bound = frozenset(x for arg in bound_arguments(head, mode) for x in arg.variables())
     pending = sorted(body, key=_rank)
@@ -63,7 +63,7 @@ def make_plan(definition: Definition, mode: Mode, costs: Costs) -> Plan:
         pending.remove(condition)
         steps.append(Step(condition, bound))
         bound |= condition.variables
-    return Plan(head, mode, steps)
+    return OrderedRule(head, mode, steps)
 
 
 def _rank(condition: Condition) -> int:

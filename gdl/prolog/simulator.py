@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.game import CHANCE_ROLE
-from gdl.prolog.answers import FIELD_SEPARATOR, read_goals
-from gdl.prolog.moves import MoveNumbers
 from gdl.prolog.session import Session
-from gdl.prolog.symbols import Symbols
+from gdl.prolog.symbols import FIELD_SEPARATOR, MoveNumbers, Symbols, read_goals
 from gdl.simulator import (
     CUT_OFF,
     DEFAULT_STEP_LIMIT,

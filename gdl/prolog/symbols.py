@@ -2,12 +2,16 @@
 
 import functools
 import re
+import threading
 from collections.abc import Iterable, Mapping
 
-from gdl.terms import Term
+from gdl.game import GoalValues, goal_value
+from gdl.terms import Move, Term
 
 SEPARATOR = ", "
 """Stands between the terms of a list. A term itself holds no space."""
+FIELD_SEPARATOR = ";"
+"""Stands between the parts of an answer of runtime.pl."""
 
 _REMEMBERED_TERMS = 1 << 16
 _TOKEN = re.compile(r"(\w+)(\(?)|\)")
@@ -68,3 +72,36 @@ def compound(name: str, arguments: Iterable[str]) -> str:
 def split(text: str) -> list[str]:
     """Return the text of each term in a list."""
     return text.split(SEPARATOR) if text else []
+
+
+def read_goals(fields: str, symbols: Symbols) -> GoalValues:
+    """Read each role's goal terms, and keep those that are integers."""
+    by_role = (map(goal_value, symbols.decode_all(each)) for each in fields.split(FIELD_SEPARATOR))
+    return tuple(tuple(sorted({x for x in values if x is not None})) for values in by_role)
+
+
+class MoveNumbers:
+    """Numbers for moves, given out as they turn up. All the simulators of a game share them."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self.terms: list[Move] = []
+        self._symbols = symbols
+        self._texts: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def sorted_numbers(self, moves: str) -> list[int]:
+        """Number a list of moves from Prolog, in the order of their lower-case KIF."""
+        with self._lock:
+            numbers = [self._number(text) for text in split(moves)]
+        return sorted(numbers, key=lambda number: self.terms[number].key)
+
+    def encode(self, numbers: Iterable[int]) -> str:
+        return SEPARATOR.join(self._texts[number] for number in numbers)
+
+    def _number(self, text: str) -> int:
+        if text not in self._numbers:
+            self.terms.append(self._symbols.decode(text))
+            self._texts.append(text)
+            self._numbers[text] = len(self._texts) - 1
+        return self._numbers[text]

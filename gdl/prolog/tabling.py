@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gdl.prolog.ordering import Plan, Step, bound_arguments, mode_of
+from gdl.prolog.ordering import OrderedRule, Step, bound_arguments, mode_of
 from gdl.prolog.relations import Definition, Relations
 from gdl.terms import Signature, Term
 
@@ -56,19 +56,19 @@ class Link(NamedTuple):
     """The variables that those steps bind, and that are needed afterwards."""
 
 
-def as_link(plan: Plan) -> Link | None:
+def as_link(rule: OrderedRule) -> Link | None:
     """Describe a recursive rule that calls its own predicate once, and then binds nothing more."""
-    position = next(n for n, step in enumerate(plan.steps) if step.condition.is_recursive)
-    lead, (call, *rest) = plan.steps[:position], plan.steps[position:]
+    position = next(n for n, step in enumerate(rule.steps) if step.condition.is_recursive)
+    lead, (call, *rest) = rule.steps[:position], rule.steps[position:]
     atom = call.condition.binder
-    if atom is None or atom.signature != plan.head.signature:
+    if atom is None or atom.signature != rule.head.signature:
         return None
-    if mode_of(atom, call.bound) != plan.mode:
+    if mode_of(atom, call.bound) != rule.mode:
         return None
     if any(step.binds or step.condition.is_recursive for step in rest):
         return None
     needed = call.condition.variables.union(
-        plan.head.variables(), *(step.condition.variables for step in rest)
+        rule.head.variables(), *(step.condition.variables for step in rest)
     )
-    source, target = bound_arguments(plan.head, plan.mode), bound_arguments(atom, plan.mode)
-    return Link(source, target, lead, carried=(needed & call.bound) - plan.steps[0].bound)
+    source, target = bound_arguments(rule.head, rule.mode), bound_arguments(atom, rule.mode)
+    return Link(source, target, lead, carried=(needed & call.bound) - rule.steps[0].bound)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 
 from gdl.prolog.database import Database, most_general
-from gdl.prolog.ordering import Mode, Plan, Step, make_plan, mode_of
+from gdl.prolog.ordering import Mode, OrderedRule, Step, mode_of, order_rule
 from gdl.prolog.relations import Relations
 from gdl.prolog.session import Ask
 from gdl.prolog.symbols import Symbols, compound
@@ -82,16 +82,16 @@ class _Translator:
     def _define_version(self, relation: Signature, mode: Mode) -> None:
         name = self._version(relation, mode)
         definitions = self._relations.definitions[relation]
-        plans = [make_plan(definition, mode, self._database) for definition in definitions]
-        is_line = self._follows_line(plans)
-        needs_table = not is_line and any(plan.is_recursive for plan in plans)
+        rules = [order_rule(definition, mode, self._database) for definition in definitions]
+        is_line = self._follows_line(rules)
+        needs_table = not is_line and any(rule.is_recursive for rule in rules)
         if needs_table or relation in self._repetition.excessive:
             self._database.keep_table(name, len(mode), self._lifetime(relation))
-        self._database.define(name, len(mode), [self._clause(name, x, is_line) for x in plans])
+        self._database.define(name, len(mode), [self._clause(name, x, is_line) for x in rules])
 
-    def _follows_line(self, plans: list[Plan]) -> bool:
-        """Say whether there is one recursive rule among `plans`, and it is a `Link`."""
-        recursive = [plan for plan in plans if plan.is_recursive]
+    def _follows_line(self, rules: list[OrderedRule]) -> bool:
+        """Say whether there is one recursive rule among `rules`, and it is a `Link`."""
+        recursive = [rule for rule in rules if rule.is_recursive]
         link = as_link(recursive[0]) if len(recursive) == 1 else None
         return link is not None and self._database.forms_short_lines(link)
 
@@ -100,13 +100,13 @@ class _Translator:
             return "moves"
         return "state" if relation in self._relations.on_state else "game"
 
-    def _clause(self, name: str, plan: Plan, is_line: bool) -> str:
-        head, wanted = self._database.atom(name, plan.head), set(plan.head.variables())
-        if is_line and plan.is_recursive and (link := as_link(plan)):
+    def _clause(self, name: str, rule: OrderedRule, is_line: bool) -> str:
+        head, wanted = self._database.atom(name, rule.head), set(rule.head.variables())
+        if is_line and rule.is_recursive and (link := as_link(rule)):
             # Every proof of the lead reaches the same next place, so one will do.
-            lead, rest = link.lead, plan.steps[len(link.lead) :]
+            lead, rest = link.lead, rule.steps[len(link.lead) :]
             return f"({head}:-({self._body(lead, link.carried)}->{self._body(rest, wanted)}))"
-        return f"({head}:-{self._body(plan.steps, wanted)})"
+        return f"({head}:-{self._body(rule.steps, wanted)})"
 
     def _body(self, steps: list[Step], wanted: Set[Term], in_once: bool = False) -> str:
         """Join steps, so that they give every value of `wanted` but few duplicates."""

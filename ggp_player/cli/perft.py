@@ -16,7 +16,7 @@ def perft(
     json: common.JsonOption = False,
 ) -> None:
     """Count the move sequences of each length from the start."""
-    from gdl.perft import perft as count_paths
+    from gdl.bench import perft as count_paths
 
     with load_game(game, engine) as loaded:
         best = loaded.best_engine(math.inf)

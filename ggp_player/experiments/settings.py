@@ -10,7 +10,7 @@ from typing import Annotated
 
 from annotated_types import Interval
 
-from gdl.language.parser import read_text
+from gdl.files import read_text
 from ggp_player.errors import UsageError
 from ggp_player.files import AnyPath, toml_table
 from ggp_player.players.memory import DEFAULT_MEGABYTES

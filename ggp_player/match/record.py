@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import gdl
+from gdl.files import read_text
 from gdl.language.kif import parse_list
-from gdl.language.parser import read_text
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
 from ggp_player.files import write_bytes

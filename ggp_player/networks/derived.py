@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 import gdl
 from gdl import Rulesheet, Term
 from gdl.circuit.build import build_game
+from gdl.circuit.limits import DEFAULT_LIMITS
 from gdl.circuit.rewrite.program import KEYWORDS
-from gdl.limits import DEFAULT_LIMITS
 from gdl.rules import ROLE, TRUE
 from gdl.terms import Signature
 from ggp_player.networks import runs

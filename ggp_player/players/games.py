@@ -2,7 +2,7 @@
 
 import gdl
 from gdl import BuildLimits, Game, Rulesheet
-from gdl.limits import DEFAULT_LIMITS
+from gdl.circuit.limits import DEFAULT_LIMITS
 from gdl.prolog.installation import PrologUnavailableError
 
 

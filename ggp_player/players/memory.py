@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gdl import BuildLimits
-from gdl.limits import DEFAULT_LIMITS
+from gdl.circuit.limits import DEFAULT_LIMITS
 from ggp_player.errors import UsageError
 
 DEFAULT_MEGABYTES = 2048

@@ -6,8 +6,8 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
+from gdl.files import decode
 from gdl.language.kif import abbreviate
-from gdl.language.parser import decode
 from ggp_player.protocol.messages import Message
 
 _MAX_REPLY_BYTES = 2**16

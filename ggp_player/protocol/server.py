@@ -18,7 +18,7 @@ from typing import Any, Protocol
 from urllib.parse import unquote_plus
 
 from gdl import GdlError
-from gdl.language.parser import decode
+from gdl.files import decode
 from ggp_player.errors import UsageError
 from ggp_player.protocol import connections
 

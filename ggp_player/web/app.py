@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 
 import gdl
 from gdl.checks.analysis import analyse
-from gdl.language.parser import decode
+from gdl.files import decode
 from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError, unknown
 from ggp_player.files import json_object

@@ -6,7 +6,7 @@ import pytest
 from support import bundled
 
 import gdl
-from gdl.perft import perft
+from gdl.bench import perft
 from ggp_player.catalogue import bundled_names, read_game
 
 ROWS = "abcdefghi"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import gdl
+from gdl.bench import perft
 from gdl.checks.analysis import check
-from gdl.perft import perft
 
 GAMES = Path(__file__).parents[2] / "games"
 NAMES = sorted(path.stem for path in GAMES.glob("*.kif"))

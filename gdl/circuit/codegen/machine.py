@@ -1,6 +1,7 @@
 """A compiled game: the tapes that the kernels run, and the terms that their wires stand for.
 
-All tapes share one layout of slots:
+A tape is a list of instructions without branches. A slot holds one wire of the circuit for 512
+games at once. All tapes share one layout of slots:
 
     the state | the flags | random inputs | outputs | scratch
 """
@@ -59,6 +60,8 @@ GENERAL = 0
 
 
 class Turns(NamedTuple):
+    """Facts about each set of turn tapes: the general one, then one for each stage of play."""
+
     stage_slots: NDArray[np.int32]
     """[fluents that tell the stages apart]"""
     stage_flips: NDArray[np.uint64]
@@ -75,6 +78,8 @@ class Turns(NamedTuple):
 
 
 class Machine(NamedTuple):
+    """The part of a compiled game that kernels read: arrays and numbers only."""
+
     instructions: Tape
     """All tapes, end to end."""
     tape_starts: NDArray[np.int64]

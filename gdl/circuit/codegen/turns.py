@@ -17,11 +17,11 @@ from gdl.circuit.codegen.machine import (
     WORD_BITS,
 )
 from gdl.circuit.codegen.tape import Tape, emit, gate_count
-from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, Lottery, cheapest_tries
+from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, UniformChoice, cheapest_tries
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal
 from gdl.circuit.gates.stages import Stage
 from gdl.circuit.gates.wins import can_win, only_wins, winning_moves
-from gdl.circuit.gates.wiring import Network
+from gdl.circuit.gates.wiring import Netlist
 from gdl.policy import NO_ROLE
 
 _MOST_STAGED_SHARE = 0.85
@@ -33,23 +33,27 @@ _KERNEL_CHOICE_COST = 50_000
 _MOST_RANDOM_BITS_PER_DIGIT = 8
 
 
-class Layout(NamedTuple):
+class SlotLayout(NamedTuple):
+    """Where each group of slots begins. The state comes first, from slot 0."""
+
     first_input: int
     first_output: int
     first_scratch: int
 
     @classmethod
-    def of(cls, network: Network) -> "Layout":
+    def of(cls, netlist: Netlist) -> "SlotLayout":
         # The state and the outputs are transposed a word at a time, so leave them whole words.
-        first_input = _whole_words(len(network.true))
-        digits = [len(moves).bit_length() for moves in network.moves]
+        first_input = _whole_words(len(netlist.true))
+        digits = [len(moves).bit_length() for moves in netlist.moves]
         randoms = sum(_MOST_RANDOM_BITS_PER_DIGIT * each + SPARE_RANDOM_BITS for each in digits)
         first_output = first_input + FIRST_RANDOM + randoms
-        outputs = FIRST_LEGAL + sum(map(len, network.moves)) + sum(map(len, network.goals))
+        outputs = FIRST_LEGAL + sum(map(len, netlist.moves)) + sum(map(len, netlist.goals))
         return cls(first_input, first_output, first_output + _whole_words(outputs))
 
 
-class Turn(NamedTuple):
+class TurnTapes(NamedTuple):
+    """The LOOK, TAKE_WINS, CHOOSE and MOVE tapes of a turn, and its row of `machine.Turns`."""
+
     tapes: tuple[Tape, Tape, Tape, Tape]
     random_count: int
     cost: float
@@ -69,20 +73,20 @@ class _Folded(NamedTuple):
 
 
 class TurnBuilder:
-    def __init__(self, network: Network, layout: Layout) -> None:
-        self._network = network
+    def __init__(self, netlist: Netlist, layout: SlotLayout) -> None:
+        self._netlist = netlist
         self._layout = layout
-        self._state_slots = {signal: slot for slot, signal in enumerate(network.true)}
+        self._state_slots = {signal: slot for slot, signal in enumerate(netlist.true)}
         first_move = layout.first_output + FIRST_LEGAL
         self._move_slots = {
-            move: slot for slot, move in enumerate(chain(*network.does), first_move)
+            move: slot for slot, move in enumerate(chain(*netlist.does), first_move)
         }
 
-    def general(self, *, chooses: bool, sees_wins: bool) -> Turn:
+    def general(self, *, chooses: bool, sees_wins: bool) -> TurnTapes:
         """Return the turn that has a wire for every move, so that a search can supply its own."""
         return self._turn(self._unfolded(), chooses=chooses, sees_wins=sees_wins, steps_lost=1)
 
-    def staged(self, stages: Sequence[Stage]) -> list[Turn]:
+    def staged(self, stages: Sequence[Stage]) -> list[TurnTapes]:
         """Return a turn for each stage; or none at all, if they would save too little."""
         folded = list(map(self._folded, stages))
         if not stages or fmean(map(self._size, folded)) > _MOST_STAGED_SHARE * self._size(
@@ -95,27 +99,27 @@ class TurnBuilder:
         ]
 
     def _size(self, folded: _Folded) -> int:
-        cone = self._network.gates.cone(
+        cone = self._netlist.gates.cone(
             [folded.terminal, *folded.legal.values(), *folded.following]
         )
         return len(cone) + _GATES_PER_MOVE * len(folded.legal)
 
     def _unfolded(self) -> _Folded:
-        network = self._network
-        legal = dict(zip(chain(*network.does), chain(*network.legal), strict=True))
-        return _Folded(network.terminal, legal, {}, network.next)
+        netlist = self._netlist
+        legal = dict(zip(chain(*netlist.does), chain(*netlist.legal), strict=True))
+        return _Folded(netlist.terminal, legal, {}, netlist.next)
 
     def _folded(self, stage: Stage) -> _Folded:
-        network, gates = self._network, self._network.gates
-        known = {network.true[fluent]: ON if holds else OFF for fluent, holds in stage.items()}
-        terminal, *folded = gates.substitute([network.terminal, *chain(*network.legal)], known)
-        legal = dict(zip(chain(*network.does), folded, strict=True))
+        netlist, gates = self._netlist, self._netlist.gates
+        known = {netlist.true[fluent]: ON if holds else OFF for fluent, holds in stage.items()}
+        terminal, *folded = gates.substitute([netlist.terminal, *chain(*netlist.legal)], known)
+        legal = dict(zip(chain(*netlist.does), folded, strict=True))
         fixed = {move: OFF for move, signal in legal.items() if signal == OFF}
-        for moves in network.does:
+        for moves in netlist.does:
             possible = [move for move in moves if move not in fixed]
             if len(possible) == 1 and legal[possible[0]] == ON:
                 fixed[possible[0]] = ON
-        following = gates.substitute(network.next, known | fixed)
+        following = gates.substitute(netlist.next, known | fixed)
         legal = {move: signal for move, signal in legal.items() if move not in fixed}
         return _Folded(terminal, legal, fixed, following)
 
@@ -123,16 +127,18 @@ class TurnBuilder:
         """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots."""
         slots = {**self._state_slots, **inputs, OFF: self._layout.first_input + NEVER}
         signals, first_scratch = list(outputs.values()), self._layout.first_scratch
-        return emit(self._network.gates, slots, signals, first_scratch, targets=list(outputs))
+        return emit(self._netlist.gates, slots, signals, first_scratch, targets=list(outputs))
 
-    def _turn(self, folded: _Folded, *, chooses: bool, sees_wins: bool, steps_lost: int) -> Turn:
+    def _turn(
+        self, folded: _Folded, *, chooses: bool, sees_wins: bool, steps_lost: int
+    ) -> TurnTapes:
         terminal, legal, fixed, following = folded
         outputs = {self._move_slots[move]: signal for move, signal in legal.items()}
         look = self.tape({}, {self._layout.first_output + IS_TERMINAL: terminal} | outputs)
         move = self._move(following, list(legal))
         choosers = {
             role: [each for each in moves if each in legal]
-            for role, moves in enumerate(self._network.does)
+            for role, moves in enumerate(self._netlist.does)
             if ON not in map(fixed.get, moves)
         }
         cost = gate_count(look) + gate_count(move)
@@ -146,18 +152,18 @@ class TurnBuilder:
             choose, random_count, cost = self.tape({}, {}), 0, with_choice + _KERNEL_CHOICE_COST
         has_wire = [each in legal for each in self._move_slots]
         chooser = next(iter(choosers)) if len(choosers) == 1 else NO_ROLE
-        return Turn((look, take_wins, choose, move), random_count, cost, has_wire, chooser)
+        return TurnTapes((look, take_wins, choose, move), random_count, cost, has_wire, chooser)
 
     def _take_wins(
         self, folded: _Folded, choosers: dict[int, list[Signal]], turn_gates: int
     ) -> Tape:
         """The tape is empty unless one of several roles chooses, and its wins are cheap to see."""
-        network, gates = self._network, self._network.gates
-        if len(choosers) == 1 < len(network.moves):
+        netlist, gates = self._netlist, self._netlist.gates
+        if len(choosers) == 1 < len(netlist.moves):
             ((role, moves),) = choosers.items()
-            best_goal = network.goals[role][-1][1] if network.goals[role] else OFF
-            following = dict(zip(network.true, folded.following, strict=True))
-            won = gates.both(network.terminal, best_goal)
+            best_goal = netlist.goals[role][-1][1] if netlist.goals[role] else OFF
+            following = dict(zip(netlist.true, folded.following, strict=True))
+            won = gates.both(netlist.terminal, best_goal)
             wins = winning_moves(
                 gates, won, folded.terminal, following, moves, _VISITS_PER_GATE * turn_gates
             )
@@ -170,25 +176,25 @@ class TurnBuilder:
 
     def _choose(self, choosers: list[list[Signal]], tries: int | None) -> tuple[Tape, int]:
         """A move's input stands for its slot, which holds whether it is legal until it is set."""
-        gates, flags = self._network.gates, self._layout.first_input
-        lotteries = [Lottery(gates, moves, tries) for moves in choosers]
+        gates, flags = self._netlist.gates, self._layout.first_input
+        choices = [UniformChoice(gates, moves, tries) for moves in choosers]
         wants_move = gates.new_input()
-        moving = gates.all_of([wants_move, *(lottery.drawn for lottery in lotteries)])
+        moving = gates.all_of([wants_move, *(choice.drawn for choice in choices)])
         outputs = {
-            flags + HAS_MOVES: gates.all_of(lottery.any_legal for lottery in lotteries),
+            flags + HAS_MOVES: gates.all_of(choice.any_legal for choice in choices),
             flags + IS_MOVING: moving,
         }
-        for moves, lottery in zip(choosers, lotteries, strict=True):
+        for moves, choice in zip(choosers, choices, strict=True):
             outputs |= zip(
-                map(self._move_slots.__getitem__, moves), lottery.chosen(moving), strict=True
+                map(self._move_slots.__getitem__, moves), choice.chosen(moving), strict=True
             )
-        randoms = [signal for lottery in lotteries for signal in lottery.random_inputs]
+        randoms = [signal for choice in choices for signal in choice.random_inputs]
         inputs = {signal: slot for slot, signal in enumerate(randoms, flags + FIRST_RANDOM)}
         inputs |= {wants_move: flags + WANTS_MOVE} | self._move_slots
         return self.tape(inputs, outputs), len(randoms)
 
     def _move(self, following: list[Signal], open_moves: list[Signal]) -> Tape:
-        gates, true = self._network.gates, self._network.true
+        gates, true = self._netlist.gates, self._netlist.true
         moving = gates.new_input()
         held = hold_idle_lanes(gates, true, following, open_moves, moving)
         outputs = {slot: signal for slot, signal in enumerate(held) if signal != true[slot]}

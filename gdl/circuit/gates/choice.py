@@ -14,25 +14,19 @@ _RANDOM_WIRE_COST = 12
 _MOST_TRIES = 8
 
 
-class Choice(NamedTuple):
-    chosen: list[Signal]
-    """One for each move. Exactly one is on, provided that `any_legal` is."""
-    any_legal: Signal
-    random_inputs: list[Signal]
-
-
-class _Tally(NamedTuple):
+class _Subtotal(NamedTuple):
     """A node of the adder tree: how many moves are legal in a run of rows."""
 
     total: Number
     rows: range
     most: int
-    halves: "tuple[_Tally, _Tally] | None"
+    halves: "tuple[_Subtotal, _Subtotal] | None"
 
 
-class Lottery:
-    """Counts the legal moves, draws an index below the count, and walks down to that move.
+class UniformChoice:
+    """The gates that pick one role's move, with the same odds for each legal one.
 
+    They count the legal moves, draw an index below the count, and walk down a tree to that move.
     Many moves are laid out in rows. The walk finds a row, and all rows share the gates that then
     find the column, which takes 9 gates a move where one tall tree takes 13.
     """
@@ -88,12 +82,6 @@ class Lottery:
         return index + [OFF] * (len(count) - len(index)), drawn
 
 
-def choose_uniformly(gates: Gates, legal: Sequence[Signal]) -> Choice:
-    """Pick a move in every lane that has one."""
-    lottery = Lottery(gates, legal)
-    return Choice(lottery.chosen(lottery.any_legal), lottery.any_legal, lottery.random_inputs)
-
-
 def cheapest_tries(move_counts: Sequence[int], other_gates: int, steps_lost: int) -> int | None:
     """Return the `tries` that make a turn cheapest, if a lane with no draw loses `steps_lost`."""
     widths = [count.bit_length() for count in move_counts]
@@ -118,19 +106,19 @@ def _row_length(moves: int) -> int:
     return 1 if moves < 32 else int(2 ** min((moves.bit_length() + 1) // 2, 6)) - 1
 
 
-def _count(gates: Gates, all_rows: Sequence[Sequence[Signal]], rows: range) -> _Tally:
+def _count(gates: Gates, all_rows: Sequence[Sequence[Signal]], rows: range) -> _Subtotal:
     if len(rows) == 1:
         row = all_rows[rows[0]]
-        return _Tally(count_on(gates, row), rows, len(row), None)
+        return _Subtotal(count_on(gates, row), rows, len(row), None)
     middle = len(rows) // 2
     left, right = _count(gates, all_rows, rows[:middle]), _count(gates, all_rows, rows[middle:])
     most = left.most + right.most
     total = add(gates, left.total, right.total)
-    return _Tally(total[: most.bit_length()], rows, most, (left, right))
+    return _Subtotal(total[: most.bit_length()], rows, most, (left, right))
 
 
 def _walk_down(
-    gates: Gates, root: _Tally, index: Number, lanes: Signal
+    gates: Gates, root: _Subtotal, index: Number, lanes: Signal
 ) -> tuple[list[Signal], Number]:
     """Return whether each row holds the legal move with that index, and its index in the row.
 
@@ -141,11 +129,11 @@ def _walk_down(
     widest_leaf = 0
     level = [(root, lanes)]
     while True:
-        for tally, here in level:
-            if not tally.halves:
-                leaves[tally.rows[0]] = here
-                widest_leaf = max(widest_leaf, tally.most)
-        forks = [(tally.halves, here) for tally, here in level if tally.halves]
+        for subtotal, here in level:
+            if not subtotal.halves:
+                leaves[subtotal.rows[0]] = here
+                widest_leaf = max(widest_leaf, subtotal.most)
+        forks = [(subtotal.halves, here) for subtotal, here in level if subtotal.halves]
         if not forks:
             return [leaves[row] for row in root.rows], index
         left_count = gather(gates, [left.total for (left, _), _ in forks], [h for _, h in forks])

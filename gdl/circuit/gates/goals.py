@@ -1,9 +1,8 @@
 """Gates that read the goals."""
 
-from gdl.circuit.codegen.machine import GOAL_BITS
 from gdl.circuit.gates.arithmetic import count_on
 from gdl.circuit.gates.graph import OFF, Gates, Signal, conjuncts, invert
-from gdl.circuit.gates.wiring import Network
+from gdl.circuit.gates.wiring import Netlist
 
 
 def scores(
@@ -22,13 +21,13 @@ def scores(
     return gates.any_of(faults), lowest
 
 
-def progress(network: Network) -> list[Signal]:
+def progress(netlist: Netlist, goal_bits: int) -> list[Signal]:
     """Return the outputs of the PROGRESS tape, which has none unless the game is a puzzle."""
-    if len(network.goals) > 1 or not any(network.goals):
+    if len(netlist.goals) > 1 or not any(netlist.goals):
         return []
-    gates, (goals,) = network.gates, network.goals
+    gates, (goals,) = netlist.gates, netlist.goals
     goal_now = [
         gates.any_of(holds for value, holds in goals if value > 0 and value >> bit & 1)
-        for bit in range(GOAL_BITS)
+        for bit in range(goal_bits)
     ]
     return goal_now + count_on(gates, conjuncts(gates, goals[-1][1], leaves_only=True))

@@ -1,4 +1,4 @@
-"""Turn the bodies of one ground atom into few gates."""
+"""TurnTapes the bodies of one ground atom into few gates."""
 
 import re
 from collections import Counter, defaultdict

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 
-from gdl.circuit.gates.components import components
-from gdl.circuit.gates.cycles import Equation, solve
+from gdl.circuit.gates.cycles import Equation, components, solve
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal, invert
 from gdl.circuit.gates.shrink import Body, MoveMerger, factor
 from gdl.circuit.ground.aspif import ALWAYS
@@ -26,7 +25,7 @@ _KIF = attrgetter("key")
 
 
 @dataclass
-class Network:
+class Netlist:
     """A game as gates. The lists for fluents run in parallel, as do each role's for moves."""
 
     gates: Gates
@@ -43,7 +42,7 @@ class Network:
     """For each role, its goal values in ascending order and when each holds."""
 
 
-def build_network(program: GroundProgram, roles: Sequence[Role]) -> Network:
+def build_netlist(program: GroundProgram, roles: Sequence[Role]) -> Netlist:
     gates = Gates()
     atoms = program.atoms
     fluents = sorted(fluent for (fluent,) in atoms[TRUE])
@@ -65,7 +64,7 @@ def build_network(program: GroundProgram, roles: Sequence[Role]) -> Network:
         value = goal_value(term)
         if role in goals and value is not None:
             goals[role][value] = gates.either(goals[role].get(value, OFF), wiring.signal(atom))
-    return Network(
+    return Netlist(
         gates=gates,
         initial_state=_initial_state(program, wiring),
         fluents=fluents,

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -86,20 +85,6 @@ class _Names:
             self._originals.append(term.functor)
         name = name or f"{'V' if term.is_variable else 's'}{self._numbers[term.functor]}"
         return f"{name}({','.join(map(self._term, term.args))})" if term.args else name
-
-
-def relevant_clauses(clauses: Iterable[Clause]) -> list[Clause]:
-    """Drop the relations that have no bearing on play, such as `base` and `input`."""
-    by_relation = defaultdict(list)
-    for clause in clauses:
-        by_relation[clause.head.signature].append(clause)
-    relevant = []
-    pending = list(KEYWORDS)
-    while pending:
-        for clause in by_relation.pop(pending.pop(), []):
-            relevant.append(clause)
-            pending += [literal.atom.signature for literal in clause.body]
-    return relevant
 
 
 def ground(rules: Program, spelling: dict[str, str]) -> GroundProgram:

@@ -13,9 +13,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from gdl.circuit.ground.grounding import relevant_clauses
-from gdl.circuit.rewrite.program import KEYWORDS
-from gdl.circuit.rewrite.sizes import Sizes, sizes_of
+from gdl.circuit.rewrite.program import KEYWORDS, relevant_clauses
+from gdl.circuit.rewrite.sizes import SizeEstimates, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
 from gdl.rules import Clause, Literal
 from gdl.terms import Signature, Term
@@ -56,18 +55,20 @@ def drop_free_arguments(clauses: Sequence[Clause], large_rows: float = _LARGE_RO
     return result
 
 
-def _is_range(literal: Literal, sizes: Sizes) -> bool:
+def _is_range(literal: Literal, sizes: SizeEstimates) -> bool:
     atom = literal.atom
     return literal.positive and len(atom.args) == 1 and atom.signature not in sizes.dynamic
 
 
-def _is_product(head: Term, body: Sequence[Literal], sizes: Sizes) -> bool:
+def _is_product(head: Term, body: Sequence[Literal], sizes: SizeEstimates) -> bool:
     """Small as it is, `cell` as a pair of `index` would hide the ranges from larger relations."""
     return bool(body) and all(_is_range(each, sizes) for each in body) and not head.is_ground
 
 
 class _Variants:
-    def __init__(self, clauses: Sequence[Clause], relations: set[Signature], sizes: Sizes) -> None:
+    def __init__(
+        self, clauses: Sequence[Clause], relations: set[Signature], sizes: SizeEstimates
+    ) -> None:
         self._clauses = clauses
         self._sizes = sizes
         self._variants: dict[Signature, list[_Variant]] = {each: [] for each in relations}

@@ -1,5 +1,7 @@
 """The rules on their way to the grounder."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE, Clause
@@ -19,3 +21,17 @@ class Program(NamedTuple):
     """Relations that only limit grounding. In the circuit, each of their atoms always holds."""
     helpers: list[Signature]
     """Relations that stand for parts of split bodies."""
+
+
+def relevant_clauses(clauses: Iterable[Clause]) -> list[Clause]:
+    """Drop the relations that have no bearing on play, such as `base` and `input`."""
+    by_relation = defaultdict(list)
+    for clause in clauses:
+        by_relation[clause.head.signature].append(clause)
+    relevant = []
+    pending = list(KEYWORDS)
+    while pending:
+        for clause in by_relation.pop(pending.pop(), []):
+            relevant.append(clause)
+            pending += [literal.atom.signature for literal in clause.body]
+    return relevant

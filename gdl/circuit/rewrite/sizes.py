@@ -39,18 +39,18 @@ _Table = tuple[Signature, ...]
 """A relation, and for moves also their functor."""
 
 
-class Size(NamedTuple):
+class RelationSize(NamedTuple):
     """The number of ground instances, and of values that each variable takes in them."""
 
     rows: float
     values: dict[Term, float]
 
-    def project(self, variables: Iterable[Term]) -> "Size":
+    def project(self, variables: Iterable[Term]) -> "RelationSize":
         values = {variable: self.values[variable] for variable in variables}
-        return Size(min(self.rows, math.prod(values.values())), values)
+        return RelationSize(min(self.rows, math.prod(values.values())), values)
 
 
-def join(sizes: Iterable[Size]) -> Size:
+def join(sizes: Iterable[RelationSize]) -> RelationSize:
     """Return the size of a conjunction, taking its parts to be independent."""
     rows = 1.0
     values: dict[Term, float] = {}
@@ -61,10 +61,10 @@ def join(sizes: Iterable[Size]) -> Size:
                 rows /= max(count, values[variable], 1)
             values[variable] = min(count, values.get(variable, count))
         rows = min(rows, _HUGE)
-    return Size(rows, values)
+    return RelationSize(rows, values)
 
 
-class Sizes:
+class SizeEstimates:
     """Knows which values each argument can take, and what share of their combinations occurs."""
 
     def __init__(self, clauses: Sequence[Clause]) -> None:
@@ -77,17 +77,17 @@ class Sizes:
         self._find_shapes(clauses[::-1])
         self._count_rows(clauses[::-1])
 
-    def of(self, literal: Literal) -> Size:
+    def of(self, literal: Literal) -> RelationSize:
         """Return the size of a literal. A test is taken to let everything through."""
         if not literal.binds:
-            return Size(1, {})
+            return RelationSize(1, {})
         atom = _canonical(literal.atom)
         if atom not in self._counts:
             found = _match([atom], self._shapes)
             self._counts[atom] = None if found is None else {v: _count(found[v]) for v in found}
         if (values := self._counts[atom]) is None:
-            return Size(0, dict.fromkeys(atom.variables(), 0))
-        return Size(min(_HUGE, self._density(atom) * math.prod(values.values())), values)
+            return RelationSize(0, dict.fromkeys(atom.variables(), 0))
+        return RelationSize(min(_HUGE, self._density(atom) * math.prod(values.values())), values)
 
     def rows(self, relation: Signature) -> float:
         """Return the number of ground atoms of a relation other than GDL's own."""
@@ -154,12 +154,12 @@ class Sizes:
         return join(map(self.of, clause.body)).project(clause.head.variables()).rows
 
 
-def sizes_of(clauses: Sequence[Clause]) -> Sizes:
-    """Most passes leave most games as they are, so the next pass gets the same `Sizes`."""
+def sizes_of(clauses: Sequence[Clause]) -> SizeEstimates:
+    """Most passes leave most games as they are, so the next pass gets the same `SizeEstimates`."""
     return _latest_sizes(tuple(clauses))
 
 
-_latest_sizes = functools.lru_cache(maxsize=2)(Sizes)
+_latest_sizes = functools.lru_cache(maxsize=2)(SizeEstimates)
 
 
 def _dynamic_relations(clauses: Iterable[Clause]) -> set[Signature]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gdl.circuit.rewrite.program import Program
-from gdl.circuit.rewrite.sizes import Size, Sizes, join, sizes_of
+from gdl.circuit.rewrite.sizes import RelationSize, SizeEstimates, join, sizes_of
 from gdl.rules import Clause, Literal
 from gdl.terms import Term
 
@@ -40,7 +40,7 @@ class _Part(NamedTuple):
 
     literal: Literal
     variables: frozenset[Term]
-    size: Size
+    size: RelationSize
 
 
 class _Cut(NamedTuple):
@@ -51,7 +51,7 @@ class _Cut(NamedTuple):
     """The parts that stay but bind variables of the moved tests, and those variables."""
     kept: list[_Part]
     moved_rows: float
-    helper_size: Size
+    helper_size: RelationSize
     kept_rows: float
 
 
@@ -60,13 +60,13 @@ def split_bodies(program: Program, few_rows: float = _FEW_ROWS) -> Program:
     return _split(program, sizes_of(program.clauses), few_rows).result
 
 
-def rows_when_split(clauses: Sequence[Clause], sizes: Sizes | None = None) -> float:
+def rows_when_split(clauses: Sequence[Clause], sizes: SizeEstimates | None = None) -> float:
     """Guess how many ground rules these clauses come to, so that rewritings can be compared."""
     program = Program(list(clauses), guards=[], helpers=[])
     return _split(program, sizes or sizes_of(clauses), _FEW_ROWS).rows
 
 
-def _split(program: Program, sizes: Sizes, few_rows: float) -> "_Splitter":
+def _split(program: Program, sizes: SizeEstimates, few_rows: float) -> "_Splitter":
     splitter = _Splitter(Program([], list(program.guards), list(program.helpers)), few_rows)
     for head, body, line in program.clauses:
         splitter.add(head, [_part(literal, sizes.of(literal)) for literal in body], line)
@@ -90,7 +90,7 @@ class _Splitter:
         self.rows += join(part.size for part in body).rows
         self.result.clauses.append(Clause(head, tuple(part.literal for part in body), line))
 
-    def _define(self, kind: str, size: Size, body: list[_Part], line: int) -> _Part:
+    def _define(self, kind: str, size: RelationSize, body: list[_Part], line: int) -> _Part:
         """Return a call to a relation with this body. Equal definitions share one relation."""
         numbers: dict[Term, Term] = {}
         literals = tuple(
@@ -105,7 +105,7 @@ class _Splitter:
         return _part(Literal(head), size)
 
 
-def _part(literal: Literal, size: Size) -> _Part:
+def _part(literal: Literal, size: RelationSize) -> _Part:
     return _Part(literal, frozenset(literal.atom.variables()), size)
 
 

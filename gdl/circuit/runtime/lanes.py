@@ -1,6 +1,6 @@
 """Kernels that hand playouts to lanes, and add up the results of those that have stopped.
 
-A call's playouts are numbered from 0, `repeats` to a handle. A lane that stops keeps its state, so
+A lane is one of the 512 games that a circuit plays at once. A lane that stops keeps its state, so
 its goals are worked out once, together with many others, and it then takes the next playout.
 """
 
@@ -33,7 +33,7 @@ _ONE = np.uint64(1)
 
 
 class Lanes(NamedTuple):
-    """What one thread plays in."""
+    """The working arrays of one thread."""
 
     wires: Words
     generator: Words
@@ -44,8 +44,8 @@ class Lanes(NamedTuple):
     """[lanes] Scratch, for choosing moves outside the gates."""
 
 
-class Order(NamedTuple):
-    """The playouts of one call."""
+class PlayoutQueue(NamedTuple):
+    """The playouts that one call asks for, `repeats` from each handle, numbered from 0."""
 
     states: Words
     handles: Handles
@@ -69,12 +69,12 @@ def new_lanes(machine: Machine) -> Lanes:
     )
 
 
-def new_order(states: Words, handles: Handles, repeats: int, step_limit: int) -> Order:
+def new_queue(states: Words, handles: Handles, repeats: int, step_limit: int) -> PlayoutQueue:
     step_limit = min(max(int(step_limit), 0), 2 ** (MOST_DIGITS - 1) - 1)
     top = step_limit.bit_length()
     shares = np.zeros((len(handles), VECTOR_WORDS), np.uint64)
     begun = np.zeros(1, np.int64)
-    return Order(states, handles, int(repeats), top + 1, 2**top - step_limit, begun, shares)
+    return PlayoutQueue(states, handles, int(repeats), top + 1, 2**top - step_limit, begun, shares)
 
 
 @inlined
@@ -100,7 +100,7 @@ def words_in_use(marks: Words, slot: int) -> int:
 
 
 @subkernel
-def begin_playouts(machine: Machine, lanes: Lanes, order: Order) -> None:
+def begin_playouts(machine: Machine, lanes: Lanes, queue: PlayoutQueue) -> None:
     """Give the next playouts to the lanes that are not live."""
     wires, marks = lanes.wires, lanes.marks
     live = read(marks, LIVE)
@@ -108,21 +108,21 @@ def begin_playouts(machine: Machine, lanes: Lanes, order: Order) -> None:
         write(marks, slot, splat(0))
     for slot in range(machine.fluent_count):
         write(wires, slot, read(wires, slot) & live)
-    for digit in range(order.digits):
-        start = splat(ALL_LANES * np.uint64(order.count_from >> digit & 1))
+    for digit in range(queue.digits):
+        start = splat(ALL_LANES * np.uint64(queue.count_from >> digit & 1))
         write(marks, FIRST_DIGIT + digit, read(marks, FIRST_DIGIT + digit) & live | start & ~live)
-    row, done = divmod(order.begun[0], order.repeats)
+    row, done = divmod(queue.begun[0], queue.repeats)
     for word in range(VECTOR_WORDS):
         free = ~marks[LIVE * VECTOR_WORDS + word]
-        while free and row < len(order.handles):
-            taken = _lowest(free, order.repeats - done)
+        while free and row < len(queue.handles):
+            taken = _lowest(free, queue.repeats - done)
             free ^= taken
-            _hand_over(lanes, order, row, word, taken)
+            _hand_over(lanes, queue, row, word, taken)
             done += count_ones(taken)
-            if done == order.repeats:
+            if done == queue.repeats:
                 row, done = row + 1, 0
         marks[LIVE * VECTOR_WORDS + word] = ~free
-    order.begun[0] = row * order.repeats + done
+    queue.begun[0] = row * queue.repeats + done
 
 
 @inlined
@@ -137,17 +137,17 @@ def _lowest(bits: np.uint64, count: int) -> np.uint64:
 
 
 @inlined
-def _hand_over(lanes: Lanes, order: Order, row: int, word: int, taken: np.uint64) -> None:
-    newcomers = taken & ~order.shares[row, word]
-    order.shares[row, word] |= taken
+def _hand_over(lanes: Lanes, queue: PlayoutQueue, row: int, word: int, taken: np.uint64) -> None:
+    newcomers = taken & ~queue.shares[row, word]
+    queue.shares[row, word] |= taken
     while newcomers:
         lane = word * WORD_BITS + np.int64(trailing_zeros(newcomers))
         if lanes.owners[lane] != row:
-            order.shares[lanes.owners[lane], word] &= ~(newcomers & ~(newcomers - _ONE))
+            queue.shares[lanes.owners[lane], word] &= ~(newcomers & ~(newcomers - _ONE))
             lanes.owners[lane] = row
         newcomers &= newcomers - _ONE
-    for block in range(order.states.shape[1]):
-        fluents = order.states[order.handles[row], block]
+    for block in range(queue.states.shape[1]):
+        fluents = queue.states[queue.handles[row], block]
         while fluents:
             slot = block * WORD_BITS + np.int64(trailing_zeros(fluents))
             lanes.wires[slot * VECTOR_WORDS + word] |= taken
@@ -155,7 +155,7 @@ def _hand_over(lanes: Lanes, order: Order, row: int, word: int, taken: np.uint64
 
 
 @subkernel
-def end_playouts(machine: Machine, lanes: Lanes, order: Order, totals: Playouts) -> None:
+def end_playouts(machine: Machine, lanes: Lanes, queue: PlayoutQueue, totals: Playouts) -> None:
     """Add the lanes that have stopped to `totals`."""
     wires, marks, outputs = lanes.wires, lanes.marks, machine.first_output
     for tape in (GOALS, SCORE):
@@ -166,14 +166,14 @@ def end_playouts(machine: Machine, lanes: Lanes, order: Order, totals: Playouts)
         faulty = ended & wires[(outputs + IS_FAULTY) * VECTOR_WORDS + word]
         stopped = marks[STOPPED * VECTOR_WORDS + word]
         while stopped:
-            row, own = _first_owner(lanes, order, word, stopped)
+            row, own = _first_owner(lanes, queue, word, stopped)
             stopped ^= own
             totals.endings[row, FINISHED] += count_ones(own & ended & ~faulty)
             totals.endings[row, NO_SINGLE_GOAL] += count_ones(own & faulty)
             totals.endings[row, NO_LEGAL_MOVE] += count_ones(own & stuck)
             totals.endings[row, CUT_OFF] += count_ones(own & ~(ended | stuck))
-            length = -order.count_from * count_ones(own)
-            for digit in range(order.digits):
+            length = -queue.count_from * count_ones(own)
+            for digit in range(queue.digits):
                 ones = count_ones(own & marks[(FIRST_DIGIT + digit) * VECTOR_WORDS + word])
                 length += ones << digit
             totals.length_sums[row] += length
@@ -181,22 +181,24 @@ def end_playouts(machine: Machine, lanes: Lanes, order: Order, totals: Playouts)
             if machine.goal_values[goal]:
                 scored = ended & wires[goal_slot(machine, goal) * VECTOR_WORDS + word]
                 sums = totals.goal_sums[:, machine.goal_roles[goal]]
-                _credit(lanes, order, word, scored, sums, machine.goal_values[goal])
+                _credit(lanes, queue, word, scored, sums, machine.goal_values[goal])
 
 
 @inlined
-def _first_owner(lanes: Lanes, order: Order, word: int, bits: np.uint64) -> tuple[int, np.uint64]:
+def _first_owner(
+    lanes: Lanes, queue: PlayoutQueue, word: int, bits: np.uint64
+) -> tuple[int, np.uint64]:
     """Return the row that the lowest of `bits` plays for, and all of them that do."""
     row = lanes.owners[word * WORD_BITS + np.int64(trailing_zeros(bits))]
-    return row, bits & order.shares[row, word]
+    return row, bits & queue.shares[row, word]
 
 
 @inlined
 def _credit(
-    lanes: Lanes, order: Order, word: int, bits: np.uint64, sums: NDArray[Any], amount: float
+    lanes: Lanes, queue: PlayoutQueue, word: int, bits: np.uint64, sums: NDArray[Any], amount: float
 ) -> None:
     """Add `amount` for each lane in `bits` to the entry of `sums` [handles] that it plays for."""
     while bits:
-        row, own = _first_owner(lanes, order, word, bits)
+        row, own = _first_owner(lanes, queue, word, bits)
         sums[row] += amount * count_ones(own)
         bits ^= own

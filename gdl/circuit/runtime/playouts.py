@@ -28,14 +28,19 @@ from gdl.circuit.runtime.lanes import (
     STOPPED,
     STUCK,
     Lanes,
-    Order,
+    PlayoutQueue,
     begin_playouts,
     count_turn,
     end_playouts,
     words_in_use,
 )
 from gdl.circuit.runtime.loss_avoidance import remember_moves, retrying, take_back_losing_moves
-from gdl.circuit.runtime.policies import Guide, favour_ranked_moves, follow, review
+from gdl.circuit.runtime.policies import (
+    PolicyBuffers,
+    favour_ranked_moves,
+    record_moves,
+    record_results,
+)
 from gdl.circuit.runtime.vector import (
     ALL_LANES,
     VECTOR_LANES,
@@ -52,7 +57,7 @@ from gdl.simulator import Playouts
 _STEP_OVERHEAD = 150
 _RESTART_OVERHEAD = 1000
 _COST_OF_NOTING = 1
-"""What the kernels add to the tapes, in gates. The last is for each word of `Guide.made`."""
+"""What the kernels add to the tapes, in gates. The last is per word of `PolicyBuffers.made`."""
 
 _ONE = np.uint64(1)
 _HALF_WORD = np.uint64(32)
@@ -69,34 +74,35 @@ def reset(lanes: Lanes, seed: int) -> None:
 def play(
     machine: Machine,
     lanes: Lanes,
-    order: Order,
-    guide: Guide,
+    queue: PlayoutQueue,
+    buffers: PolicyBuffers,
     totals: Playouts,
     gates: float,
     is_late: bool,
 ) -> bool:
-    """Play for about so many `gates`, and return whether the order is complete.
+    """Play for about so many `gates`, and return whether all the playouts are over.
 
-    Idle lanes are restarted once their idling has cost as much as restarting does.
+    Restarting finished lanes costs a pass over the whole state, so they are left idle until the
+    time lost equals that cost, and then restarted together.
     """
-    restart_cost = machine.restart_cost + _RESTART_OVERHEAD + _COST_OF_NOTING * len(guide.made)
+    restart_cost = machine.restart_cost + _RESTART_OVERHEAD + _COST_OF_NOTING * len(buffers.made)
     wasted = 0.0
     while True:
         live = count_lanes(read(lanes.marks, LIVE))
-        has_more = order.begun[0] < len(order.handles) * order.repeats
+        has_more = queue.begun[0] < len(queue.handles) * queue.repeats
         if not live or (has_more and wasted > restart_cost):
-            end_playouts(machine, lanes, order, totals)
-            if guide.policy.notes_moves or len(guide.policy.weights):
-                review(machine, lanes, order, guide)
+            end_playouts(machine, lanes, queue, totals)
+            if buffers.policy.notes_moves or len(buffers.policy.weights):
+                record_results(machine, lanes, queue, buffers)
             if not has_more:
                 return True
-            begin_playouts(machine, lanes, order)
+            begin_playouts(machine, lanes, queue)
             wasted = 0.0
         elif gates < 0:
             return False
         else:
             turn = _most_useful_turn(machine.turns, lanes, live)
-            _step(machine, lanes, order, guide, turn, is_late)
+            _step(machine, lanes, queue, buffers, turn, is_late)
             cost = machine.turns.costs[turn] + _STEP_OVERHEAD
             gates -= cost
             wasted += cost * (1 - live / VECTOR_LANES)
@@ -125,22 +131,27 @@ def _most_useful_turn(turns: Turns, lanes: Lanes, live: int) -> int:
 
 @inlined
 def _step(
-    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, is_late: bool
+    machine: Machine,
+    lanes: Lanes,
+    queue: PlayoutQueue,
+    buffers: PolicyBuffers,
+    turn: int,
+    is_late: bool,
 ) -> None:
-    wires, marks, flags = lanes.wires, lanes.marks, machine.first_input
+    wires, marks, flags, policy = lanes.wires, lanes.marks, machine.first_input, buffers.policy
     tapes, words = FIRST_TURN + turn * TAPES_PER_TURN, words_in_use(marks, LIVE)
     active = _lanes_in(machine.turns, lanes, turn)
     run(machine, tapes + LOOK, wires, words)
     ended = active & read(wires, machine.first_output + IS_TERMINAL)
-    out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + order.digits - 1)
+    out_of_turns = splat(ALL_LANES) if is_late else read(marks, FIRST_DIGIT + queue.digits - 1)
     write(wires, flags + WANTS_MOVE, active & ~(ended | out_of_turns))
-    if guide.policy.takes_wins or guide.policy.avoids_losses:
+    if policy.takes_wins or policy.avoids_losses:
         write(wires, flags + CAN_WIN, splat(0))
         run(machine, tapes + TAKE_WINS, wires, words)
-    if guide.policy.avoids_losses:
-        take_back_losing_moves(machine, wires, guide.retreats, turn)
-    if len(guide.policy.ranking):
-        favour_ranked_moves(machine, lanes, guide.policy, turn)
+    if policy.avoids_losses:
+        take_back_losing_moves(machine, wires, buffers.takebacks, turn)
+    if len(policy.ranking):
+        favour_ranked_moves(machine, lanes, policy, turn)
     if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
         _choose_lane_by_lane(machine, lanes)
     else:
@@ -151,19 +162,19 @@ def _step(
     run(machine, tapes + MOVE, wires, words)
 
     moving = active & read(wires, flags + IS_MOVING)
-    counted = moving & ~retrying(guide.retreats) if guide.policy.avoids_losses else moving
-    count_turn(marks, order.digits, counted)
-    follow(machine, lanes, order, guide, turn, moving)
+    counted = moving & ~retrying(buffers.takebacks) if policy.avoids_losses else moving
+    count_turn(marks, queue.digits, counted)
+    record_moves(machine, lanes, queue, buffers, turn, moving)
     stuck = active & ~(ended | read(wires, flags + HAS_MOVES))
     stopped = ended | stuck | active & out_of_turns
     write(marks, LIVE, read(marks, LIVE) & ~stopped)
     write(marks, ENDED, read(marks, ENDED) | ended)
     write(marks, STUCK, read(marks, STUCK) | stuck)
     write(marks, STOPPED, read(marks, STOPPED) | stopped)
-    if guide.policy.avoids_losses:
+    if policy.avoids_losses:
         write(lanes.draws, 0, moving)
         write(lanes.draws, 1, read(marks, LIVE))
-        remember_moves(machine, wires, guide.retreats, turn, guide.policy.chance_role, lanes.draws)
+        remember_moves(machine, wires, buffers.takebacks, turn, policy.chance_role, lanes.draws)
 
 
 @subkernel

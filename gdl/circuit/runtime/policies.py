@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS, Machine
-from gdl.circuit.runtime.lanes import ENDED, LIVE, STOPPED, STUCK, Lanes, Order, goal_slot
-from gdl.circuit.runtime.loss_avoidance import Retreats, new_retreats
+from gdl.circuit.runtime.lanes import ENDED, LIVE, STOPPED, STUCK, Lanes, PlayoutQueue, goal_slot
+from gdl.circuit.runtime.loss_avoidance import Takebacks, new_takebacks
 from gdl.circuit.runtime.vector import VECTOR_WORDS, Vector, aligned_zeros, splat, trailing_zeros
 from gdl.circuit.runtime.wires import Words, randomise, read, write
 from gdl.jit import inlined, subkernel
@@ -18,17 +18,19 @@ _COINS = 16
 _ONE = np.uint64(1)
 
 
-class Guide(NamedTuple):
+class PolicyBuffers(NamedTuple):
+    """A playout policy, with the arrays that it works in during one call."""
+
     policy: Policy
     notes: Notes
     made: Words
     """A slot for each move: the lanes that have made it in their present playout."""
     values: NDArray[np.float64]
     """[64, roles] The goals of one word of lanes."""
-    retreats: Retreats
+    takebacks: Takebacks
 
 
-def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -> Guide:
+def new_buffers(machine: Machine, policy: Policy, handles: int, step_limit: int) -> PolicyBuffers:
     roles, moves = machine.role_count, len(machine.move_roles)
     if len(policy.ranking) not in (0, moves):
         raise ValueError(f"{len(policy.ranking)} moves are ranked, but the game has {moves}")
@@ -46,12 +48,17 @@ def new_guide(machine: Machine, policy: Policy, handles: int, step_limit: int) -
         line_length=np.zeros(1, np.int64),
     )
     made, values = aligned_zeros(noted * VECTOR_WORDS), np.zeros((WORD_BITS, roles))
-    return Guide(policy, notes, made, values, new_retreats(machine, needed=policy.avoids_losses))
+    return PolicyBuffers(
+        policy, notes, made, values, new_takebacks(machine, needed=policy.avoids_losses)
+    )
 
 
 @subkernel
 def favour_ranked_moves(machine: Machine, lanes: Lanes, policy: Policy, turn: int) -> None:
-    """Leave a greedy lane only its best few legal moves: after each, a coin may end them."""
+    """In three lanes out of four, leave only the best few of the legal moves by `policy.ranking`.
+
+    The moves are kept from the best down, and after each a coin decides whether to drop the rest.
+    """
     wires, coins, moves = lanes.wires, lanes.draws, machine.first_output + FIRST_LEGAL
     randomise(lanes.generator, coins, 0, (_COINS + 2) * VECTOR_WORDS)
     greedy = read(coins, _COINS) | read(coins, _COINS + 1)
@@ -78,12 +85,17 @@ def note_moves(machine: Machine, lanes: Lanes, made: Words, turn: int, moving: W
 
 @subkernel
 def trace(
-    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, moving: Words
+    machine: Machine,
+    lanes: Lanes,
+    queue: PlayoutQueue,
+    buffers: PolicyBuffers,
+    turn: int,
+    moving: Words,
 ) -> None:
     """If the traced playout has just moved, add the first role's move to its line."""
-    notes = guide.notes
+    notes = buffers.notes
     for word in range(VECTOR_WORDS):
-        lane = moving[word] & order.shares[guide.policy.traced_row, word]
+        lane = moving[word] & queue.shares[buffers.policy.traced_row, word]
         if lane and notes.line_length[0] < len(notes.line):
             notes.line[notes.line_length[0]] = FORCED
             for move in range(machine.first_moves[1]):
@@ -97,43 +109,52 @@ def trace(
 
 
 @inlined
-def follow(
-    machine: Machine, lanes: Lanes, order: Order, guide: Guide, turn: int, moving: Vector
+def record_moves(
+    machine: Machine,
+    lanes: Lanes,
+    queue: PlayoutQueue,
+    buffers: PolicyBuffers,
+    turn: int,
+    moving: Vector,
 ) -> None:
     """Note what the `moving` lanes have chosen."""
     write(lanes.draws, 0, moving)
-    if guide.policy.notes_moves:
-        note_moves(machine, lanes, guide.made, turn, lanes.draws)
-    if guide.policy.traced_row != NO_ROW:
-        trace(machine, lanes, order, guide, turn, lanes.draws)
+    if buffers.policy.notes_moves:
+        note_moves(machine, lanes, buffers.made, turn, lanes.draws)
+    if buffers.policy.traced_row != NO_ROW:
+        trace(machine, lanes, queue, buffers, turn, lanes.draws)
 
 
 @subkernel
-def review(machine: Machine, lanes: Lanes, order: Order, guide: Guide) -> None:
+def record_results(
+    machine: Machine, lanes: Lanes, queue: PlayoutQueue, buffers: PolicyBuffers
+) -> None:
     """Value the lanes that were cut off, and credit the moves made. The SCORE tape has just run."""
-    policy, notes, marks = guide.policy, guide.notes, lanes.marks
+    policy, notes, marks = buffers.policy, buffers.notes, lanes.marks
     for word in range(VECTOR_WORDS):
         ended = marks[ENDED * VECTOR_WORDS + word]
         cut = marks[STOPPED * VECTOR_WORDS + word] & ~(ended | marks[STUCK * VECTOR_WORDS + word])
         if not len(policy.weights):
             cut = np.uint64(0)
-        guide.values[:] = 0
+        buffers.values[:] = 0
         if cut:
-            _estimate(machine, lanes, guide, word, cut)
+            _estimate(machine, lanes, buffers, word, cut)
         # An eighth of the playouts says enough about the moves, and costs an eighth.
         if word == 0 and policy.notes_moves:
-            _read_goals(machine, lanes, guide, ended)
-            _credit_moves(machine, guide, ended | cut)
+            _read_goals(machine, lanes, buffers, ended)
+            _credit_moves(machine, buffers, ended | cut)
         if len(notes.made):
-            _list_moves(lanes, guide, word, marks[STOPPED * VECTOR_WORDS + word])
+            _list_moves(lanes, buffers, word, marks[STOPPED * VECTOR_WORDS + word])
     if policy.notes_moves:
         for move in range(len(machine.move_roles)):
-            write(guide.made, move, read(guide.made, move) & read(marks, LIVE))
+            write(buffers.made, move, read(buffers.made, move) & read(marks, LIVE))
 
 
 @inlined
-def _estimate(machine: Machine, lanes: Lanes, guide: Guide, word: int, cut: np.uint64) -> None:
-    weights, values = guide.policy.weights, guide.values
+def _estimate(
+    machine: Machine, lanes: Lanes, buffers: PolicyBuffers, word: int, cut: np.uint64
+) -> None:
+    weights, values = buffers.policy.weights, buffers.values
     for fluent in range(machine.fluent_count):
         holding = lanes.wires[fluent * VECTOR_WORDS + word] & cut
         while holding:
@@ -144,39 +165,37 @@ def _estimate(machine: Machine, lanes: Lanes, guide: Guide, word: int, cut: np.u
         lane = np.int64(trailing_zeros(cut))
         for role in range(machine.role_count):
             values[lane, role] = min(max(values[lane, role] + weights[-1, role], 0.0), 100.0)
-            guide.notes.estimate_sums[lanes.owners[word * WORD_BITS + lane], role] += values[
-                lane, role
-            ]
+            row = lanes.owners[word * WORD_BITS + lane]
+            buffers.notes.estimate_sums[row, role] += values[lane, role]
         cut &= cut - _ONE
 
 
 @inlined
-def _read_goals(machine: Machine, lanes: Lanes, guide: Guide, ended: np.uint64) -> None:
+def _read_goals(machine: Machine, lanes: Lanes, buffers: PolicyBuffers, ended: np.uint64) -> None:
     for goal in range(len(machine.goal_roles)):
         scored = ended & lanes.wires[goal_slot(machine, goal) * VECTOR_WORDS]
         while scored:
-            guide.values[trailing_zeros(scored), machine.goal_roles[goal]] = machine.goal_values[
-                goal
-            ]
+            value = machine.goal_values[goal]
+            buffers.values[trailing_zeros(scored), machine.goal_roles[goal]] = value
             scored &= scored - _ONE
 
 
 @inlined
-def _credit_moves(machine: Machine, guide: Guide, valued: np.uint64) -> None:
+def _credit_moves(machine: Machine, buffers: PolicyBuffers, valued: np.uint64) -> None:
     for move in range(len(machine.move_roles)):
-        makers = guide.made[move * VECTOR_WORDS] & valued
+        makers = buffers.made[move * VECTOR_WORDS] & valued
         while makers:
-            guide.notes.move_counts[move] += 1
-            goal = guide.values[trailing_zeros(makers), machine.move_roles[move]]
-            guide.notes.move_goal_sums[move] += goal
+            buffers.notes.move_counts[move] += 1
+            goal = buffers.values[trailing_zeros(makers), machine.move_roles[move]]
+            buffers.notes.move_goal_sums[move] += goal
             makers &= makers - _ONE
 
 
 @inlined
-def _list_moves(lanes: Lanes, guide: Guide, word: int, stopped: np.uint64) -> None:
-    for move in range(len(guide.made) // VECTOR_WORDS):
-        makers = guide.made[move * VECTOR_WORDS + word] & stopped
+def _list_moves(lanes: Lanes, buffers: PolicyBuffers, word: int, stopped: np.uint64) -> None:
+    for move in range(len(buffers.made) // VECTOR_WORDS):
+        makers = buffers.made[move * VECTOR_WORDS + word] & stopped
         while makers:
             row = lanes.owners[word * WORD_BITS + np.int64(trailing_zeros(makers))]
-            guide.notes.made[row, move // WORD_BITS] |= _ONE << np.uint64(move % WORD_BITS)
+            buffers.notes.made[row, move // WORD_BITS] |= _ONE << np.uint64(move % WORD_BITS)
             makers &= makers - _ONE

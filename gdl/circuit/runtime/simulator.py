@@ -18,8 +18,8 @@ from gdl.circuit.codegen.machine import (
 )
 from gdl.circuit.codegen.native import Library
 from gdl.circuit.runtime import expansion, playouts
-from gdl.circuit.runtime.lanes import new_lanes, new_order
-from gdl.circuit.runtime.policies import new_guide
+from gdl.circuit.runtime.lanes import new_lanes, new_queue
+from gdl.circuit.runtime.policies import new_buffers
 from gdl.circuit.runtime.vector import VECTOR_LANES
 from gdl.circuit.runtime.wires import Words
 from gdl.errors import UnreachableTermError
@@ -162,9 +162,9 @@ class CircuitSimulator(Simulator):
             np.zeros(len(handles), np.int64),
             np.zeros((len(handles), ENDINGS), np.int64),
         )
-        guide = new_guide(self._machine, policy, len(handles), step_limit)
+        buffers = new_buffers(self._machine, policy, len(handles), step_limit)
         if len(handles) and repeats > 0:
-            order = new_order(self._states, handles, repeats, step_limit)
+            queue = new_queue(self._states, handles, repeats, step_limit)
             playouts.reset(self._lanes, seed)
             is_complete = False
             while not is_complete:
@@ -172,13 +172,13 @@ class CircuitSimulator(Simulator):
                 is_complete = playouts.play(
                     self._machine,
                     self._lanes,
-                    order,
-                    guide,
+                    queue,
+                    buffers,
                     totals,
                     _GATES_PER_CLOCK_CHECK,
                     is_late,
                 )
-        return totals, guide.notes
+        return totals, buffers.notes
 
 
 def _survey(machine: Machine) -> Survey:

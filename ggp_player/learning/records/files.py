@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gdl.language.parser import decode
+from gdl.files import decode
 from ggp_player.errors import UsageError
 from ggp_player.files import read_bytes
 from ggp_player.learning.batched_game import BatchedGame

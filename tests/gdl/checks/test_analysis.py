@@ -16,6 +16,11 @@ INVALID = {
 SOUND = "(role a) (legal a wait) (goal a 100)" + FOUR_STEPS.replace("\n", " ")
 
 
+def recursive_heads(graph):
+    clauses = enumerate(graph.clauses)
+    return {clause.head.signature for index, clause in clauses if graph.recursive_literals(index)}
+
+
 @pytest.mark.parametrize("engine", [*ENGINES, "auto"])
 @pytest.mark.parametrize("path", sorted(CASES.glob("invalid/*.kif")), ids=lambda path: path.stem)
 def test_invalid_rules_get_the_error_that_their_first_line_describes(path, engine):
@@ -87,11 +92,11 @@ def test_nesting_at_the_limit_is_analysed(rules):
 
 def test_many_rules_of_one_relation_are_told_apart():
     rules = " ".join(f"(<= (p {n + 1} ?x) (q ?x) (not (p {n} ?x)))" for n in range(500))
-    assert not analyse(gdl.parse(SOUND + rules)).recursive_relations
+    assert not recursive_heads(analyse(gdl.parse(SOUND + rules)))
 
 
 def test_atoms_that_match_many_heads_keep_the_graph_small():
     rules = " ".join(f"(<= (p {n} ?y) (p ?y {n}))" for n in range(500))
     graph = analyse(gdl.parse(SOUND + rules))
-    assert graph.recursive_relations == {("p", 2)}
+    assert recursive_heads(graph) == {("p", 2)}
     assert graph.graph.number_of_edges() < 10 * 500

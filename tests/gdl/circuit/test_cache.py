@@ -10,7 +10,7 @@ from support import FOUR_STEPS
 import gdl
 from gdl.circuit import build, cache
 from gdl.circuit.compiler import compile_rules
-from gdl.limits import DEFAULT_LIMITS
+from gdl.circuit.limits import DEFAULT_LIMITS
 
 
 def rules(goal=70, move="go"):
@@ -42,7 +42,7 @@ def test_a_game_seen_before_is_not_built_again(folder):
 
 def test_auto_begins_on_a_circuit_that_has_agreed_with_prolog(folder):
     cache.keep(rules(), built(rules(), agrees=False))
-    assert build.built_before(build.Order(rules(), DEFAULT_LIMITS, True)) is None
+    assert build.built_before(build.BuildRequest(rules(), DEFAULT_LIMITS, True)) is None
     cache.keep(rules(), built(rules()))
     with no_builder(), gdl.load(rules()) as game:
         assert game.engine == game.best_engine(math.inf).engine == "circuit"

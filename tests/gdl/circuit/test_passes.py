@@ -13,14 +13,13 @@ import gdl
 from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
 from gdl.circuit.engine import CircuitGame
-from gdl.circuit.gates.components import components
-from gdl.circuit.gates.cycles import Equation, solve
+from gdl.circuit.gates.cycles import Equation, components, solve
 from gdl.circuit.gates.graph import OFF, ON, Gates, invert
 from gdl.circuit.gates.shrink import Body, MoveMerger, factor
-from gdl.circuit.ground.grounding import ground, relevant_clauses
+from gdl.circuit.ground.grounding import ground
 from gdl.circuit.rewrite.demand import restrict_to_demand
-from gdl.circuit.rewrite.program import Program
-from gdl.circuit.rewrite.sizes import Sizes
+from gdl.circuit.rewrite.program import Program, relevant_clauses
+from gdl.circuit.rewrite.sizes import SizeEstimates
 from gdl.circuit.rewrite.split import split_bodies
 from gdl.language.kif import parse_term
 from gdl.language.parser import parse
@@ -57,7 +56,7 @@ def test_a_move_that_is_never_legal_is_not_an_input():
 
 
 def test_sizes_count_facts_and_follow_recursion():
-    sizes = Sizes(
+    sizes = SizeEstimates(
         clauses_of(
             BOARD
             + """(<= (less ?x ?y) (succ ?x ?y)) (<= (less ?x ?z) (succ ?x ?y) (less ?y ?z))
@@ -75,7 +74,7 @@ def test_sizes_count_facts_and_follow_recursion():
 
 
 def test_sizes_end_on_terms_that_grow_for_ever():
-    sizes = Sizes(clauses_of("(role a) (init (n 0)) (<= (next (n (s ?x))) (true (n ?x)))"))
+    sizes = SizeEstimates(clauses_of("(role a) (init (n 0)) (<= (next (n (s ?x))) (true (n ?x)))"))
     assert sizes.of(Literal(parse_term("(true (n ?x))"))).rows > 1
 
 

@@ -15,11 +15,11 @@ from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
 from gdl.circuit.engine import CircuitGame
 from gdl.circuit.ground.aspif import ALWAYS, run_grounder
-from gdl.circuit.ground.grounding import ground, relevant_clauses
+from gdl.circuit.ground.grounding import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments
-from gdl.circuit.rewrite.program import Program
+from gdl.circuit.rewrite.program import Program, relevant_clauses
 from gdl.circuit.rewrite.split import rows_when_split, split_bodies
 from gdl.circuit.rewrite.unfold import unfold_calls
 from gdl.language.parser import parse

@@ -22,13 +22,12 @@ from gdl.circuit.codegen import native, turns
 from gdl.circuit.codegen.tape import emit, slots_needed
 from gdl.circuit.engine import CircuitGame
 from gdl.circuit.gates import arithmetic
-from gdl.circuit.gates.choice import Lottery, choose_uniformly
+from gdl.circuit.gates.choice import UniformChoice
 from gdl.circuit.gates.graph import OFF, ON, Gates
-from gdl.circuit.gates.sampling import Wires
-from gdl.circuit.gates.stages import share_in_step
+from gdl.circuit.gates.stages import Wires, share_in_step
 from gdl.circuit.runtime.vector import aligned_zeros
 from gdl.circuit.runtime.wires import interpret
-from gdl.simulator import FINISHED
+from gdl.simulator import FINISHED, NO_SINGLE_GOAL
 from ggp_player.catalogue import read_game
 from ggp_player.search.signature import signature_of
 
@@ -62,8 +61,8 @@ def test_arithmetic_in_gates(one, other):
 @given(st.lists(st.booleans(), max_size=70))
 def test_every_legal_move_is_drawn_by_as_many_random_inputs(legal):
     gates = Gates()
-    lottery = Lottery(gates, [ON if each else OFF for each in legal], tries=1)
-    outputs, inputs = [lottery.drawn, *lottery.chosen(lottery.drawn)], lottery.random_inputs
+    choice = UniformChoice(gates, [ON if each else OFF for each in legal], tries=1)
+    outputs, inputs = [choice.drawn, *choice.chosen(choice.drawn)], choice.random_inputs
     drawn = Counter()
     for bits in itertools.product((False, True), repeat=len(inputs)):
         found, *chosen = evaluate(gates, outputs, inputs, [*itertools.compress(inputs, bits)])
@@ -75,10 +74,10 @@ def test_every_legal_move_is_drawn_by_as_many_random_inputs(legal):
 
 def test_without_rejection_every_lane_with_a_move_makes_one():
     gates = Gates()
-    choice = choose_uniformly(gates, [OFF, ON, ON, OFF, ON])
-    highest = choice.random_inputs
-    assert evaluate(gates, choice.chosen, highest, on=highest) == [OFF, OFF, OFF, OFF, ON]
-    assert evaluate(gates, choice.chosen, highest, on=[]) == [OFF, ON, OFF, OFF, OFF]
+    choice = UniformChoice(gates, [OFF, ON, ON, OFF, ON])
+    chosen, highest = choice.chosen(choice.drawn), choice.random_inputs
+    assert evaluate(gates, chosen, highest, on=highest) == [OFF, OFF, OFF, OFF, ON]
+    assert evaluate(gates, chosen, highest, on=[]) == [OFF, ON, OFF, OFF, OFF]
 
 
 def random_circuit(seed):
@@ -214,4 +213,5 @@ def test_optimised_playouts_have_the_odds_that_prolog_gives(text):
         assert first_difference(reference, game, playouts=2) is None
         expected = exact_mean_goal(reference, reference.initial_state, {})
     assert totals.goal_sums[0, 0] / 400_000 == pytest.approx(expected, abs=0.4)
-    assert totals.length_sums[0] == 3 * 400_000 >= 3 * totals.endings[0, FINISHED]
+    assert totals.length_sums[0] == 3 * 400_000
+    assert totals.endings[0, FINISHED] + totals.endings[0, NO_SINGLE_GOAL] == 400_000
