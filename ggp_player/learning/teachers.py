@@ -15,7 +15,7 @@ from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.positions import Positions, joined, mixed
 from ggp_player.learning.settings import OnProgress, Training, without_folders
-from ggp_player.match.assignment import Assignment
+from ggp_player.match.assignment import assign
 from ggp_player.match.clocks import Clocks
 from ggp_player.match.contestants import (
     Contestant,
@@ -29,7 +29,7 @@ from ggp_player.match.state import Match, Position
 from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge
 from ggp_player.networks.runs import Places
-from ggp_player.players import PlayerSpec
+from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.uct import UctPlayer
 from ggp_player.search.tree import mean_goal
@@ -37,6 +37,7 @@ from ggp_player.search.warm_up import warm_up
 
 _GAMES_AT_ONCE = 64
 _MOST_IDLE_ROUNDS = 20
+_RANDOM = parse_spec("random")
 
 
 def label_positions(
@@ -132,7 +133,10 @@ class _TeacherGames:
             bench.starts[0 if is_remote else chooser.randrange(len(bench.starts))]
         )
         seats = [bench.seats[number % len(bench.seats)]] if is_remote else bench.seats
-        contestants = {seat: self._contestant(seat, chooser.getrandbits(63)) for seat in seats}
+        specs = [self._teacher if seat in seats else _RANDOM for seat in range(len(game.roles))]
+        contestants = {
+            seat: self._contestant(specs, seat, chooser.getrandbits(63)) for seat in seats
+        }
         found: list[Positions] = []
 
         def label_and_explore(position: Position, chosen: JointMove) -> JointMove:
@@ -143,7 +147,6 @@ class _TeacherGames:
                     moves[seat] = chosen[seat]
             return tuple(moves)
 
-        specs = [self._teacher if seat in seats else None for seat in range(len(game.roles))]
         match = Match(game, MatchRecord.begin(bench.rulesheet, specs, *self._clocks), state=state)
         try:
             Referee(game, contestants, informal=True, override=label_and_explore).run(match)
@@ -154,12 +157,9 @@ class _TeacherGames:
                 np.copyto(label.values, goals, where=np.isnan(label.values))
         return found
 
-    def _contestant(self, seat: int, seed: int) -> Contestant:
-        rules = self._bench.rulesheet
+    def _contestant(self, specs: list[PlayerSpec], seat: int, seed: int) -> Contestant:
         memory = plan_memory(DEFAULT_MEGABYTES, len(self._bench.seats))
-        assignment = Assignment(
-            rules.kif, rules.source, rules.roles[seat], self._teacher, memory, seed
-        )
+        assignment = assign(self._bench.rulesheet, specs, seat, memory, seed)
         return informal_contestant(assignment, self._clocks, f"lesson.{seed:x}", lambda: self._game)
 
     def _label(self, teacher: Contestant, seat: int, state: State, move: Move) -> Positions:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl import Game, JointMove, Move, Role, State
+from gdl import Game, JointMove, Move, Role, Rulesheet, State
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
 from ggp_player.players.memory import MemoryPlan
@@ -37,6 +37,19 @@ class Assignment(NamedTuple):
     cores: int = 1
     chance: bool = True
     """Whether the role `random`, if there is one, moves uniformly."""
+
+
+def assign(
+    rulesheet: Rulesheet,
+    specs: Sequence[PlayerSpec],
+    seat: int,
+    memory: MemoryPlan,
+    seed: int | None,
+) -> Assignment:
+    """Return the assignment of the role at index `seat`, given every role's player."""
+    role, spec = rulesheet.roles[seat], specs[seat]
+    chance = rulesheet.chance_role is not None and specs[rulesheet.chance_role].is_random
+    return Assignment(rulesheet.kif, rulesheet.source, role, spec, memory, seed, chance=chance)
 
 
 class SeatedPlayer:

@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gdl
 from gdl.checks.analysis import analyse
@@ -41,17 +41,6 @@ _MatchMessage = messages.Start | messages.Play | messages.Stop | messages.Abort
 
 MoveObserver = Callable[[int, gdl.Role, Decision, float], None]
 """A function that is told the turn, the role, its decision and the seconds that it took."""
-
-
-class MatchSummary(NamedTuple):
-    """A finished match, as the status page lists it."""
-
-    match_id: str
-    role: str
-    turns: int
-    goal: int | None
-    ending: str
-    warnings: list[str]
 
 
 class _FairLock:
@@ -113,7 +102,8 @@ class PlayerHost:
         self.spec = spec
         self.margin = SafetyMargin(margin)
         self.match: ServedMatch | None = None
-        self.results: deque[MatchSummary] = deque(maxlen=_RECENT_MATCHES)
+        self.results: deque[dict[str, Any]] = deque(maxlen=_RECENT_MATCHES)
+        """The matches that have ended, newest first, as the status page lists them."""
         self._memory = plan_memory(memory_megabytes)
         self._log = log if spec.searches else None
         self._on_move = on_move
@@ -184,7 +174,7 @@ class PlayerHost:
             "player": self.spec.label,
             "margin": self.margin.seconds,
             "match": current,
-            "results": [result._asdict() for result in list(self.results)],
+            "results": list(self.results),
         }
 
     def tidy(self) -> None:
@@ -240,18 +230,10 @@ class PlayerHost:
         self.match = match = ServedMatch(start, rulesheet, received, self._spec_for(rulesheet))
         self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
         log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
+        assignment = Assignment(rulesheet.kif, start.match_id, match.role, match.spec, self._memory)
         self.supervisor.join(
-            Assignment(
-                rulesheet.kif,
-                start.match_id,
-                match.role,
-                match.spec,
-                self._memory,
-                None,
-                True,
-                log,
-                cores=available_cores(),
-                chance=self._chance,
+            assignment._replace(
+                is_served=True, log=log, cores=available_cores(), chance=self._chance
             )
         )
         try:
@@ -344,9 +326,14 @@ class PlayerHost:
         self._archive.append(f"{match.stem}.json", record.to_bytes().decode())
         goal = record.goals[match.seat] if record.goals else None
         self.results.appendleft(
-            MatchSummary(
-                record.match_id, str(match.role), len(record.moves), goal, ending, record.warnings
-            )
+            {
+                "match_id": record.match_id,
+                "role": str(match.role),
+                "turns": len(record.moves),
+                "goal": goal,
+                "ending": ending,
+                "warnings": record.warnings,
+            }
         )
         for warning in dict.fromkeys(record.warnings):
             _logger.warning("Match %s: %s", record.match_id, warning)

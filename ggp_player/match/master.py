@@ -8,8 +8,9 @@ import random
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any
 
 from gdl import Game, Rulesheet
 from gdl.checks.analysis import analyse
@@ -17,7 +18,7 @@ from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError, unknown
-from ggp_player.match.assignment import Assignment
+from ggp_player.match.assignment import Assignment, assign
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK, Clocks
 from ggp_player.match.contestants import (
     Contestant,
@@ -83,7 +84,7 @@ class MatchSettings:
 _DEFAULT_SETTINGS = MatchSettings()
 
 
-class GameMaster:
+class GameMaster(AbstractContextManager["GameMaster"]):
     """Plays matches one at a time, and keeps engines and player processes for the next."""
 
     def __init__(self) -> None:
@@ -114,18 +115,10 @@ class GameMaster:
         game = self.shelf.get(rulesheet, None, memory.limits)
         logged = settings.seat_to_log(specs) if settings.log else None
         assignments = [
-            Assignment(
-                rulesheet.kif,
-                rulesheet.source,
-                role,
-                spec,
-                memory,
-                seeds.getrandbits(63),
-                log=settings.log if seat == logged else None,
-                cores=cores,
-                chance=is_left_to_chance(rulesheet, specs),
+            assign(rulesheet, specs, seat, memory, seeds.getrandbits(63))._replace(
+                cores=cores, log=settings.log if seat == logged else None
             )
-            for seat, (role, spec) in enumerate(zip(rulesheet.roles, specs, strict=True))
+            for seat in range(len(specs))
         ]
         referee = Referee(
             game,
@@ -143,9 +136,6 @@ class GameMaster:
         while self._supervisors:
             self._supervisors.popitem()[1].close()
         self.shelf.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -196,10 +186,6 @@ def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> lis
     for spec in specs:
         spec.check_game(rulesheet)
     return specs
-
-
-def is_left_to_chance(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> bool:
-    return rulesheet.chance_role is not None and specs[rulesheet.chance_role].is_random
 
 
 def new_record(

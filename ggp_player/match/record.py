@@ -1,6 +1,7 @@
 """The match record: ggp-base's JSON, with all that is needed to reopen the match."""
 
 import json
+import math
 import os
 import re
 import secrets
@@ -25,33 +26,8 @@ CONNECTION_ERROR = "CE"
 """Also stands for a local player that crashed."""
 ILLEGAL_MOVE = "IL"
 
-_JSON_NAMES = {
-    "match_id": "matchId",
-    "random_token": "randomToken",
-    "start_time": "startTime",
-    "start_clock": "startClock",
-    "play_clock": "playClock",
-    "is_completed": "isCompleted",
-    "is_aborted": "isAborted",
-    "game_name": "gameName",
-    "roles": "gameRoleNames",
-    "players": "playerNamesFromHost",
-    "seed": "seed",
-    "code_hashes": "codeHashes",
-    "opening_turns": "openingTurns",
-    "goals": "goalValues",
-    "scores": "scores",
-    "errors": "errors",
-    # The bulky keys come last, so that a reader of many records can stop here.
-    "moves": "moves",
-    "start_seconds": "startSeconds",
-    "searches": "searches",
-    "warnings": "warnings",
-    "states": "states",
-    "state_times": "stateTimes",
-    "rules_hash": "rulesHash",
-    "rules": "rules",
-}
+_OTHER_KEYS = {"roles": "gameRoleNames", "players": "playerNamesFromHost", "goals": "goalValues"}
+"""The keys of the file that are not simply a field's name in camel case."""
 _OPTIONAL_KEYS = ("seed", "goalValues", "scores")
 _LONGEST_NAME_IN_ID = 60
 
@@ -68,39 +44,43 @@ def milliseconds_now() -> int:
 
 @dataclass(kw_only=True)
 class MatchRecord:
-    """All that happened in one match. States and moves are held as KIF text."""
+    """All that happened in one match. States and moves are held as KIF text.
+
+    The file has the fields in this order, with the bulky ones from `moves` on, so that a reader of
+    many records can stop there.
+    """
 
     match_id: str
+    random_token: str = field(default_factory=lambda: secrets.token_hex(16))
+    start_time: int = field(default_factory=milliseconds_now)
+    start_clock: float
+    play_clock: float
+    is_completed: bool = False
+    is_aborted: bool = False
     game_name: str
-    rules: str
-    rules_hash: str
     roles: list[str]
     players: list[str]
     """Specs with every default filled in, one for each role."""
-    start_clock: float
-    play_clock: float
     seed: int | None = None
     code_hashes: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file of a user's code that the players name."""
     opening_turns: int = 0
     """How many of the first turns the game master played at random."""
-    random_token: str = field(default_factory=lambda: secrets.token_hex(16))
-    start_time: int = field(default_factory=milliseconds_now)
-    is_completed: bool = False
-    is_aborted: bool = False
     goals: list[int] | None = None
     scores: list[float] | None = None
     """In a game that keeps a score besides its goals."""
-    states: list[str] = field(default_factory=list)
-    state_times: list[int] = field(default_factory=list)
-    moves: list[list[str]] = field(default_factory=list)
     errors: list[list[str]] = field(default_factory=list)
     """For each state and role, what went wrong on the way to it. The first row is for START."""
+    moves: list[list[str]] = field(default_factory=list)
     start_seconds: list[float] = field(default_factory=list)
     """How long each role took to answer START, where the game master wrote the record."""
     searches: list[list[dict[str, Any]]] = field(default_factory=list)
     """For each turn and role, as `describe_search` gives it."""
     warnings: list[str] = field(default_factory=list)
+    states: list[str] = field(default_factory=list)
+    state_times: list[int] = field(default_factory=list)
+    rules_hash: str
+    rules: str
 
     @classmethod
     def begin(
@@ -182,6 +162,19 @@ class MatchRecord:
             raise UsageError(f"{source} lacks {', '.join(missing)}")
         return cls(**{name: fields[key] for name, key in _JSON_NAMES.items() if key in fields})
 
+    def checked(self, source: str) -> "MatchRecord":
+        """Return a copy that can be played on. Raises `UsageError` if a field is damaged."""
+        import pydantic
+
+        try:
+            record = pydantic.TypeAdapter(MatchRecord).validate_python(vars(self))
+        except pydantic.ValidationError as error:
+            keys = dict.fromkeys(_JSON_NAMES[str(each["loc"][0])] for each in error.errors())
+            raise UsageError(f"{source} has a damaged {', '.join(keys)}") from None
+        if not 0 < record.play_clock < math.inf:
+            raise UsageError(f"{source} has a damaged playClock")
+        return record
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. The file appears whole or not at all."""
         write_bytes(path, self.to_bytes())
@@ -192,6 +185,12 @@ class MatchRecord:
             return cls.from_json(json.loads(read_text(path)), str(path))
         except json.JSONDecodeError as error:
             raise UsageError(f"{path}:{error.lineno}: not a match record: {error.msg}") from None
+
+
+_JSON_NAMES = {
+    name: _OTHER_KEYS.get(name) or re.sub(r"_(.)", lambda found: found[1].upper(), name)
+    for name in MatchRecord.__dataclass_fields__
+}
 
 
 def describe_search(decision: Decision | None, seconds: float) -> dict[str, Any]:

@@ -40,8 +40,9 @@ class CannotContinueError(UsageError):
 class Referee:
     """Runs a match among `contestants`, which are keyed by the index of their role.
 
-    A role without a contestant moves at random. The rules for faults are those of ggp-base: an
-    answer that is late, missing or illegal is recorded, and a random legal move takes its place.
+    The rules for faults are those of ggp-base: an answer that is late, missing or illegal is
+    recorded, and a random legal move takes its place. A role without a contestant moves at random
+    too, unless `override` gives it a move.
 
     An `informal` match has nothing at stake, as when a person plays in the browser. Its players
     are asked one at a time and only when they have a choice, and a fault raises `FaultError`.

@@ -1,7 +1,7 @@
 """A match as it stands: the positions so far, the moves between them, and the record of both."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gdl import Game, GdlError, GoalError, JointMove, Role, State
 from gdl.game import LegalMoves
@@ -104,7 +104,6 @@ class Match:
         written, searches = record.moves, record.searches
         errors, times = record.errors, record.state_times
         match, problem = cls(game, record, presentation), ""
-        no_searches = [describe_search(None, 0.0)] * len(game.roles)
         for turn, texts in enumerate(written):
             try:
                 if not match.position.is_playable:
@@ -114,7 +113,9 @@ class Match:
                 problem = f"The record is shown up to turn {turn + 1}, where {error}."
                 break
             after = position_of(game, game.next_state(match.position.state, moves))
-            match._advance(moves, after, (turn < len(searches) and searches[turn]) or no_searches)
+            match.add_turn(PlayedTurn(moves, after, [Answer()] * len(moves)))
+            if turn < len(searches) and searches[turn]:
+                record.searches[turn] = searches[turn]
         kept = len(match.positions)
         record.errors[: len(errors)], record.state_times[: len(times)] = errors[:kept], times[:kept]
         return match, problem
@@ -130,8 +131,13 @@ class Match:
 
     def add_turn(self, turn: PlayedTurn) -> None:
         searches = [describe_search(answer.decision, answer.seconds) for answer in turn.answers]
+        self.history.append(turn.moves)
+        self.positions.append(turn.after)
+        self.record.add_moves(turn.moves, searches)
+        self.record.add_state(turn.after.state)
         self.record.opening_turns += turn.is_opening
-        self._advance(turn.moves, turn.after, searches, turn.answers)
+        self._note_faults(f"turn {len(self.history)}", turn.answers)
+        self._note_result()
 
     def go_back_to(self, turn: int) -> None:
         """Take back every turn after the first `turn`."""
@@ -143,21 +149,6 @@ class Match:
         if warning not in self.record.warnings:
             self.record.warnings.append(warning)
             self._on_warning(warning)
-
-    def _advance(
-        self,
-        moves: JointMove,
-        after: Position,
-        searches: list[dict[str, Any]],
-        answers: Sequence[Answer] = (),
-    ) -> None:
-        self.history.append(moves)
-        self.positions.append(after)
-        self.record.add_moves(moves, searches)
-        self.record.add_state(after.state)
-        if answers:
-            self._note_faults(f"turn {len(self.history)}", answers)
-        self._note_result()
 
     def _note_faults(self, when: str, answers: Sequence[Answer]) -> None:
         self.record.errors[-1] = [answer.error for answer in answers]

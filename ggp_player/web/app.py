@@ -16,6 +16,7 @@ from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError, unknown
 from ggp_player.files import json_object
 from ggp_player.match.master import fill_seats
+from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
 from ggp_player.web.guard import guard
 from ggp_player.web.seats import specialists
@@ -102,7 +103,8 @@ def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> 
     @app.post("/api/records")
     def open_record() -> ResponseReturnValue:
         name, content = _upload()
-        return {"id": store.open_copy(json_object(content, name), name, settings.play_clock).id}
+        record = MatchRecord.from_json(json_object(content, name), name)
+        return {"id": store.open_copy(record, name, settings.play_clock).id}
 
 
 def _add_matches(app: Flask, store: SessionStore) -> None:
@@ -173,8 +175,7 @@ def _players(store: SessionStore) -> list[PlayerSpec]:
 
 
 def _upload() -> tuple[str, bytes]:
-    """A file comes as its name and its bytes, since only we can tell its encoding."""
-
+    """A file comes as its name and its bytes, since the page cannot tell its encoding."""
     name = _field("name", str).replace("\\", "/").rpartition("/")[2].replace("\0", "")[:100]
     try:
         return name or "upload", base64.b64decode(_field("content", str), validate=True)

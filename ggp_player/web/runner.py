@@ -8,21 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gdl
-from gdl import Move
+from gdl import JointMove, Move
 from ggp_player.errors import UsageError
-from ggp_player.match.assignment import Assignment
+from ggp_player.match.assignment import Assignment, assign
 from ggp_player.match.clocks import Clocks
 from ggp_player.match.contestants import (
-    Contestant,
     FaultError,
     InProcessContestant,
     Question,
     informal_contestant,
 )
-from ggp_player.match.master import is_left_to_chance
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee
-from ggp_player.match.state import Match
+from ggp_player.match.state import Match, Position
 from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.base import as_decision
 from ggp_player.players.cores import available_cores
@@ -42,16 +40,6 @@ _CLOSE_SECONDS = 3.0
 _LEAST_HINT_SECONDS = 1.0
 _HINT_PATIENCE_SECONDS = 5.0
 """How long a hint waits for the circuit to be built, since one from Prolog is worth little."""
-
-
-class _Person(Contestant):
-    """A person at the page, who has chosen a move by the time that the referee asks."""
-
-    def __init__(self, seat: int, chosen: dict[int, Move]) -> None:
-        self._seat, self._chosen = seat, chosen
-
-    def play(self, question: Question) -> Decision:
-        return Decision(self._chosen[self._seat])
 
 
 class SessionRunner:
@@ -148,12 +136,11 @@ class SessionRunner:
         seeds = random.Random(f"{record.seed} {len(question.history)}")
         clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
-        contestants: dict[int, Contestant] = {}
+        contestants = {}
         for seat, spec in enumerate(specs):
             if spec.is_human:
-                contestants[seat] = _Person(seat, self._chosen)
                 continue
-            assignment = self._assignment(seat, spec, seeds.getrandbits(63))
+            assignment = self._assignment(specs, seat, seeds.getrandbits(63))
             if seat == logged:
                 session.log = log = self._log_folder / f"{record.match_id}.log"
                 assignment = assignment._replace(log=LogRequest(log, append=log.exists()))
@@ -162,44 +149,36 @@ class SessionRunner:
             contestants[seat] = informal_contestant(assignment, clocks, match_id, load)
 
         def on_asked(seat: int) -> None:
-            if not specs[seat].is_human:
-                self._report(f"Preparing {record.roles[seat]}")
+            self._report(f"Preparing {record.roles[seat]}")
 
         def interrupted() -> bool:
             return self._is_outdated(stamp) or bool(session.chosen) or session.wants_hint
 
-        self._referee = Referee(self._game, contestants, informal=True)
+        self._referee = Referee(self._game, contestants, informal=True, override=self._add_chosen)
         self._referee.start(question._replace(on_asked=on_asked, interrupted=interrupted))
         self._epoch = epoch
         self._report("")
 
-    def _assignment(self, seat: int, spec: PlayerSpec, seed: int | None) -> Assignment:
-        rulesheet = self._game.rulesheet
-        return Assignment(
-            rulesheet.kif,
-            rulesheet.source,
-            rulesheet.roles[seat],
-            spec,
-            _MEMORY,
-            seed,
-            cores=available_cores(),
-            chance=is_left_to_chance(rulesheet, self.session.specs),
-        )
+    def _assignment(self, specs: list[PlayerSpec], seat: int, seed: int | None) -> Assignment:
+        assignment = assign(self._game.rulesheet, specs, seat, _MEMORY, seed)
+        return assignment._replace(cores=available_cores())
+
+    def _add_chosen(self, position: Position, moves: JointMove) -> JointMove:
+        """People are not contestants, since they have chosen before the referee asks anybody."""
+        return tuple(self._chosen.get(seat, move) for seat, move in enumerate(moves))
 
     def _play_turn(self) -> None:
         session = self.session
         with session.changed:
             if session.awaited or self._epoch != session.epoch or not self._referee:
                 return
-            self._chosen.update(session.chosen)
-            specs, (stamp, question) = session.specs, self._snapshot()
+            self._chosen, (stamp, question) = dict(session.chosen), self._snapshot()
         thinking, next_thought = 0, 0.0
 
         def on_asked(seat: int) -> None:
             nonlocal thinking, next_thought
-            if not specs[seat].is_human:
-                thinking, next_thought = seat, time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
-                self._report(f"Thinking for {self._game.roles[seat]}")
+            thinking, next_thought = seat, time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
+            self._report(f"Thinking for {self._game.roles[seat]}")
 
         def show_thought(decision: Decision) -> None:
             nonlocal next_thought
@@ -227,8 +206,9 @@ class SessionRunner:
         hint = None
         if seats:
             self._report("Looking for a hint")
+            assignment = self._assignment(session.specs, seats[0], None)
             adviser = InProcessContestant(
-                self._assignment(seats[0], adviser_for(self._game.rulesheet), None),
+                assignment._replace(spec=adviser_for(self._game.rulesheet)),
                 Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
                 lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
             )

@@ -44,8 +44,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
     if settings.record:
-        fields = MatchRecord.load(settings.record).to_json()
-        session = store.open_copy(fields, settings.record, settings.play_clock)
+        record = MatchRecord.load(settings.record)
+        session = store.open_copy(record, settings.record, settings.play_clock)
         if settings.players:
             with session.changed:
                 session.change_players(fill_seats(session.match.rulesheet, store.allowed.trusted))

@@ -4,7 +4,6 @@ The match lives here and not in a page, so a reload or a second tab loses nothin
 methods are all quick; what takes an engine or a search is left to its `SessionRunner`.
 """
 
-import random
 import threading
 import time
 from collections.abc import Sequence
@@ -17,6 +16,8 @@ from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
 from ggp_player.boards.grids import infer_grid
 from ggp_player.errors import UsageError
+from ggp_player.match.contestants import Question
+from ggp_player.match.referee import Referee
 from ggp_player.match.state import Match, Position, position_of
 from ggp_player.players import Decision, PlayerSpec
 
@@ -186,15 +187,15 @@ class PlaySession:
 
 def sample_positions(game: Game) -> list[Position]:
     """Return the positions of a few random games, or of as much of them as is quick to play."""
-    chooser, deadline = random.Random(0), time.monotonic() + _SAMPLING_SECONDS
+    random_play, deadline = Referee(game, {}), time.monotonic() + _SAMPLING_SECONDS
     positions = [start := position_of(game, game.initial_state)]
     for _ in range(_SAMPLED_GAMES):
         position = start
         for _ in range(_MOST_SAMPLED_TURNS):
             if not position.is_playable or (time.monotonic() > deadline and len(positions) > 2):
                 break
-            moves = list(map(chooser.choice, position.legal))
-            positions.append(position := position_of(game, game.next_state(position.state, moves)))
+            position = random_play.play_turn(Question([], position)).after
+            positions.append(position)
     return positions
 
 

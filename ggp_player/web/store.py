@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import re
 import shutil
 import tempfile
@@ -111,9 +110,9 @@ class SessionStore:
         record = new_record(rulesheet, specs, settings)
         return self._open(record, rulesheet, specs, games)
 
-    def open_copy(self, fields: Any, source: str, play_clock: float) -> PlaySession:
+    def open_copy(self, record: MatchRecord, source: str, play_clock: float) -> PlaySession:
         """Open any match record, under a new id, so that playing on leaves the original alone."""
-        record = _checked_record(fields, source)
+        record = record.checked(source)
         record.match_id = new_match_id(record.game_name)
         if not record.is_completed:
             record.play_clock = play_clock
@@ -132,7 +131,7 @@ class SessionStore:
                 raise NoSuchMatchError(
                     f"there is no such match in {self._folder}; New match lists those that are"
                 )
-            record = _checked_record(MatchRecord.load(path).to_json(), str(path))
+            record = MatchRecord.load(path).checked(str(path))
             record.match_id = session_id
             return self._reopen(record)
 
@@ -183,36 +182,6 @@ class SessionStore:
                 idlest = min(others, key=lambda key: self._runners[key].session.is_running)
                 self._runners.pop(idlest).close()
         return session
-
-
-def _checked_record(fields: Any, source: str) -> MatchRecord:
-    record = MatchRecord.from_json(fields, source)
-    shapes = {
-        "rules": isinstance(record.rules, str),
-        "gameName": isinstance(record.game_name, str),
-        "playerNamesFromHost": _is_list_of(str, record.players),
-        "moves": _is_rows_of(str, record.moves),
-        "searches": _is_rows_of(dict, record.searches),
-        "errors": _is_rows_of(str, record.errors),
-        "stateTimes": _is_list_of(int, record.state_times),
-        "warnings": _is_list_of(str, record.warnings),
-        "seed": isinstance(record.seed, int | None),
-        "openingTurns": isinstance(record.opening_turns, int),
-        "startClock": isinstance(record.start_clock, int | float),
-        "playClock": isinstance(record.play_clock, int | float)
-        and 0 < record.play_clock < math.inf,
-    }
-    if damaged := [key for key, is_sound in shapes.items() if not is_sound]:
-        raise UsageError(f"{source} has a damaged {', '.join(damaged)}")
-    return record
-
-
-def _is_list_of(kind: type, items: Any) -> bool:
-    return isinstance(items, list) and all(isinstance(item, kind) for item in items)
-
-
-def _is_rows_of(kind: type, rows: Any) -> bool:
-    return isinstance(rows, list) and all(_is_list_of(kind, row) for row in rows)
 
 
 def _summary(path: Path) -> dict[str, Any] | None:

@@ -35,7 +35,7 @@ class _JoinedMatch:
 
     def prepare(self, deadline: float) -> None:
         self.seated.player.prepare(Clock(deadline, self._parent.poll))
-        self._parent.send(commands.Prepared())
+        self._parent.send(commands.Signal.PREPARED)
         self._ponder()
 
     def apply(self, moves: gdl.JointMove) -> None:
@@ -99,18 +99,18 @@ class _CommandLoop:
 
     def _execute(self, command: commands.Command) -> None:
         match command:
-            case commands.WarmUp():
+            case commands.Signal.WARM_UP:
                 from ggp_player.search.warm_up import warm_up
 
                 warm_up()
                 gc.freeze()  # Spares each later collection a walk through all of numba.
-                self._parent.send(commands.Warm())
+                self._parent.send(commands.Signal.WARM)
             case Assignment():
                 self._match = None  # Frees the last tree before the next is made.
                 self._match = _JoinedMatch(command, self._shelf, self._parent)
-            case commands.Leave():
+            case commands.Signal.LEAVE:
                 self._leave(is_over=True)
-                self._parent.send(commands.Left())
+                self._parent.send(commands.Signal.LEFT)
             case commands.Prepare(deadline) if self._match:
                 self._match.prepare(deadline)
             case commands.Apply(moves) if self._match:

@@ -4,6 +4,7 @@ An `Assignment` is a command too: it makes the process join a match, and is answ
 `StateReport`. Deadlines are on `time.monotonic()`.
 """
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from gdl import JointMove
@@ -11,12 +12,18 @@ from ggp_player.match.assignment import Assignment
 from ggp_player.players import Decision
 
 
-class WarmUp(NamedTuple):
-    """Load the kernels; answered by `Warm`."""
+class Signal(Enum):
+    """The commands and responses that carry nothing."""
+
+    WARM_UP = auto()  # Load the kernels; answered by WARM.
+    WARM = auto()
+    PREPARED = auto()
+    LEAVE = auto()  # The match is over; answered by LEFT.
+    LEFT = auto()
 
 
 class Prepare(NamedTuple):
-    """Use the start clock; answered by `Prepared`."""
+    """Use the start clock; answered by `Signal.PREPARED`."""
 
     deadline: float
 
@@ -34,14 +41,6 @@ class Think(NamedTuple):
     deadline: float
 
 
-class Leave(NamedTuple):
-    """The match is over; answered by `Left`."""
-
-
-class Warm(NamedTuple):
-    pass
-
-
 class StateReport(NamedTuple):
     """The state that the process has reached, and the engine that it is on."""
 
@@ -51,10 +50,6 @@ class StateReport(NamedTuple):
     goals: tuple[int, ...] | None
     """None until the game is over."""
     warning: str | None = None
-
-
-class Prepared(NamedTuple):
-    pass
 
 
 class Offer(NamedTuple):
@@ -68,13 +63,9 @@ class Offer(NamedTuple):
     """Whether it is just some legal move, rather than the player's choice."""
 
 
-class Left(NamedTuple):
-    pass
-
-
 class Failed(NamedTuple):
     reason: str
 
 
-Command = WarmUp | Assignment | Prepare | Apply | Think | Leave
-Response = Warm | StateReport | Prepared | Offer | Left | Failed
+Command = Signal | Assignment | Prepare | Apply | Think
+Response = Signal | StateReport | Offer | Failed

@@ -17,7 +17,7 @@ from ggp_player.match.workers import commands
 class PlayerProcess:
     """Starts a child, keeps its latest responses, and calls `on_news` whenever one comes."""
 
-    def __init__(self, on_news: Callable[[], None]) -> None:
+    def __init__(self, on_news: Callable[[], None], *, warms_up: bool) -> None:
         self.is_warm = False
         self.is_prepared = False
         self.has_left = True
@@ -39,6 +39,8 @@ class PlayerProcess:
         ]
         for thread in self._threads:
             thread.start()
+        if warms_up:
+            self.send(commands.Signal.WARM_UP)
 
     @property
     def pid(self) -> int:
@@ -118,17 +120,17 @@ class PlayerProcess:
     def _note(self, response: commands.Response) -> None:
         self._last_heard = time.monotonic()
         match response:
-            case commands.Warm():
+            case commands.Signal.WARM:
                 self.is_warm = True
             case commands.StateReport():
                 self.states.append(response)
-            case commands.Prepared():
+            case commands.Signal.PREPARED:
                 self.is_prepared, self.overdue_since = True, math.inf
             case commands.Offer():
                 self.offer = response
                 if response.is_final:
                     self.overdue_since = math.inf
-            case commands.Left():
+            case commands.Signal.LEFT:
                 self.has_left = True
             case commands.Failed(reason):
                 self.failure = reason

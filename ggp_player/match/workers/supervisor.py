@@ -53,9 +53,9 @@ class Supervisor:
         self._assignment: Assignment | None = None
         self._requests = itertools.count()
         self._patience = _HUNG_SECONDS
-        self.player = self._new_process(warms_up=True)
-        has_prolog = shutil.which("swipl") is not None
-        self.fallback = self._new_process(warms_up=False) if with_fallback and has_prolog else None
+        self.player = PlayerProcess(self._news.set, warms_up=True)
+        has_fallback = with_fallback and shutil.which("swipl") is not None
+        self.fallback = PlayerProcess(self._news.set, warms_up=False) if has_fallback else None
 
     @property
     def processes(self) -> list[PlayerProcess]:
@@ -134,7 +134,7 @@ class Supervisor:
         """Leave the match, and return its states. A process that lingers is replaced."""
         log, self._assignment = self._assignment and self._assignment.log, None
         for process in self.processes:
-            process.send(commands.Leave())
+            process.send(commands.Signal.LEAVE)
         deadline = time.monotonic() + _LEAVE_SECONDS
         self._wait(
             lambda: all(process.has_left or process.is_lost for process in self.processes),
@@ -187,12 +187,6 @@ class Supervisor:
         for process in self.processes:
             process.close()
 
-    def _new_process(self, warms_up: bool) -> PlayerProcess:
-        process = PlayerProcess(self._news.set)
-        if warms_up:
-            process.send(commands.WarmUp())
-        return process
-
     def _restarted(self, process: PlayerProcess, name: str) -> PlayerProcess:
         incident = f"the {name} process is restarted: {process.failure}"
         if self._assignment and incident not in self.incidents:
@@ -202,7 +196,7 @@ class Supervisor:
             process.failure = None
             return process
         process.close()
-        return self._new_process(warms_up=process is self.player)
+        return PlayerProcess(self._news.set, warms_up=process is self.player)
 
     def _catch_up(self, process: PlayerProcess) -> None:
         if self._assignment is None:

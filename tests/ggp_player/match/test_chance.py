@@ -114,6 +114,7 @@ def test_a_match_leaves_random_to_chance_when_given_one_player_fewer(kernels):
     assert first_move("uct:iterations=600", "uct:iterations=600") == "stay"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("chance", "best"), [(False, "stay"), (True, "bet")])
 def test_over_the_protocol_random_is_ordinary_unless_chance_is_given(chance, best, kernels):
     with serving("uct:iterations=600,engine=prolog", chance=chance) as server:
@@ -131,6 +132,7 @@ def test_an_experiment_gives_chance_no_seat(tmp_path, kernels):
     assert first.moves == again.moves
 
 
+@pytest.mark.slow
 def test_a_match_of_yahtzee_reports_its_real_score(kernels):
     bundled("yahtzee")
     record = ggp_json("match", "yahtzee", "--player", "greedy", "--seed", 1)

@@ -35,11 +35,6 @@ def test_the_record_alone_reopens_the_match(tmp_path):
     assert play_match("three_in_line", players, MatchSettings(seed=5)).moves == record.moves
 
 
-def test_a_record_from_a_later_version_is_refused():
-    with pytest.raises(UsageError, match="has format 99"):
-        MatchRecord.from_json({"formatVersion": 99})
-
-
 def test_local_players_think_on_fractional_clocks(kernels):
     settings = MatchSettings(start_clock=3, play_clock=0.3)
     record = play_match("goofspiel", ["uct:engine=circuit", "uct:engine=prolog"], settings)

@@ -12,7 +12,7 @@ from ggp_player.errors import UsageError
 from ggp_player.match.host import PlayerHost
 from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.players import parse_spec
-from ggp_player.protocol.server import PlayerServer
+from ggp_player.protocol.server import MAX_MESSAGE_BYTES, PlayerServer
 
 RULES = read_game("tictactoe").kif
 
@@ -43,6 +43,7 @@ def say(server, message, newline="\r\n"):
     return exchange(server, newline.join([*head, "", message]))[1]
 
 
+@pytest.mark.slow
 def test_a_whole_match_over_http_on_prolog(kernels):
     decisions = []
     with serving("uct:engine=prolog", on_move=lambda *told: decisions.append(told[2])) as server:
@@ -98,6 +99,12 @@ def test_a_bad_message_gets_a_status_and_a_reason(server, message, reason):
     head, body = exchange(server, f"POST / HTTP/1.0\nContent-Length: {len(message)}\n\n{message}")
     assert " 400 " in head
     assert reason in body
+    assert say(server, "(PING)") == "available"
+
+
+def test_limits_get_a_refusal_and_the_server_stays_up(server):
+    assert "nested" in say(server, "(" * 5000)
+    assert "at most" in say(server, "x" * (MAX_MESSAGE_BYTES + 1))
     assert say(server, "(PING)") == "available"
 
 

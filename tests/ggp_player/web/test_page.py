@@ -14,6 +14,8 @@ from ggp_player.catalogue import find_game
 from ggp_player.web.server import play_server
 from ggp_player.web.settings import PlaySettings
 
+pytestmark = pytest.mark.slow
+
 PATIENCE_MILLISECONDS = 45_000
 MARKUP = "<img/src=x/id=injected>"
 

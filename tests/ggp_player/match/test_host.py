@@ -1,4 +1,4 @@
-"""Whatever goes wrong around the server, the match finishes legally."""
+"""Whatever goes wrong around `ggp serve`, the match finishes legally."""
 
 import json
 import signal
@@ -19,7 +19,6 @@ from ggp_player.catalogue import read_game
 from ggp_player.match.clocks import SafetyMargin
 from ggp_player.match.record import MatchRecord
 from ggp_player.protocol import client, connections, messages
-from ggp_player.protocol.server import MAX_MESSAGE_BYTES
 
 TICTACTOE = read_game("tictactoe").kif
 
@@ -43,10 +42,29 @@ def saved_record(folder):
     return MatchRecord.load(path)
 
 
-@pytest.fixture
-def server(tmp_path, kernels):
-    with serving("uct:engine=prolog", record_folder=tmp_path, margin=1.5) as server:
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("records")
+
+
+@pytest.fixture(scope="module")
+def shared_server(folder, kernels):
+    with serving("uct:engine=prolog", record_folder=folder) as server:
         yield server
+
+
+@pytest.fixture
+def server(shared_server, folder):
+    """The shared server, idle and with an empty folder. Its margin leaves it half of a clock."""
+    host = shared_server.host
+    host.margin = SafetyMargin(1.5)
+    host.supervisor.wait_until_warm()
+    yield shared_server
+    if host.match:
+        say(shared_server, f"(ABORT {host.match.start.match_id})")
+    saved_record(folder)  # It is written last, so nothing of this match comes later.
+    for path in folder.iterdir():
+        path.unlink()
 
 
 def play_to_the_end(server, folder, ask):
@@ -68,9 +86,10 @@ def play_to_the_end(server, folder, ask):
     return record
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
 @pytest.mark.parametrize("victim", ["player", "prolog"])
-def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
+def test_an_engine_is_harmed_in_mid_move(server, folder, victim, harm):
     supervisor = server.host.supervisor
 
     def ask(turn, message):
@@ -87,13 +106,14 @@ def test_an_engine_is_harmed_in_mid_move(server, tmp_path, victim, harm):
             return reply.result()
 
     harmed = []
-    record = play_to_the_end(server, tmp_path, ask)
+    record = play_to_the_end(server, folder, ask)
     assert record.searches[6][0]["source"] == "player"
     assert record.searches[6][0]["nodes"] > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-def test_every_engine_is_harmed_at_once(tmp_path, kernels, harm):
+def test_every_engine_is_harmed_at_once(kernels, harm):
     with serving("uct:engine=prolog,iterations=50") as server:
         say(server, f"(START m oplayer ({TICTACTOE}) 30 30)")
         for process in server.host.supervisor.processes:
@@ -101,6 +121,7 @@ def test_every_engine_is_harmed_at_once(tmp_path, kernels, harm):
         assert say(server, "(PLAY m ((mark 1 1) noop))").startswith("(mark")
 
 
+@pytest.mark.slow
 def test_a_player_that_hangs_is_restarted(tmp_path, kernels):
     (tmp_path / "my.py").write_text(
         "import time\nfrom ggp_player.players import Player\nclass Hangs(Player):\n"
@@ -118,15 +139,15 @@ def test_a_player_that_hangs_is_restarted(tmp_path, kernels):
         assert server.host.match.reply.source == "player"
 
 
-def test_messages_are_repeated_and_overlap(server, tmp_path):
+def test_messages_are_repeated_and_overlap(server, folder):
     def ask(turn, message):
         with ThreadPoolExecutor(3) as pool:
             return list(pool.map(say, [server] * 3, [message] * 3))[turn % 3]
 
-    play_to_the_end(server, tmp_path, ask)
+    play_to_the_end(server, folder, ask)
 
 
-def test_connections_are_dropped_and_stalled(server, tmp_path):
+def test_connections_are_dropped_and_stalled(server, folder):
     stalled = []
 
     def ask(turn, message):
@@ -139,30 +160,30 @@ def test_connections_are_dropped_and_stalled(server, tmp_path):
         return say(server, message)
 
     try:
-        play_to_the_end(server, tmp_path, ask)
+        play_to_the_end(server, folder, ask)
         assert b"503" in stalled[0].recv(1000)
     finally:
         for connection in stalled:
             connection.close()
 
 
-def test_an_illegal_move_from_the_master_is_followed(server, tmp_path):
+def test_an_illegal_move_from_the_master_is_followed(server, folder):
     say(server, f"(START m xplayer ({TICTACTOE}) 3 3)")
     say(server, "(PLAY m ((mark 1 1) (mark 1 2)))")
     assert say(server, "(PLAY m (noop (mark 2 2)))").startswith("(mark")
     say(server, "(ABORT m)")
-    record = saved_record(tmp_path)
+    record = saved_record(folder)
     assert gdl.parse_term("(cell 2 2 o)") in record.state(2)
     assert "the master's move is followed" in record.warnings[0]
 
 
-def test_with_no_engine_a_guess_goes_out_and_is_recorded(server, tmp_path):
+def test_with_no_engine_a_guess_goes_out_and_is_recorded(server, folder):
     say(server, f"(START m a ((role a) (legal a Wait) {FOUR_STEPS}) 3 0.1)")
     for process in server.host.supervisor.processes:
         psutil.Process(process.pid).suspend()
     assert say(server, "(PLAY m NIL)") == "Wait"
     say(server, "(STOP m (wait))")
-    assert saved_record(tmp_path).searches[0][0]["source"] == "guess"
+    assert saved_record(folder).searches[0][0]["source"] == "guess"
 
 
 def test_rules_that_give_no_move_get_a_reply(server):
@@ -170,6 +191,7 @@ def test_rules_that_give_no_move_get_a_reply(server):
     assert say(server, "(PLAY m NIL)") == "go"
 
 
+@pytest.mark.slow
 def test_grounding_that_never_ends_costs_no_move(kernels):
     with serving("uct:engine=circuit", memory_megabytes=900) as server:
         assert say(server, f"(START m counter ({NEVER_GROUNDS}) 1 30)") == "ready"
@@ -177,6 +199,7 @@ def test_grounding_that_never_ends_costs_no_move(kernels):
         assert server.host.match.reply.source == "fallback"
 
 
+@pytest.mark.slow
 def test_a_player_that_outgrows_the_memory_setting_is_restarted(tmp_path, kernels):
     (tmp_path / "my.py").write_text(
         "import time\nfrom ggp_player.players import Player\nclass Hog(Player):\n"
@@ -191,15 +214,7 @@ def test_a_player_that_outgrows_the_memory_setting_is_restarted(tmp_path, kernel
         assert say(server, "(PLAY m (go))") == "go"
 
 
-def test_limits_get_a_refusal_and_the_server_stays_up(server):
-    for text, reason in [("(" * 5000, b"nested"), ("x" * (MAX_MESSAGE_BYTES + 1), b"at most")]:
-        with socket.create_connection(server.server_address) as connection:
-            connection.sendall(request(text))
-            assert reason in connection.makefile("rb").read()
-    assert say(server, "(PING)") == "available"
-
-
-def test_a_match_id_stays_text_in_file_names_and_on_the_status_page(server, tmp_path):
+def test_a_match_id_stays_text_in_file_names_and_on_the_status_page(server, folder):
     def page(path=""):
         with urllib.request.urlopen(f"{server.url}/{path}") as response:
             return response.read().decode()
@@ -210,13 +225,14 @@ def test_a_match_id_stays_text_in_file_names_and_on_the_status_page(server, tmp_
     assert "../&lt;b&gt;m" in page()
     say(server, "(ABORT ../<b>m)")
     assert json.loads(page("status.json"))["results"][0]["ending"] == "aborted"
-    assert saved_record(tmp_path).match_id == "../<b>m"
-    (transcript,) = tmp_path.glob("*-____b_m.txt")
+    assert saved_record(folder).match_id == "../<b>m"
+    (transcript,) = folder.glob("*-____b_m.txt")
     lines = [line.split(maxsplit=2) for line in transcript.read_text().splitlines()[1:]]
     assert [text for _, way, text in lines if way == ">"] == ["ready", "noop", "aborted"]
     assert [float(line[0]) for line in lines] == sorted(float(line[0]) for line in lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_move_still_sends_the_move_and_leaves_a_record(stop, tmp_path, kernels):
     command = [sys.executable, "-m", "ggp_player", "serve", "--port=0", f"--record-dir={tmp_path}"]
@@ -239,30 +255,3 @@ def test_a_signal_in_mid_move_still_sends_the_move_and_leaves_a_record(stop, tmp
             process.kill()
     assert saved_record(tmp_path).is_aborted
     assert not [child for child in children if child.is_running() and child.status() != "zombie"]
-
-
-def test_the_margin_follows_the_delay():
-    margin = SafetyMargin(0.5)
-    assert margin.deadline(received=100, clock=10) == 109.5
-    margin.note_delay(0.3)
-    assert margin.seconds == pytest.approx(1.1)
-    assert margin.deadline(received=100, clock=1) == 100.5
-    for _ in range(200):
-        margin.note_delay(0.01)
-    assert margin.seconds == pytest.approx(0.52)
-    margin.note_overruled()
-    assert margin.seconds == pytest.approx(0.77)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")
-def test_the_time_that_a_request_waits_to_be_accepted_is_known():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        socket.create_connection(listener.getsockname()) as sender,
-    ):
-        began = time.monotonic()
-        sender.sendall(b"POST")
-        time.sleep(0.3)
-        with listener.accept()[0] as accepted:
-            queued = connections.measure_delays(accepted).queued
-    assert 0.2 < queued < time.monotonic() - began + 0.05

@@ -124,6 +124,28 @@ def test_code_runs_only_if_the_command_line_named_it(open_site, tmp_path):
     assert view_when(site, match, lambda view: view["isOver"])["turns"] >= 5
 
 
+def test_a_hint_and_an_undo_against_the_computer(site):
+    match = start(site, TWO_PEOPLE | {"players": ["human", "uct:iterations=50"]})
+    move(site, match, "(mark 1 1)")
+    view = view_when(site, match, lambda view: view["turns"] == 2)
+    assert view["search"]["seat"] == 1
+    site.post(f"{match}/hint", json={"stamp": view["stamp"]})
+    hint = view_when(site, match, lambda view: view["hint"])["hint"]
+    assert hint["text"] in [each["text"] for each in view["asked"]["moves"]]
+    assert site.post(f"{match}/undo", json={"stamp": view["stamp"]}).json["turns"] == 0
+    move(site, match, "(mark 2 2)")
+    view_when(site, match, lambda view: view["turns"] == 2)
+    record = site.get(f"{match}/record").json
+    assert record["moves"][0] == ["(mark 2 2)", "noop"]
+    assert len(record["states"]) == len(record["errors"]) == len(record["searches"]) + 1 == 3
+
+
+def test_games_in_a_row_are_tallied(site):
+    match = start(site, TWO_PEOPLE | {"players": ["random", "random"], "games": 3})
+    first, second = view_when(site, match, lambda v: v["series"]["played"] == 3)["series"]["tally"]
+    assert first["wins"] + first["draws"] + second["wins"] == 3
+
+
 def test_a_remote_player_follows_an_undo(site):
     with serving("random") as server:
         match = start(site, TWO_PEOPLE | {"players": ["human", server.url]})
