@@ -1,4 +1,4 @@
-"""Our bare playouts, and the growth of our tree, beside OpenSpiel's C++ MCTS on one core.
+"""Our playouts beside OpenSpiel's, and our search beside its MCTS. Its side is all C++.
 
 pip install '.[benchmark]' && python benchmarks/openspiel.py
 """
@@ -11,6 +11,7 @@ import pyspiel
 from gdl import Game
 from gdl.bench import measure_playouts
 from ggp_player.catalogue import load_game
+from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 from ggp_player.search.warm_up import warm_up
 
@@ -19,6 +20,7 @@ ROUNDS = 5
 """The two sides take turns, so that a change in the machine's speed reaches both."""
 
 SIMULATIONS = 5_000
+ROLLOUTS = 500
 ROUND_SECONDS = 0.6
 
 
@@ -33,36 +35,52 @@ def openspiel_rate(name: str, seconds: float = ROUND_SECONDS) -> float:
     return simulations / (time.monotonic() - started)
 
 
-def growth_rate(game: Game) -> float:
-    """Return new nodes a second. OpenSpiel reaches at most one new position a simulation."""
-    search, started = Search(game, game.roles[0]), time.monotonic()
-    search.run(deadline=started + ROUND_SECONDS)
-    return search.node_count / (time.monotonic() - started)
+def openspiel_playout_rate(name: str) -> float:
+    state = pyspiel.load_game(name).new_initial_state()
+    evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=ROLLOUTS, seed=0)
+    started, playouts = time.monotonic(), 0
+    while time.monotonic() - started < ROUND_SECONDS:
+        evaluator.evaluate(state)
+        playouts += ROLLOUTS
+    return playouts / (time.monotonic() - started)
+
+
+def search_rates(game: Game, leaf_playouts: int | None) -> tuple[float, float]:
+    """Return playouts and new nodes a second. A simulation of OpenSpiel's makes one of each."""
+    search = Search(game, game.roles[0], SearchSettings(leaf_playouts=leaf_playouts))
+    started = time.monotonic()
+    playouts = search.run(deadline=started + ROUND_SECONDS)
+    seconds = time.monotonic() - started
+    return playouts / seconds, search.node_count / seconds
 
 
 def main() -> None:
     warm_up()
-    print("| Game | OpenSpiel | Our playouts | Ratio | Our new nodes | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Game | Its playouts | Ours | Ratio | Its simulations | Ours | Ratio ", end="")
+    print("| Our new nodes | Ratio |\n|---" + "|--:" * 8 + "|")
     ratios = []
     for name in GAMES:
         game = load_game(name, "circuit")
         rounds = [
             (
-                openspiel_rate(name),
+                openspiel_playout_rate(name),
                 measure_playouts(game, ROUND_SECONDS).playouts_per_second,
-                growth_rate(game),
+                openspiel_rate(name),
+                search_rates(game, leaf_playouts=1)[0],
+                search_rates(game, leaf_playouts=None)[1],
             )
             for _ in range(ROUNDS)
         ]
-        theirs, playouts, nodes = map(statistics.median, zip(*rounds, strict=True))
-        ratios.append(playouts / theirs)
+        its_bare, bare, its_mcts, mcts, nodes = map(statistics.median, zip(*rounds, strict=True))
+        ratios.append((bare / its_bare, mcts / its_mcts))
         print(
-            f"| {name} | {theirs:,.0f} | {playouts:,.0f} | {ratios[-1]:.0f} "
-            f"| {nodes:,.0f} | {nodes / theirs:.1f} |",
+            f"| {name} | {its_bare:,.0f} | {bare:,.0f} | {bare / its_bare:.0f} "
+            f"| {its_mcts:,.0f} | {mcts:,.0f} | {mcts / its_mcts:.1f} "
+            f"| {nodes:,.0f} | {nodes / its_mcts:.1f} |",
             flush=True,
         )
-    print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.1f}")
+    in_playouts, in_search = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print(f"\nGeometric means: {in_playouts:.0f} in playouts, {in_search:.1f} in simulations")
 
 
 if __name__ == "__main__":

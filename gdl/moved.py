@@ -17,6 +17,7 @@ _TABLE = """
     ggp_player.protocol.host        ggp_player.match.host
     ggp_player.protocol.master      ggp_player.match.master
     ggp_player.protocol.record      ggp_player.match.record
+    ggp_player.search.puct          ggp_player.search.techniques.puct
 """
 MOVED: dict[str, str] = dict(line.split() for line in _TABLE.strip().splitlines())
 

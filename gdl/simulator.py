@@ -21,6 +21,8 @@ NO_LEGAL_MOVE = 2
 NO_SINGLE_GOAL = 3
 ENDINGS = 4
 
+NEUTRAL_GOAL, BEST_GOAL = 50.0, 100.0
+
 DEFAULT_STEP_LIMIT = 5_000
 """Turns after which a playout is taken never to end; well above any public game's length."""
 
@@ -38,6 +40,11 @@ class Expansion(NamedTuple):
     """[n, roles] 0 in a terminal state."""
     legal_moves: NDArray[np.int32]
     """[sum of legal_counts] Move numbers by state, then role, then lower-case KIF."""
+
+    @property
+    def is_open(self) -> NDArray[np.bool_]:
+        """[n] Whether play goes on: the state is not terminal, and every role has a move."""
+        return np.asarray(self.legal_counts.all(axis=1))
 
 
 class Playouts(NamedTuple):

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from gdl import Game, JointMove, State
 from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.boards.presentation import presentation_of
 from ggp_player.players import Clock, Seat
+from ggp_player.players.exact import ExactSolver, exact_solver
 from ggp_player.players.judging import JudgingPlayer
 from ggp_player.search.graph import main_line
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import mean_goal
 from ggp_player.search.uct import Search
-from ggp_player.yahtzee.policy import expected_score, in_goals, judge_exactly
-from ggp_player.yahtzee.values import round_values
 
+DEFAULT_SECONDS = 30.0
 _PLANNER_SHARE = 0.8
 
 
@@ -26,12 +27,12 @@ class Verdict(NamedTuple):
     nodes: int
     seconds: float
     score: float | None = None
-    """The mean score, where that is what was made the most of."""
+    """The first role's, in a solved game that keeps one. With chance, its mean."""
 
 
 def solve(
     game: Game,
-    seconds: float,
+    seconds: float = DEFAULT_SECONDS,
     *,
     state: State | None = None,
     seed: int | None = 0,
@@ -43,6 +44,15 @@ def solve(
     by two moves is taken to choose the one that is worse for the first role. With chance the
     values are expected goals, and the line is one way that play may go.
     """
+    state = game.initial_state if state is None else state
+    if solver := exact_solver(game.rulesheet):
+        return _solve_exactly(game, state, solver)
+    verdict = _search(game, state, seconds, seed, threads)
+    score = _score_at_the_end(game, state, verdict.line) if verdict.solved else None
+    return verdict._replace(score=score)
+
+
+def _search(game: Game, state: State, seconds: float, seed: int | None, threads: int) -> Verdict:
     started = time.monotonic()
     deadline, plan, tried = started + seconds, None, 0
     settings = SearchSettings(solver=True, threads=threads)
@@ -68,20 +78,20 @@ def solve(
     return Verdict(solved, values, line, nodes, time.monotonic() - started)
 
 
-def solve_yahtzee(game: Game, state: State) -> Verdict:
+def _solve_exactly(game: Game, state: State, solver: ExactSolver) -> Verdict:
     """Play for the mean score, which the goals follow only up to rounding and their cap of 100.
 
     So the value is the score in goals, and the line is the best move if the player is to move.
     """
     started = time.monotonic()
-    score = expected_score(state)
+    score = solver.expected_score(state)
     line: list[JointMove] = []
     legal = game.all_legal_moves(state)
     if not game.is_terminal(state) and len(legal[1]) == 1:
-        move = JudgingPlayer(Seat(game, game.roles[0]), judge_exactly).choose(state, Clock()).move
-        line.append((move, legal[1][0]))
-    values = game.scores(state) if game.is_terminal(state) else (float(in_goals(score)), 0)
-    return Verdict(True, values, line, round_values().size, time.monotonic() - started, score)
+        player = JudgingPlayer(Seat(game, game.roles[0]), solver.judge_exactly)
+        line.append((player.choose(state, Clock()).move, legal[1][0]))
+    values = game.scores(state) if game.is_terminal(state) else (float(solver.in_goals(score)), 0)
+    return Verdict(True, values, line, solver.position_count(), time.monotonic() - started, score)
 
 
 def _proven_line(search: Search, deadline: float) -> list[JointMove]:
@@ -92,3 +102,12 @@ def _proven_line(search: Search, deadline: float) -> list[JointMove]:
         search.advance(line[-1])
         search.run(deadline=deadline)
     return line
+
+
+def _score_at_the_end(game: Game, state: State, line: list[JointMove]) -> float | None:
+    """Return the first role's score, in a game that keeps one. With chance, one line tells none."""
+    for moves in line:
+        state = game.next_state(state, moves)
+    scores = presentation_of(game.rulesheet).scores(game.rulesheet, state)
+    is_told = game.is_terminal(state) and game.rulesheet.chance_role is None
+    return scores[0] if scores and is_told else None

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gdl import Game, JointMove, State
 from gdl.terms import kif_list
-from ggp_player.boards.presentation import presentation_of
 from ggp_player.catalogue import load_game
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
@@ -27,39 +25,26 @@ def solve(
         raise UsageError(f"--seconds must be above 0, not {seconds:g}")
     from ggp_player import analysis, solving
     from ggp_player.players.cores import available_cores
+    from ggp_player.players.exact import exact_solver
     from ggp_player.search.warm_up import warm_up
-    from ggp_player.yahtzee.policy import is_yahtzee
 
     with load_game(game, engine) as loaded:
         state = analysis.state_after(loaded, " ".join(moves or []))
-        if is_yahtzee(loaded.rulesheet):
-            verdict = solving.solve_yahtzee(loaded, state)
-            score = verdict.score
-        else:
+        if not exact_solver(loaded.rulesheet):
             warm_up()
-            best = loaded.best_engine(math.inf)
-            verdict = solving.solve(best, seconds, state=state, threads=available_cores())
-            score = _score_at_the_end(best, state, verdict.line) if verdict.solved else None
+            loaded.best_engine(math.inf)
+        verdict = solving.solve(loaded, seconds, state=state, threads=available_cores())
     if json:
         values = [int(each) if each == int(each) else each for each in verdict.values]
         line = [list(map(str, turn)) for turn in verdict.line]
-        fields = verdict._asdict() | {"values": values, "line": line, "score": score}
+        fields = verdict._asdict() | {"values": values, "line": line}
         common.print_json({name: value for name, value in fields.items() if value is not None})
         return
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
     goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(loaded.roles, verdict.values, strict=True))
     print(f"{'value' if verdict.solved else 'so far':8}{goals}")
-    if score is not None:
-        print(f"{'score':8}{score:.7g} for {loaded.roles[0]}")
+    if verdict.score is not None:
+        print(f"{'score':8}{verdict.score:.7g} for {loaded.roles[0]}")
     if verdict.line:
         print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
-
-
-def _score_at_the_end(game: Game, state: State, line: list[JointMove]) -> float | None:
-    """Return the first role's score, in a game that keeps one. With chance, one line tells none."""
-    for moves in line:
-        state = game.next_state(state, moves)
-    scores = presentation_of(game.rulesheet).scores(game.rulesheet, state)
-    is_told = game.is_terminal(state) and game.rulesheet.chance_role is None
-    return scores[0] if scores and is_told else None

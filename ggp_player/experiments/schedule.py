@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import gdl
 from gdl import Rulesheet
 from gdl.checks.analysis import analyse
+from ggp_player import keys
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
@@ -20,7 +21,7 @@ from ggp_player.experiments.sweeps import expand_spec, expand_values
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
 from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord
-from ggp_player.players import PlayerSpec, keys
+from ggp_player.players import PlayerSpec
 from ggp_player.players.memory import plan_memory
 from ggp_player.players.spec import parse_stored_spec
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
+from gdl.runs import Places
 from gdl.simulator import DEFAULT_STEP_LIMIT
+from gdl.walk import Walk
 from ggp_player.learning.batched_game import BatchedGame, Flags
-from ggp_player.networks import runs
-from ggp_player.networks.choices import Choices, Judge, goes_on, open_choices, random_places
-from ggp_player.networks.runs import Places
-from ggp_player.search.tree import NEUTRAL_GOAL
+from ggp_player.networks.choices import Choices, Judge, open_choices
 
 _GAMES_A_ROUND, _MOST_ROUNDS = 128, 16
 
@@ -34,20 +34,16 @@ def play_games(
 ) -> Endings:
     """Chance moves at random, and so does every role in the first `opening` turns."""
     every_game, expansion = batched.lay_out(starts)
-    goals, handles = np.full(expansion.goals.shape, NEUTRAL_GOAL), every_game
+    walk = Walk(batched.simulator, every_game, expansion, every_game)
     for turn in range(DEFAULT_STEP_LIMIT):
-        goals[handles[expansion.terminal]] = expansion.goals[expansion.terminal]
-        if not (playing := goes_on(expansion)).any():
+        if not walk.is_open.any():
             break
-        places = random_places(expansion, generator)
-        choices = open_choices(batched.simulator, handles, expansion, batched.chance_role)
+        places = walk.random_places(generator)
+        choices = open_choices(batched.simulator, walk.handles, walk.expansion, batched.chance_role)
         if len(choices.rows) and turn >= opening:
             places[choices.rows, choices.roles] = choices.places[choose(choices)]
-        handles = handles[playing]
-        expansion = batched.simulator.expand(
-            handles, expansion.legal_moves[places[playing]], handles
-        )
-    return Endings(goals, batched.simulator.flags(every_game))
+        walk.step(places)
+    return Endings(walk.goals, batched.simulator.flags(every_game))
 
 
 def at_random(generator: np.random.Generator) -> Chooser:

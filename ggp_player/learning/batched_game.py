@@ -9,10 +9,10 @@ import gdl
 from gdl import Rulesheet, State, Term
 from gdl.circuit.engine import CircuitGame
 from gdl.errors import UnreachableTermError
+from gdl.runs import Counts
 from gdl.simulator import Expansion, Handles
 from ggp_player.errors import UsageError
 from ggp_player.networks.choices import Choices, choices_at
-from ggp_player.networks.runs import Counts
 from ggp_player.networks.vocabulary import Vocabulary
 
 Flags = NDArray[np.bool_]

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Rulesheet
+from gdl import Rulesheet, runs
+from gdl.runs import Places
+from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 from ggp_player.experiments.statistics import Interval, mean_interval
@@ -20,12 +22,9 @@ from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
 from ggp_player.match.master import GameMaster, MatchSettings
 from ggp_player.match.record import MatchRecord
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge, Judgement
-from ggp_player.networks.runs import Places
 from ggp_player.players import Clock, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
-from ggp_player.search.tree import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.search.warm_up import warm_up
 
 _GAMES_AT_ONCE = 1024

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
+from gdl.runs import Counts, Places, Reals
 from ggp_player.errors import UsageError
-from ggp_player.networks import runs
-from ggp_player.networks.runs import Counts, Places, Reals
 from ggp_player.networks.tensor_files import Format, Tensors
 from ggp_player.networks.vocabulary import Vocabulary
 

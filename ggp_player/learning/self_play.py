@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gdl.runs import Places, Reals
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
 from ggp_player.learning.checkpoints import Checkpoints
@@ -17,7 +18,6 @@ from ggp_player.learning.positions import Positions, joined, mixed
 from ggp_player.learning.settings import DEFAULT_MINUTES, OnProgress
 from ggp_player.networks.choices import Choices
 from ggp_player.networks.network import Network
-from ggp_player.networks.runs import Places, Reals
 from ggp_player.networks.tensor_files import prefixed, under
 
 _REMEMBERED_GENERATIONS = 4

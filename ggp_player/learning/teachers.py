@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 import gdl
-from gdl import JointMove, Move, State
+from gdl import JointMove, Move, State, runs
+from gdl.runs import Places
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
 from ggp_player.learning.batched_game import BatchedGame
@@ -26,9 +27,7 @@ from ggp_player.match.contestants import (
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee
 from ggp_player.match.state import Match, Position
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices, Judge
-from ggp_player.networks.runs import Places
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.uct import UctPlayer

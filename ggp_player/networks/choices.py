@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
+from gdl.runs import Places, Reals
 from gdl.simulator import Expansion, Handles, Simulator
-from ggp_player.networks import runs
-from ggp_player.networks.runs import Places, Reals
 
 
 class Choices(NamedTuple):
@@ -64,18 +64,7 @@ def open_choices(
     simulator: Simulator, handles: Handles, expansion: Expansion, chance_role: int | None
 ) -> Choices:
     """Return each role but chance that has more than one move, in the states that go on."""
-    chooses = (expansion.legal_counts > 1) & goes_on(expansion)[:, None]
+    chooses = (expansion.legal_counts > 1) & expansion.is_open[:, None]
     if chance_role is not None:
         chooses[:, chance_role] = False
     return choices_at(simulator, handles, expansion, *np.nonzero(chooses))
-
-
-def goes_on(expansion: Expansion) -> NDArray[np.bool_]:
-    """Say in which states every role can move."""
-    return np.asarray(expansion.legal_counts.all(axis=1))
-
-
-def random_places(expansion: Expansion, generator: np.random.Generator) -> Places:
-    """Return a joint move for each state that goes on, as places in `legal_moves` [n, roles]."""
-    counts = expansion.legal_counts
-    return runs.starts(counts) + (generator.random(counts.shape) * counts).astype(np.int64)

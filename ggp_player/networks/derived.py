@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import gdl
-from gdl import Rulesheet, Term
+from gdl import Rulesheet, Term, runs
 from gdl.circuit.build import build_game
 from gdl.circuit.limits import DEFAULT_LIMITS
 from gdl.circuit.rewrite.program import KEYWORDS
 from gdl.rules import ROLE, TRUE
 from gdl.terms import Signature
-from ggp_player.networks import runs
 
 _STATES_AT_ONCE = 2048
 

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import gdl
-from gdl import Role, Rulesheet, State
+from gdl import Role, Rulesheet, State, runs
+from gdl.runs import Places
 from ggp_player.errors import UsageError
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices
 from ggp_player.networks.derived import Derivation
 from ggp_player.networks.model import Model
-from ggp_player.networks.runs import Places
 from ggp_player.networks.vocabulary import Translator
 
 InputFunction = Callable[[State, Role], Sequence[float]]

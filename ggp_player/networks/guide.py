@@ -5,12 +5,11 @@ import time
 
 import numpy as np
 
+from gdl import runs
 from gdl.simulator import Expansion
-from ggp_player.networks import runs
-from ggp_player.networks.choices import Judge, goes_on, open_choices, random_places
-from ggp_player.search.evaluation import Leaves
-from ggp_player.search.puct import Advice
-from ggp_player.search.tree import NEUTRAL_GOAL
+from gdl.walk import Walk
+from ggp_player.networks.choices import Judge, open_choices
+from ggp_player.search.evaluation import Evaluation, Leaves
 
 _MOST_IDLE_TURNS = 200
 _LEAST_PRIOR = 1e-6
@@ -32,19 +31,19 @@ class NetworkGuide:
     def __init__(self, judge: Judge, chance_role: int | None, depth: int = 0) -> None:
         self._judge, self._chance_role, self._depth = judge, chance_role, depth
 
-    def __call__(self, leaves: Leaves, expansion: Expansion) -> Advice:
+    def __call__(self, leaves: Leaves, expansion: Expansion) -> Evaluation:
         counts = expansion.legal_counts.ravel()
         priors = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
-        values = np.full(expansion.goals.shape, NEUTRAL_GOAL)
-        origins, handles = np.arange(len(values)), leaves.handles
+        walk = Walk(leaves.simulator, leaves.handles, expansion, leaves.scratch)
         generator = None
         for turn in itertools.count():
-            values[origins[expansion.terminal]] = expansion.goals[expansion.terminal]
-            playing = goes_on(expansion)
-            choices = open_choices(leaves.simulator, handles, expansion, self._chance_role)
+            playing = walk.is_open.copy()
+            choices = open_choices(
+                leaves.simulator, walk.handles, walk.expansion, self._chance_role
+            )
             if len(choices.rows):
                 judgement = self._judge(choices)
-                values[origins[choices.rows]] = judgement.values
+                walk.goals[walk.games[choices.rows]] = judgement.values
                 playing[choices.rows] = turn < self._depth
                 if not turn:
                     priors[choices.places] = (
@@ -56,13 +55,11 @@ class NetworkGuide:
             if is_late or not playing.any():
                 break
             generator = generator or np.random.default_rng(leaves.seed)
-            places = random_places(expansion, generator)
+            places = walk.random_places(generator)
             if len(choices.rows) and turn < self._depth:
                 drawn = judgement.scores + generator.gumbel(size=len(choices.moves))
                 places[choices.rows, choices.roles] = choices.places[
                     runs.best(drawn, choices.counts)
                 ]
-            origins, moves = origins[playing], expansion.legal_moves[places[playing]]
-            parents, handles = handles[playing], leaves.scratch[origins]
-            expansion = leaves.simulator.expand(parents, moves, handles)
-        return Advice(values, priors)
+            walk.step(places, playing)
+        return Evaluation(walk.goals, priors)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.runs import Places
 from ggp_player.errors import UsageError
 from ggp_player.files import read_bytes
-from ggp_player.networks.runs import Places
 from ggp_player.networks.tensor_files import Format, Tensors, prefixed, under
 from ggp_player.networks.vocabulary import Vocabulary
 

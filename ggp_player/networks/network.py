@@ -6,12 +6,12 @@ import functools
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gdl import Rulesheet
-from ggp_player.networks import layers, runs
+from gdl import Rulesheet, runs
+from gdl.simulator import BEST_GOAL
+from ggp_player.networks import layers
 from ggp_player.networks.choices import Choices, Judgement
 from ggp_player.networks.encoder import Encoded, Encoder, InputFunction
 from ggp_player.networks.model import Model
-from ggp_player.search.tree import BEST_GOAL
 
 _BOARDS_AT_ONCE = 16
 _ROWS_AT_ONCE = 128

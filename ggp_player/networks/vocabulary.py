@@ -8,12 +8,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Rulesheet
+from gdl import Rulesheet, runs
+from gdl.runs import Places
 from gdl.simulator import Handles, Simulator
 from ggp_player.errors import OtherGameError
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices
-from ggp_player.networks.runs import Places
 
 if TYPE_CHECKING:
     from gdl.circuit.engine import CircuitGame

@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gdl import ENGINES, Rulesheet
-from ggp_player.errors import OtherGameError
+from ggp_player.errors import UsageError
+from ggp_player.keys import Key, count_up_to, number, one_of, share, switch, whole_number
 from ggp_player.players.base import Player, Seat
-from ggp_player.players.data_files import read_weights
-from ggp_player.players.keys import Key, count_up_to, number, one_of, share, switch, whole_number
-from ggp_player.players.models import model_for, network_for, read_model
+from ggp_player.players.data_files import DataFile, read_weights
+from ggp_player.players.exact import required_solver
+from ggp_player.players.models import model_file, model_for, network_for, read_model
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.table import TECHNIQUE_KEYS, TECHNIQUES, auto_switch
 from ggp_player.weights import Weights
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ Options = Mapping[str, Any]
 
 
 class Kind(NamedTuple):
+    """What a name in a spec stands for."""
+
     summary: str
     keys: dict[str, Key]
     create: Callable[[Seat, Options], Player]
@@ -29,10 +33,14 @@ class Kind(NamedTuple):
     """Raises `UsageError` if the player cannot play by these rules."""
     judge: "Callable[[Options, Rulesheet], Judge] | None" = None
     """For a player that does not search, and can make many choices at once."""
-
-
-def _technique(meaning: str) -> Key:
-    return Key(None, switch, meaning, unset="auto", before=False)
+    check_keys: Callable[[str, list[str]], None] = lambda spec, given: None
+    """Raises `UsageError` if the keys that were given do not go together."""
+    model: Callable[[Options, Rulesheet], DataFile | None] = lambda options, rulesheet: None
+    """Returns the model that it would play by, if any."""
+    uses_clock: bool = False
+    """Whether it thinks for as long as it may, unless given a count of `iterations`."""
+    is_human: bool = False
+    is_random: bool = False
 
 
 _PLAIN_KEYS = {
@@ -59,17 +67,8 @@ _UCT_KEYS = _PLAIN_KEYS | {
         None, count_up_to(1024), "if not one for each core given", unset="auto", before=1
     ),
     "ponder": Key(True, switch, "when served, think on the others' time too"),
-    "solver": Key(True, switch, "prove results, and stop when ours is proven", before=False),
-    "mixed": _technique("match regrets where roles move at once; auto does so only at the root"),
-    "take_wins": _technique("playouts take a win in one"),
-    "avoid_losses": _technique("that, and they allow none if they can help it"),
-    "mast": _technique("playouts favour moves that have done well anywhere"),
-    "grave": _technique("judge a new move by the playouts that made it later"),
-    "grave_reference": Key(100, whole_number, "the descents a node needs for that; 0 is RAVE"),
-    "material": _technique("where pieces are taken, back a count of them up by minimax too"),
-    "learn": _technique("fit an evaluation to the playouts, and back it up by minimax too"),
-    "cutoff": Key(0, whole_number, "end playouts in a learned evaluation after so many turns"),
-    "puzzle": _technique("with one role and a clock, search for a plan"),
+    **TECHNIQUE_KEYS,
+    "puzzle": auto_switch("with one role and a clock, search for a plan"),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
     "playout": Key(None, read_user_code, "your playout policy", unset="none"),
     "evaluate": Key(
@@ -81,18 +80,10 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "root_mass": Key(1.0, share, "search only the model's likeliest moves, up to this probability"),
 }
 
-_TECHNIQUES = (
-    "solver",
-    "mixed",
-    "take_wins",
-    "avoid_losses",
-    "mast",
-    "grave",
-    "grave_reference",
-    "material",
-    "learn",
-    "cutoff",
-)
+MODEL_KEYS = ("model", "inputs", "playout_depth", "root_mass")
+_UNGUIDED_KEYS = {"select", "playout", "evaluate", "leaf_playouts"} | {
+    row.name for row in TECHNIQUES if row.needs_playouts or row.needs_ucb1
+}
 
 _PYTHON_BATCH = 16
 """A round that calls plain Python for each leaf must be short, to heed a clock."""
@@ -107,6 +98,16 @@ _TEXTBOOK = {
     "nodes": None,
     "threads": 1,
 }
+
+
+def _check_uct_keys(spec: str, given: list[str]) -> None:
+    if "playout" in given and "evaluate" in given:
+        raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
+    for key in given:
+        if key in MODEL_KEYS and "model" not in given:
+            raise UsageError(f"{spec}: `{key}` needs a `model`")
+        if key in _UNGUIDED_KEYS and "model" in given:
+            raise UsageError(f"{spec}: a search by a `model` has no use for `{key}`")
 
 
 def _create_uct(seat: Seat, options: Options) -> Player:
@@ -140,7 +141,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         playouts_per_move=options["iterations"],
         chance=seat.chance,
         threads=1 if options["iterations"] else options.get("threads") or seat.cores,
-        **{key: options[key] for key in _TECHNIQUES if key in options},
+        **{key: options[key] for key in TECHNIQUE_KEYS if key in options},
     )
     ponders = options.get("ponder", True)
     if options.get("model"):
@@ -171,11 +172,7 @@ _NET_KEYS = {
 
 
 def _exact_judge(_: Options, rulesheet: Rulesheet) -> "Judge":
-    from ggp_player.yahtzee.policy import is_yahtzee, judge_exactly
-
-    if not is_yahtzee(rulesheet):
-        raise OtherGameError(f"`optimal` knows only the bundled yahtzee, not {rulesheet.source}")
-    return judge_exactly
+    return required_solver(rulesheet).judge_exactly
 
 
 def _judging(
@@ -214,15 +211,19 @@ KINDS = {
         _UCT_KEYS,
         _create_uct,
         lambda options, rulesheet: options["model"] and model_for(options, rulesheet),
+        check_keys=_check_uct_keys,
+        model=lambda options, rulesheet: options["model"],
+        uses_clock=True,
     ),
     "plain": Kind(
         "textbook UCT, the fixed baseline",
         _PLAIN_KEYS,
         lambda seat, options: _create_uct(seat, {**_TEXTBOOK, **options}),
+        uses_clock=True,
     ),
     "net": _judging(
         "a network's best legal move, with no search", _NET_KEYS, model_for, network_for
-    ),
+    )._replace(model=model_file),
     "optimal": _judging(
         "exact best play, for yahtzee alone",
         {"engine": _PLAIN_KEYS["engine"]},
@@ -235,6 +236,8 @@ KINDS = {
         {"depth": Key(3, count_up_to(100), "turns"), **_GREEDY_KEYS},
         _create_minimax,
     ),
-    "random": Kind("a legal move, uniformly at random", {}, lambda seat, _: RandomPlayer(seat)),
-    "human": Kind("asks at the terminal", {}, lambda seat, _: HumanPlayer(seat)),
+    "random": Kind(
+        "a legal move, uniformly at random", {}, lambda seat, _: RandomPlayer(seat), is_random=True
+    ),
+    "human": Kind("asks at the terminal", {}, lambda seat, _: HumanPlayer(seat), is_human=True),
 }

@@ -11,31 +11,18 @@ from urllib.parse import urlsplit
 
 from gdl import GdlError, Rulesheet
 from ggp_player.errors import UsageError, unknown
+from ggp_player.keys import Key
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import DataFile
-from ggp_player.players.keys import Key, Value
-from ggp_player.players.kinds import KINDS
-from ggp_player.players.models import check_inputs, model_file
+from ggp_player.players.kinds import KINDS, MODEL_KEYS, Kind
+from ggp_player.players.models import check_inputs
 from ggp_player.players.user_code import UserCode, describe_failure, read_user_code
 
 if TYPE_CHECKING:
     from ggp_player.networks.choices import Judge
 
-_MODEL_KEYS = ("model", "inputs", "playout_depth", "root_mass")
-_UNGUIDED_KEYS = (
-    "select",
-    "playout",
-    "evaluate",
-    "leaf_playouts",
-    "mixed",
-    "take_wins",
-    "avoid_losses",
-    "mast",
-    "grave",
-    "material",
-    "learn",
-    "cutoff",
-)
+Value = bool | int | float | str | UserCode | DataFile | None
+
 _USERS_PLAYER = re.compile(r"(.*?\.py(?::\w+|$))(?::(.*))?", re.DOTALL)
 
 
@@ -54,11 +41,11 @@ class PlayerSpec:
 
     @property
     def is_human(self) -> bool:
-        return self.name == "human"
+        return self._kind.is_human
 
     @property
     def is_random(self) -> bool:
-        return self.name == "random"
+        return self._kind.is_random
 
     @property
     def searches(self) -> bool:
@@ -68,9 +55,7 @@ class PlayerSpec:
     @property
     def is_timed(self) -> bool:
         """Whether a local clock applies: not to a count of playouts or turns, a person or a die."""
-        if self.name in ("random", "human", "greedy", "minimax", "net", "optimal"):
-            return False
-        return self.options.get("iterations") is None
+        return self._kind.uses_clock and self.options.get("iterations") is None
 
     @property
     def engine(self) -> str | None:
@@ -81,7 +66,7 @@ class PlayerSpec:
     @property
     def label(self) -> str:
         """The spec without its defaults."""
-        keys = self._keys
+        keys = self._kind.keys
         return self._written([key for key in keys if self.options[key] != keys[key].default])
 
     @property
@@ -90,10 +75,8 @@ class PlayerSpec:
 
     def model_hashes(self, rulesheets: Iterable[Rulesheet]) -> list[str]:
         """The SHA-256 of the model that the player would use in each game, if it uses one."""
-        if self.name != "net" and not (self.name == "uct" and self.options["model"]):
-            return []
-        files = (model_file(self.options, rulesheet) for rulesheet in rulesheets)
-        return [hashlib.sha256(file.content).hexdigest() for file in files]
+        files = (self._kind.model(self.options, rulesheet) for rulesheet in rulesheets)
+        return [hashlib.sha256(file.content).hexdigest() for file in files if file]
 
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
@@ -119,29 +102,22 @@ class PlayerSpec:
 
     def check_game(self, rulesheet: Rulesheet) -> None:
         """Raise `OtherGameError` if the player has a model, or knowledge, of other rules."""
-        if self.name in KINDS:
-            KINDS[self.name].check(self.options, rulesheet)
+        self._kind.check(self.options, rulesheet)
 
     def without_model(self) -> "PlayerSpec":
         """Return the nearest player that needs no knowledge of the game."""
-        kept = {key: value for key, value in self.options.items() if key not in _MODEL_KEYS}
+        kept = {key: value for key, value in self.options.items() if key not in MODEL_KEYS}
         return PlayerSpec("uct", parse_spec("uct").options | kept)
 
     def judge(self, rulesheet: Rulesheet) -> "Judge | None":
         """Return the player as a function of many choices at once, if it can be one."""
-        make = KINDS[self.name].judge if self.name in KINDS else None
-        return make(self.options, rulesheet) if make else None
+        return self._kind.judge(self.options, rulesheet) if self._kind.judge else None
 
     def create(self, seat: Seat) -> Player:
-        if self.is_remote:
-            raise UsageError(f"{self.name} is a remote player; only a game master can seat it")
-        if self.player_class:
-            player: Player = self.player_class.load()(seat, **self._arguments)
-            return player
-        return KINDS[self.name].create(seat, self.options)
+        return self._kind.create(seat, self.options)
 
     def __str__(self) -> str:
-        return self._written(list(self._keys))
+        return self._written(list(self._kind.keys))
 
     def __hash__(self) -> int:
         return hash(str(self))
@@ -156,13 +132,22 @@ class PlayerSpec:
         return [value for value in values if isinstance(value, UserCode)]
 
     @property
-    def _keys(self) -> dict[str, Key]:
+    def _kind(self) -> Kind:
         if self.name in KINDS:
-            return KINDS[self.name].keys
-        return dict.fromkeys(self.options, Key(None, _number_or_word, ""))
+            return KINDS[self.name]
+        keys = dict.fromkeys(self.options, Key(None, _number_or_word, ""))
+        return Kind("a user's own player, or a remote one", keys, self._create_own, uses_clock=True)
+
+    def _create_own(self, seat: Seat, _: object) -> Player:
+        if self.player_class is None:
+            raise UsageError(f"{self.name} is a remote player; only a game master can seat it")
+        player: Player = self.player_class.load()(seat, **self._arguments)
+        return player
 
     def _written(self, keys: list[str]) -> str:
-        settings = ",".join(f"{key}={self._keys[key].write(self.options[key])}" for key in keys)
+        settings = ",".join(
+            f"{key}={self._kind.keys[key].write(self.options[key])}" for key in keys
+        )
         return f"{self.name}:{settings}" if settings else self.name
 
 
@@ -189,21 +174,11 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
             raise
         except ValueError as expected:
             raise UsageError(f"{spec}: {key} must be {expected}, not {value!r}") from None
-    if name == "uct":
-        _check_uct(spec, [key for key in keys if options[key] not in (keys[key].default, False)])
+    given = [key for key in keys if options[key] not in (keys[key].default, False)]
+    KINDS[name].check_keys(spec, given)
     if isinstance(model := options.get("model"), DataFile):
         check_inputs(model, has_function=bool(options["inputs"]))
     return PlayerSpec(name, options)
-
-
-def _check_uct(spec: str, given: list[str]) -> None:
-    if "playout" in given and "evaluate" in given:
-        raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
-    for key in given:
-        if key in _MODEL_KEYS and "model" not in given:
-            raise UsageError(f"{spec}: `{key}` needs a `model`")
-        if key in _UNGUIDED_KEYS and "model" in given:
-            raise UsageError(f"{spec}: a search by a `model` has no use for `{key}`")
 
 
 def parse_stored_spec(spec: str) -> PlayerSpec:

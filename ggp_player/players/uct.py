@@ -6,8 +6,7 @@ import time
 
 from gdl import JointMove, State
 from ggp_player.players.base import Clock, Decision, Player, Seat
-from ggp_player.search.evaluation import Evaluator, random_playouts
-from ggp_player.search.puct import Guide
+from ggp_player.search.evaluation import Evaluator, Guide, random_playouts
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 from ggp_player.search.user_selection import SelectionRule

@@ -1,4 +1,4 @@
-"""How leaves are scored."""
+"""How leaves are valued. An evaluator is a function of `Leaves`; the usual one plays them out."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.policy import NO_ROLE
-from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Handles, Playouts, Simulator
-from ggp_player.search.tree import NEUTRAL_GOAL
+from gdl.policy import NO_ROLE, Notes, Policy
+from gdl.simulator import (
+    CUT_OFF,
+    NEUTRAL_GOAL,
+    NO_LEGAL_MOVE,
+    Expansion,
+    Handles,
+    Playouts,
+    Simulator,
+)
 
 
 class Leaves(NamedTuple):
-    """A batch of states that are not terminal, and what may be spent on them."""
+    """A batch of open states, in which play goes on, and what may be spent on valuing them."""
 
     simulator: Simulator
     handles: Handles
@@ -23,10 +30,35 @@ class Leaves(NamedTuple):
     """At least as many handles as `handles`, which the evaluator may write to."""
     chance_role: int = NO_ROLE
     """The role that must move uniformly, if any."""
+    expanded: tuple[Handles, Expansion] | None = None
+    """All of the round's leaves, the terminal ones too, with their legal moves."""
 
 
-Evaluator = Callable[[Leaves], NDArray[np.float64]]
-"""Returns the goal that each role can expect at each leaf, with shape [leaves, roles]."""
+class Evaluation(NamedTuple):
+    values: NDArray[np.float64]
+    """[leaves, roles] The goal that each role can expect."""
+    priors: NDArray[np.float32] = np.zeros(0, np.float32)
+    """From a guide: one for each of `Expansion.legal_moves`. A role's in a state add up to 1."""
+    notes: Notes | None = None
+    """From playouts that follow a policy."""
+
+
+Evaluator = Callable[[Leaves], Evaluation | NDArray[np.float64]]
+"""One that has only `Evaluation.values` to give may return them bare."""
+
+Guide = Callable[[Leaves, Expansion], Evaluation]
+"""Gives PUCT its values and priors. It sees terminal leaves too, so the rows of both match."""
+
+
+def evaluate(evaluator: Evaluator, leaves: Leaves, roles: int) -> Evaluation:
+    """Call an evaluator, and check its answer, since the kernels will not."""
+    found = evaluator(leaves)
+    found = found if isinstance(found, Evaluation) else Evaluation(np.ascontiguousarray(found))
+    if (shape := found.values.shape) != (len(leaves.handles), roles):
+        raise ValueError(
+            f"the evaluator gave values of shape {shape} for {len(leaves.handles)} leaves"
+        )
+    return found
 
 
 def random_playouts(leaves: Leaves) -> NDArray[np.float64]:
@@ -37,7 +69,26 @@ def random_playouts(leaves: Leaves) -> NDArray[np.float64]:
     return mean_goals(playouts, leaves.playouts_each)
 
 
-def mean_goals(playouts: Playouts, each: int) -> NDArray[np.float64]:
-    """A playout that does not finish favours nobody."""
-    unfinished = playouts.endings[:, CUT_OFF] + playouts.endings[:, NO_LEGAL_MOVE]
-    return (playouts.goal_sums + NEUTRAL_GOAL * unfinished[:, None]) / each
+def playouts_by(policy: Policy, leaves: Leaves, step_limit: int) -> Evaluation:
+    playouts, notes = leaves.simulator.play_by(
+        policy._replace(chance_role=leaves.chance_role),
+        leaves.handles,
+        leaves.playouts_each,
+        seed=leaves.seed,
+        step_limit=step_limit,
+        deadline=leaves.deadline,
+    )
+    estimate_sums = notes.estimate_sums if len(policy.weights) else None
+    return Evaluation(mean_goals(playouts, leaves.playouts_each, estimate_sums), notes=notes)
+
+
+def mean_goals(
+    playouts: Playouts, each: int, estimate_sums: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    """A playout that does not finish favours nobody, unless it was cut off in an estimate."""
+    goal_sums, unvalued = playouts.goal_sums, playouts.endings[:, NO_LEGAL_MOVE]
+    if estimate_sums is None:
+        unvalued = unvalued + playouts.endings[:, CUT_OFF]
+    else:
+        goal_sums = goal_sums + estimate_sums
+    return (goal_sums + NEUTRAL_GOAL * unvalued[:, None]) / each

@@ -11,13 +11,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Game, Move, State
+from gdl import Game, Move, State, runs
 from gdl.policy import NO_ROLE
-from gdl.simulator import Expansion, Handles, Simulator
-from ggp_player.search.tree import NEUTRAL_GOAL
+from gdl.simulator import NEUTRAL_GOAL, Expansion, Handles, Simulator
 
 _Values = NDArray[np.float64]
-Evaluation = Callable[[Simulator, Handles], _Values]
+StateValues = Callable[[Simulator, Handles], _Values]
 """Returns what states that are not terminal are worth to the searching role, from 0 to 100."""
 
 _BATCHES_OF_LANES = 8
@@ -33,7 +32,7 @@ class OutOfTimeError(Exception):
 
 class Minimax:
     def __init__(
-        self, game: Game, role: int, depth: int, evaluate: Evaluation, chance_role: int = NO_ROLE
+        self, game: Game, role: int, depth: int, evaluate: StateValues, chance_role: int = NO_ROLE
     ) -> None:
         self.game = game
         self.states_seen = 0
@@ -56,7 +55,7 @@ class Minimax:
 
     def _value_states(self, handles: Handles, found: Expansion, depth: int) -> _Values:
         values = np.where(found.terminal, found.goals[:, self._role], NEUTRAL_GOAL)
-        rows = np.flatnonzero(found.legal_counts.min(axis=1) > 0)
+        rows = np.flatnonzero(found.is_open)
         if len(rows) and depth:
             by_move, starts = self._value_moves(handles, found, rows, depth)
             values[rows] = np.maximum.reduceat(by_move, starts)
@@ -69,12 +68,12 @@ class Minimax:
     ) -> tuple[_Values, NDArray[np.int64]]:
         """Return the values of our moves in the states at `rows`, and where each state's begin."""
         counts = found.legal_counts[rows].astype(np.int64)
-        firsts = _starts(found.legal_counts.ravel()).reshape(found.legal_counts.shape)[rows]
+        firsts = runs.starts(found.legal_counts)[rows]
         tried = self._thinned(counts)
         totals = tried.prod(axis=1)
         parents = np.repeat(np.arange(len(rows)), totals)
         # A joint move is a number with a digit for each role: ours first, and chance's last.
-        rest = np.arange(len(parents)) - _starts(totals)[parents]
+        rest = np.arange(len(parents)) - runs.starts(totals)[parents]
         joint_moves = np.empty((len(parents), counts.shape[1]), np.int32)
         for role in sorted(range(counts.shape[1]), key=self._significance):
             rest, digit = np.divmod(rest, tried[parents, role])
@@ -85,9 +84,9 @@ class Minimax:
         ours = tried[:, self._role]
         rolls = np.ones_like(ours) if self._chance_role == NO_ROLE else tried[:, self._chance_role]
         outcomes = np.repeat(rolls, totals // rolls)
-        means = np.add.reduceat(values, _starts(outcomes)) / outcomes
+        means = np.add.reduceat(values, runs.starts(outcomes)) / outcomes
         replies = np.repeat(totals // rolls // ours, ours)
-        return np.minimum.reduceat(means, _starts(replies)), _starts(ours)
+        return np.minimum.reduceat(means, runs.starts(replies)), runs.starts(ours)
 
     def _significance(self, role: int) -> int:
         return 0 if role == self._chance_role else 2 if role == self._role else 1
@@ -114,7 +113,3 @@ class Minimax:
             self.states_seen += len(children)
             values.append(self._value_states(children, found, depth))
         return np.concatenate(values)
-
-
-def _starts(lengths: NDArray[np.int64] | NDArray[np.int32]) -> NDArray[np.int64]:
-    return np.cumsum(lengths, dtype=np.int64) - lengths

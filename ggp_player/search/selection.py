@@ -1,4 +1,4 @@
-"""How one role picks a move on the way down the tree."""
+"""How one role picks a move on the way down the tree: by UCB1, unless a technique steps in."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,14 +10,17 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, scramble
-from gdl.policy import NO_ROLE
+from gdl.simulator import BEST_GOAL
 from ggp_player.search.settings import SearchSettings
-from ggp_player.search.tree import BEST_GOAL, UNPROVEN
+from ggp_player.search.techniques.table import TECHNIQUES
+from ggp_player.search.tree import NONE, UNPROVEN
 
 _JITTER_STEPS = 1024
 
 
 class Selection(NamedTuple):
+    """The settings, random state and scratch with which one thread's kernels search."""
+
     exploration: NDArray[np.float64]
     """[roles] The constant of UCB1, on goals from 0 to 100."""
     jitter: bool
@@ -33,17 +36,35 @@ class Selection(NamedTuple):
     chance_role: int
     """NO_ROLE where every role chooses."""
     solves: bool
+    probes: bool
+    """Now and then try a random joint move, which the solver needs and UCB1 may have given up."""
     best_goals: NDArray[np.float64]
     """[roles] A move that is proven to reach its role's needs no rival."""
-    amaf_reference: float
-    """The visits that a node needs for its own AMAF figures to be used; below 0 for no GRAVE."""
-    minimax_weight: float
-    """Of a move's implicit minimax value against its mean; 0 for none."""
+    columns: NDArray[np.int64]
+    """[techniques, 2] Where each one's arm and node columns begin; NONE if it is not running."""
+    parameters: NDArray[np.float64]
+    """[techniques]"""
     priors: NDArray[np.float64]
     """[moves, 2] Visits and goals that a move is credited with beyond its own."""
     scores: NDArray[np.float64]
     shares: NDArray[np.int32]
     """Scratch, for as many moves as a role can have."""
+
+
+class RoleChoice(NamedTuple):
+    """A role's choice among its moves at the end of a path."""
+
+    path: int
+    node: int
+    role: int
+    first_arm: int
+    moves: int
+    descents: int
+    weight: int
+    """The visits that each descent adds."""
+    is_simultaneous: bool
+    next_path: int
+    """The row of the batch that the first descent will take."""
 
 
 def _call_address(_: Any, address: Any, visits: Any, goal_sums: Any, exploration: Any) -> Any:
@@ -63,25 +84,21 @@ _call_user_rule = intrinsic(_call_address)
 
 
 def new_selection(
-    settings: SearchSettings,
-    roles: int,
-    own_role: int,
-    seed: int,
-    user_rule: int,
-    chance_role: int = NO_ROLE,
+    settings: SearchSettings, roles: int, own_role: int, chance_role: int, seed: int
 ) -> Selection:
     return Selection(
         exploration=np.full(roles, float(settings.exploration)),
         jitter=settings.jitter,
         random_state=np.array([seed], np.uint64),
-        user_rule=user_rule,
+        user_rule=0,
         user_rule_failed=np.zeros(1, np.bool_),
         own_role=own_role,
         chance_role=chance_role,
-        solves=settings.solver,
+        solves=bool(settings.solver),
+        probes=bool(settings.solver),
         best_goals=np.full(roles, BEST_GOAL),
-        amaf_reference=-1.0,
-        minimax_weight=0.0,
+        columns=np.full((len(TECHNIQUES), 2), NONE),
+        parameters=np.zeros(len(TECHNIQUES)),
         priors=np.zeros((0, 2)),
         scores=np.zeros(0),
         shares=np.zeros(0, np.int32),
@@ -216,8 +233,8 @@ def _by_user_rule(
 
 
 @inlined
-def exploration_among_several(selection: Selection, role: int) -> float:
-    exploration: float = selection.exploration[role]
-    if selection.jitter and not selection.user_rule:
+def exploration_for(selection: Selection, choice: RoleChoice) -> float:
+    exploration: float = selection.exploration[choice.role]
+    if choice.is_simultaneous and selection.jitter and not selection.user_rule:
         exploration *= 0.5 + random_below(_JITTER_STEPS, selection.random_state) / _JITTER_STEPS
     return exploration

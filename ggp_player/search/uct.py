@@ -1,34 +1,84 @@
-"""UCT (Kocsis and Szepesvári, 2006), in batches under virtual loss."""
+"""UCT (Kocsis and Szepesvári, 2006), in rounds.
+
+Textbook UCT goes down to one leaf, plays it out and goes back up. A *round* does the same for a
+whole batch of leaves, since the circuit plays hundreds of games for the price of one. Each descent
+counts as a loss until its result is in (virtual loss), which steers the next ones elsewhere.
+"""
 
 import dataclasses
 import math
 import random
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gdl import Game, JointMove, Move, Role, State
 from gdl.simulator import Simulator
-from ggp_player.search import choosing, recycling
 from ggp_player.search import tree as trees
-from ggp_player.search.effort import Effort
-from ggp_player.search.evaluation import Evaluator, random_playouts
+from ggp_player.search.budget import Budget, RoundSize, playouts_per_leaf
+from ggp_player.search.evaluation import Evaluation, Evaluator, Guide, evaluate, random_playouts
 from ggp_player.search.events import Watcher
-from ggp_player.search.grower import Grower
-from ggp_player.search.puct import Guide
-from ggp_player.search.reporter import Reporter
+from ggp_player.search.events.reporter import Reporter
+from ggp_player.search.phases.attachment import open_handles
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
-from ggp_player.search.tree import INNER, NODES, ROOT, SOLVED
+from ggp_player.search.techniques import tuning
+from ggp_player.search.techniques.base import Setup
+from ggp_player.search.techniques.table import Row
+from ggp_player.search.tree import INNER, MOST_NODES, NODES, ROOT, SOLVED, index, ranking, recycling
 from ggp_player.search.user_selection import SelectionRule, UserSelection
+from ggp_player.search.workers import SharedTree, Worker, capacity_for
 
 _PAUSE_SHARE = 0.25
+"""Of the time that is left, the most that freeing nodes may take."""
+_STUDY_SHARE = 0.5
+"""Of the time at hand, the most that choosing and starting the techniques may take."""
 _RUSHED_SECONDS = 0.5
+_SPARE_DIVISOR = 64
+"""A little of the pool is kept for the nodes that following the match needs."""
 _DEFAULT_SETTINGS = SearchSettings()
+
+
+def play_round(
+    shared: SharedTree,
+    worker: Worker,
+    roots: NDArray[np.int64],
+    descents: int,
+    playouts_each: int,
+    seed: int,
+    deadline: float = math.inf,
+) -> int:
+    """Make `descents` from each root. Returns the number of paths in `worker.batch`."""
+    # 1. Select. A descent ends in a new leaf, or at a node whose result is known.
+    paths, count = shared.select(worker, roots, descents, playouts_each)
+    evaluation, observed = Evaluation(np.empty((0, shared.roles))), {}
+    if count:
+        # 2. Expand.
+        handles, expansion = worker.batch.spares[:count], worker.expand(count)
+        # 3. Evaluate. Attaching the leaves comes after, as it gives their handles away.
+        leaves = shared.leaves(
+            worker, open_handles(handles, expansion), playouts_each, seed, deadline
+        )
+        if len(leaves.handles):
+            leaves = leaves._replace(expanded=(handles, expansion))
+            evaluation = evaluate(shared.evaluator, leaves, shared.roles)
+            for number, technique in shared.techniques.items():
+                observed[number] = technique.observe(leaves, evaluation)
+        shared.attach(worker, expansion)
+    # 4. Back up.
+    shared.back_up(worker, paths, count, playouts_each, evaluation.values, observed)
+    return paths
 
 
 class Search:
     """One role's search through a match: `run` it, read `moves`, then `advance` it."""
 
-    _grower: Grower
+    _shared: SharedTree
+    _candidates: list[Row]
+    _tuned: SearchSettings | None
+    _study_seconds: float
     _has_dead_nodes: bool
 
     def __init__(
@@ -58,15 +108,15 @@ class Search:
 
     @property
     def engine(self) -> str:
-        return self._grower.engine.engine
+        return self._shared.engine.engine
 
     @property
     def tree(self) -> trees.Tree:
-        return self._grower.tree
+        return self._shared.tree
 
     @property
     def simulator(self) -> Simulator:
-        return self._grower.simulator
+        return self._shared.simulator
 
     @property
     def root(self) -> int:
@@ -87,7 +137,7 @@ class Search:
     @property
     def tuned_settings(self) -> SearchSettings | None:
         """The settings with the search's own choices of technique, once it has run."""
-        return self._grower.tuned
+        return self._tuned
 
     def run(
         self,
@@ -102,56 +152,34 @@ class Search:
         `keep_going` is asked between rounds. Freeing nodes holds the search up, and for less long
         the fewer are kept; `longest_pause` bounds that. Returns the number of playouts made.
         """
-        effort = Effort(playouts, deadline, keep_going)
-        reporter = self._reporter
-        if reporter:
-            reporter.begin_thinking()
+        budget = Budget(playouts, deadline, keep_going)
+        if self._reporter:
+            self._reporter.begin_thinking()
         study_seconds = min(deadline - time.monotonic(), 2 * longest_pause)
-        if (
-            self._grower.study_seconds < min(_RUSHED_SECONDS, study_seconds / 4)
-            and not self.solution
-        ):
+        if self._study_seconds < min(_RUSHED_SECONDS, study_seconds / 4) and not self.solution:
             # The circuit came as a clock ran out, and its techniques were chosen blind.
-            self._begin_tree(self._grower.engine, self.root)
-        while effort.allows_a_round(asking=True):
+            self._begin_tree(self._shared.engine, self.root)
+        while budget.allows_a_round(asking=True):
             if self._has_better_engine():
                 self._begin_tree(self.game.best_engine(), self.root)
-            if self.tree.status[self.root] != INNER:
-                self._spend_on_the_solution(effort)
+            if self.solution:
+                self._spend_on_the_solution(budget)
                 break
-            if self._grower.tuned is None:
-                self._grower.tune(min(deadline, time.monotonic() + 2 * longest_pause))
+            if self._tuned is None:
+                self._tune(min(deadline - time.monotonic(), 2 * longest_pause))
             pause = min(longest_pause, _PAUSE_SHARE * (deadline - time.monotonic()))
-            self._make_room(self._grower.nodes_needed, pause)
-            self._grower.grow(
-                effort, self._has_better_engine, reporter.after_round if reporter else None
-            )
-        if reporter:
-            reporter.end_thinking(self.tree)
-        return effort.begun
-
-    def _spend_on_the_solution(self, effort: Effort) -> None:
-        """A count of playouts is exact. Once all is proven, they would all take the best move."""
-        tree, root = self.tree, self.root
-        if effort.playouts is None or tree.status[root] != SOLVED:
-            return
-        left, effort.begun = effort.playouts_left, effort.playouts
-        tree.visits[root] += left
-        tree.goal_sums[root] += left * tree.proven_goals[root]
-        for role in range(len(self.game.roles)):
-            best = choosing.ranked_arms(tree, root, role, self.settings.final_move)[0]
-            tree.arm_visits[best] += left
-            tree.arm_goal_sums[best] += left * tree.proven_goals[root, role]
-
-    def _has_better_engine(self) -> bool:
-        return self.game.best_engine() is not self._grower.engine
+            self._make_room(self._nodes_needed, pause)
+            self._play_rounds(budget)
+        if self._reporter:
+            self._reporter.end_thinking(self.tree)
+        return budget.begun
 
     def advance(self, moves: Sequence[Move | str]) -> None:
         """Follow the match by one joint move, and free what it leaves behind.
 
         In a large tree the freeing waits for the next `run`, which knows how much time there is.
         """
-        joint_move = self._grower.engine.joint_move(self.state, moves)
+        joint_move = self._shared.engine.joint_move(self.state, moves)
         if recycling.is_full(self.tree, 1):
             self._make_room(1, 0.0 if self.settings.playouts_per_move is None else math.inf)
         first_arm, chosen = int(self.tree.first_arm[self.root]), []
@@ -159,54 +187,41 @@ class Search:
             arms = trees.arms_of(self.tree, self.root, role)
             legal = [self._arm_move(arm) for arm in arms]
             chosen.append(arms[legal.index(move)] - first_arm)
-        edge = self._grower.edge_from_root(chosen)
+        edge = self._shared.edge_from(self.root, chosen)
         if self._reporter:
             self._reporter.moved(self.tree, edge)
         self.tree.counters[ROOT] = self.tree.edge_child[edge]
         self.state = self.simulator.state(self.root)
-        self._has_dead_nodes = True
+        self._has_dead_nodes = self.settings.reuse
         if not self.settings.reuse:
-            self._forget()
+            recycling.forget(self.tree)
         elif recycling.is_quick(self.tree):
             self._make_room(0, math.inf)
         if self._reporter:
             self._reporter.after_freeing(self.tree)
 
-    def _forget(self) -> None:
-        tree = self.tree
-        recycling.keep_reachable(tree, math.inf)
-        tree.visits[self.root] = tree.goal_sums[self.root] = 0
-        for array in (
-            tree.arm_visits,
-            tree.arm_goal_sums,
-            tree.arm_proof,
-            tree.arm_amaf,
-            tree.arm_regret,
-        ):
-            array[: tree.counters[trees.ARMS]] = 0
-        tree.arm_minimax[: tree.counters[trees.ARMS]] = math.nan
-        if tree.status[self.root] != trees.FINAL:
-            tree.status[self.root], tree.proven_turns[self.root] = INNER, 0
-        self._has_dead_nodes = False
-
     def moves(self, role: int | None = None, node: int | None = None) -> list[MoveStatistics]:
         """Return a role's moves at a node, best first. By default: ours, at the root."""
-        tree = self.tree
+        tree, moves = self.tree, []
         node = self.root if node is None else node
-        role = self.role if role is None else role
-        moves = []
-        for arm in choosing.ranked_arms(tree, node, role, self.settings.final_move):
+        for arm in self._ranked_arms(node, self.role if role is None else role):
             visits = int(tree.arm_visits[arm])
             value = float(tree.arm_goal_sums[arm]) / visits if visits else None
             moves.append(MoveStatistics(self._arm_move(arm), visits, value))
         return moves
 
     def strategy(self) -> dict[Move, float]:
-        """Return the chance with which we should make each move now. Mostly one has it all."""
-        chances = choosing.strategy(
-            self.tree, self.root, self.role, self.settings, self._grower.chance_role
-        )
-        return {self._arm_move(arm): chance for arm, chance in chances.items()}
+        """Return the chance with which we should make each move now.
+
+        The best move has it all, unless several roles choose at once and a technique mixes.
+        """
+        tree, arms = self.tree, self._ranked_arms(self.root, self.role)
+        choosers = set(np.flatnonzero(tree.arm_counts[self.root] > 1)) - {self._shared.chance_role}
+        if len(choosers) > 1 and not self.solution:
+            for technique in self._shared.techniques.values():
+                if chances := technique.strategy(tree, self.root, arms):
+                    return {self._arm_move(arm): chance for arm, chance in chances.items()}
+        return {self._arm_move(arms[0]): 1.0}
 
     def edge_moves(self, edge: int) -> JointMove:
         first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
@@ -214,6 +229,115 @@ class Search:
 
     def _arm_move(self, arm: int) -> Move:
         return self.simulator.move(int(self.tree.arm_move[arm]))
+
+    def _ranked_arms(self, node: int, role: int) -> list[int]:
+        arms = trees.arms_of(self.tree, node, role)
+        offers = (each.preferences(self.tree, arms) for each in self._shared.techniques.values())
+        preferences = next(filter(None, offers), [0.0] * len(arms))
+        return ranking.ranked_arms(self.tree, node, arms, self.settings.final_move, preferences)
+
+    def _has_better_engine(self) -> bool:
+        return self.game.best_engine() is not self._shared.engine
+
+    def _begin_tree(self, engine: Game, old_root: int | None) -> None:
+        """Start afresh at `self.state`: one engine's handles mean nothing to another."""
+        plays_out = self._evaluator is random_playouts and not self._guide
+        has_ucb1 = not (self._user_rule or self._guide)
+        self._candidates = tuning.candidates(
+            self.settings, has_playouts=plays_out and engine.engine == "circuit", has_ucb1=has_ucb1
+        )
+        # Only our own evaluator and rule are known to be safe on several threads.
+        threads = self.settings.threads if plays_out and has_ucb1 else 1
+        settings = dataclasses.replace(self.settings, threads=threads)
+        capacity = capacity_for(settings, engine, self._candidates)
+        self._shared = SharedTree(
+            engine,
+            self.role,
+            settings,
+            capacity,
+            lambda: self._random.getrandbits(64),
+            self._user_rule,
+        )
+        self._shared.evaluator = self._evaluator
+        self._shared.plant(self.simulator.store(0, self.state))
+        self._tuned, self._study_seconds, self._has_dead_nodes = None, math.inf, False
+        if self._reporter:
+            self._reporter.begin_tree(self.tree, self._shared.workers[0].batch, old_root)
+
+    def _tune(self, seconds: float) -> None:
+        """Settle the techniques and the size of a round. `seconds` limits how much is learned."""
+        shared, first = self._shared, self._shared.workers[0]
+        if any(row.needs_playouts for row in self._candidates):
+            self._study_seconds = seconds
+        handles, deadline = (
+            np.array([self.root], np.int32),
+            time.monotonic() + _STUDY_SHARE * seconds,
+        )
+        root = shared.leaves(first, handles, 1, self._random.getrandbits(63), deadline)
+        setup = Setup(self.settings, self.role, self.state, root, self._guide)
+        self._tuned = tuning.start_techniques(self._candidates, setup)
+        shared.install(setup.running, self._tuned.exploration)
+        each = playouts_per_leaf(self._tuned, self.simulator, self.root, shared.step_limit)
+        lanes = min([self.simulator.lanes, *(each.most_lanes for each in setup.running.values())])
+        self._round_size = RoundSize(self._tuned, each, int(lanes), len(first.scratch))
+        spare = int(self.tree.counters[MOST_NODES]) // _SPARE_DIVISOR
+        self._nodes_needed = self._round_size.most_leaves * len(shared.workers) + spare
+
+    def _play_rounds(self, budget: Budget) -> None:
+        """Play at least one round, and more until the budget is spent or the tree needs room."""
+        shared, (first, *others) = self._shared, self._shared.workers
+        if index.is_crowded(self.tree):
+            index.grow(self.tree)
+        root = shared.leaves(first, np.array([self.root], np.int32), 1, seed=0, deadline=0.0)
+        for technique in shared.techniques.values():
+            technique.prepare_root(self.tree, root)
+        if not others or budget.playouts is not None:
+            self._work(first, budget)
+            return
+        with ThreadPoolExecutor(len(others)) as threads:
+            helpers = [threads.submit(self._work, each, budget) for each in others]
+            self._work(first, budget)
+        for helper in helpers:
+            helper.result()
+
+    def _work(self, worker: Worker, budget: Budget) -> None:
+        shared, is_caller = self._shared, worker is self._shared.workers[0]
+        roots, has_played = self.tree.counters[ROOT : ROOT + 1], False
+        try:
+            while True:
+                with shared.lock:
+                    if (has_played or not is_caller) and not self._goes_on(budget, is_caller):
+                        return
+                    began, seed = time.monotonic(), self._random.getrandbits(63)
+                    descents, each = self._round_size.take_from(budget, self.tree.visits[self.root])
+                paths = play_round(shared, worker, roots, descents, each, seed, budget.deadline)
+                with shared.lock:
+                    budget.round_seconds, has_played = time.monotonic() - began, True
+                    self._round_size.note_round(budget.round_seconds)
+                    if self._reporter:
+                        self._reporter.after_round(self.tree, worker.batch, paths, budget.progress)
+        except BaseException:
+            budget.is_called_off = True
+            raise
+
+    def _goes_on(self, budget: Budget, is_caller: bool) -> bool:
+        tree = self.tree
+        needs_room = recycling.is_full(tree, self._nodes_needed) or index.is_crowded(tree)
+        is_over = needs_room or tree.status[self.root] != INNER or self._has_better_engine()
+        return not is_over and budget.allows_a_round(asking=is_caller)
+
+    def _spend_on_the_solution(self, budget: Budget) -> None:
+        """A count of playouts is exact. Once all is proven, they would all take the best move."""
+        tree, root = self.tree, self.root
+        if budget.playouts is None or tree.status[root] != SOLVED:
+            return
+        left, budget.begun = budget.playouts_left, budget.playouts
+        tree.visits[root] += left
+        tree.goal_sums[root] += left * tree.proven_goals[root]
+        for role in range(len(self.game.roles)):
+            best = self._ranked_arms(root, role)[0]
+            tree.arm_visits[best] += left
+            tree.arm_goal_sums[best] += left * tree.proven_goals[root, role]
 
     def _make_room(self, new_nodes: int, seconds: float) -> None:
         if self._has_dead_nodes:
@@ -223,21 +347,3 @@ class Search:
         if self._reporter and (is_full or self._has_dead_nodes):
             self._reporter.after_freeing(self.tree)
         self._has_dead_nodes = False
-
-    def _begin_tree(self, engine: Game, old_root: int | None) -> None:
-        """Start afresh at `self.state`: one engine's handles mean nothing to another."""
-        # Only our own evaluator is known to be safe on several threads.
-        is_ours = self._evaluator is random_playouts and not (self._user_rule or self._guide)
-        self._grower = Grower(
-            engine,
-            self.state,
-            self.role,
-            self.settings if is_ours else dataclasses.replace(self.settings, threads=1),
-            seeds=self._random,
-            evaluator=self._evaluator,
-            user_rule=self._user_rule,
-            guide=self._guide,
-        )
-        self._has_dead_nodes = False
-        if self._reporter:
-            self._reporter.begin_tree(self.tree, self._grower.workers[0].batch, old_root)

@@ -15,12 +15,12 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from gdl import Game, Term
+from gdl import Game, Term, runs
 from gdl.policy import NO_ROLE
-from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Simulator
+from gdl.simulator import DEFAULT_STEP_LIMIT, Simulator
+from gdl.walk import Walk
 from ggp_player.hooks import TERM_WIDTH, encode
 from ggp_player.search.evaluation import Evaluator, Leaves
-from ggp_player.search.tree import NEUTRAL_GOAL
 
 _Numbers = NDArray[np.int32]
 _Rows = NDArray[np.int64]
@@ -87,59 +87,38 @@ class _PolicyPlayouts(_Hook):
         return np.mean(games, axis=0)  # type: ignore[no-any-return]
 
     def _play(self, leaves: Leaves, chooser: random.Random) -> NDArray[np.float64]:
-        simulator, handles = leaves.simulator, leaves.handles
-        goals = np.full((len(handles), len(self._game.roles)), NEUTRAL_GOAL)
-        playing = np.arange(len(handles))
-        expansion = simulator.describe(handles)
+        simulator, chance = leaves.simulator, leaves.chance_role
+        walk = Walk(simulator, leaves.handles, simulator.describe(leaves.handles), leaves.scratch)
         for _ in range(DEFAULT_STEP_LIMIT):
-            goals[playing[expansion.terminal]] = expansion.goals[expansion.terminal]
-            goes_on = expansion.legal_counts.min(axis=1) > 0
-            if not goes_on.any() or time.monotonic() > leaves.deadline:
+            if not walk.is_open.any() or time.monotonic() > leaves.deadline:
                 break
-            joint_moves = self._choose(simulator, handles, expansion, goes_on, chooser)
-            if leaves.chance_role != NO_ROLE:
-                _roll(joint_moves, expansion, leaves.chance_role, chooser)
-            playing = playing[goes_on]
-            parents, handles = handles[goes_on], leaves.scratch[playing]
-            expansion = simulator.expand(parents, joint_moves[goes_on], handles)
-        return goals
+            counts, picks = walk.expansion.legal_counts, self._choose(simulator, walk, chooser)
+            if chance != NO_ROLE:  # A policy has no say over chance.
+                dice = np.random.default_rng(chooser.getrandbits(63))
+                picks[:, chance] = dice.integers(np.maximum(counts[:, chance], 1))
+            walk.step(runs.starts(counts) + picks)
+        return walk.goals
 
-    def _choose(
-        self,
-        simulator: Simulator,
-        handles: Handles,
-        expansion: Expansion,
-        goes_on: NDArray[np.bool_],
-        chooser: random.Random,
-    ) -> _Numbers:
-        joint_moves = np.zeros_like(expansion.legal_counts)
+    def _choose(self, simulator: Simulator, walk: Walk, chooser: random.Random) -> _Numbers:
+        """Return each role's move [rows, roles], as an index into its legal moves."""
+        counts, legal_moves = walk.expansion.legal_counts, walk.expansion.legal_moves
+        picks = np.zeros_like(counts)
         if is_jitted(self._function):
-            fluents = self._fluents(*simulator.fluent_numbers(handles))
-            moves = self._moves(expansion.legal_counts, expansion.legal_moves)
-            _policy_loop(self._function)(fluents, moves, chooser.getrandbits(32), joint_moves)
-            return joint_moves
-        legal = np.split(expansion.legal_moves, np.cumsum(expansion.legal_counts)[:-1])
-        for row in np.flatnonzero(goes_on).tolist():
-            state = simulator.state(int(handles[row]))
-            for index, role in enumerate(self._game.roles):
-                numbers = legal[row * len(self._game.roles) + index].tolist()
-                options = {simulator.move(number): number for number in numbers}
-                move = next(iter(options))
-                if len(options) > 1:
-                    move = self._function(self._game, state, role, tuple(options), chooser)
+            fluents = self._fluents(*simulator.fluent_numbers(walk.handles))
+            moves = self._moves(counts, legal_moves)
+            _policy_loop(self._function)(fluents, moves, chooser.getrandbits(32), picks)
+            return picks
+        starts = runs.starts(counts)
+        for row in np.flatnonzero(walk.is_open).tolist():
+            state = simulator.state(int(walk.handles[row]))
+            for role in np.flatnonzero(counts[row] > 1).tolist():
+                numbers = legal_moves[starts[row, role] :][: counts[row, role]]
+                options = tuple(map(simulator.move, numbers.tolist()))
+                move = self._function(self._game, state, self._game.roles[role], options, chooser)
                 if move not in options:
                     raise ValueError(f"{self._function.__name__} returned {move!r}, no legal move")
-                joint_moves[row, index] = options[move]
-        return joint_moves
-
-
-def _roll(joint_moves: _Numbers, expansion: Expansion, role: int, chooser: random.Random) -> None:
-    """Replace a role's moves with uniform ones: a policy has no say over chance."""
-    counts = expansion.legal_counts
-    starts = (np.cumsum(counts) - counts.ravel()).reshape(counts.shape)
-    rows = np.flatnonzero(counts[:, role])
-    picks = np.random.default_rng(chooser.getrandbits(63)).integers(counts[rows, role])
-    joint_moves[rows, role] = expansion.legal_moves[starts[rows, role] + picks]
+                picks[row, role] = options.index(move)
+        return picks
 
 
 def leaf_evaluator(function: Callable[..., Any], game: Game) -> Evaluator:
@@ -176,9 +155,9 @@ def _evaluation_loop(evaluate: Any) -> Any:
 
 @functools.cache
 def _policy_loop(policy: Any) -> Any:
-    def loop(fluents: _Encoded, moves: _Encoded, seed: int, joint_moves: _Numbers) -> None:
+    def loop(fluents: _Encoded, moves: _Encoded, seed: int, picks: _Numbers) -> None:
         np.random.seed(seed)
-        lanes, roles = joint_moves.shape
+        lanes, roles = picks.shape
         for lane in range(lanes):
             for role in range(roles):
                 which = lane * roles + role
@@ -186,7 +165,6 @@ def _policy_loop(policy: Any) -> Any:
                 index = policy(_rows(fluents, lane), role, _rows(moves, which)) if count > 1 else 0
                 if count and not 0 <= index < count:
                     raise ValueError("the playout policy must return the index of a move")
-                if count:
-                    joint_moves[lane, role] = moves.numbers[moves.starts[which] + index]
+                picks[lane, role] = index
 
     return numba.njit(loop)

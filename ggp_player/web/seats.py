@@ -6,9 +6,9 @@ from gdl import Rulesheet
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.data_files import bundled_data_names
+from ggp_player.players.exact import exact_solver
 from ggp_player.players.models import bundled_model
 from ggp_player.players.spec import split_name, split_settings
-from ggp_player.yahtzee.policy import is_yahtzee
 
 HUMAN = parse_spec("human")
 
@@ -50,7 +50,7 @@ def specialists(rulesheet: Rulesheet) -> list[str]:
     """Return the players that know this very game, the strongest first."""
     model = bundled_model(rulesheet)
     learned = [f"uct:model={model.name}", "net"] if model else []
-    return ["optimal", *learned[::-1]] if is_yahtzee(rulesheet) else learned
+    return ["optimal", *learned[::-1]] if exact_solver(rulesheet) else learned
 
 
 def adviser_for(rulesheet: Rulesheet) -> PlayerSpec:

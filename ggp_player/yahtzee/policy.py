@@ -1,4 +1,4 @@
-"""Read the rulesheet's states and moves, and judge them exactly."""
+"""Read the rulesheet's states and moves, and judge them exactly. This is an `ExactSolver`."""
 
 import functools
 from typing import NamedTuple
@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gdl import Move, Rulesheet, State, Term
-from ggp_player.catalogue import games_folder, read_game
-from ggp_player.networks import runs
+from gdl import Move, State, Term, runs
+from gdl.simulator import BEST_GOAL
 from ggp_player.networks.choices import Choices, Judgement
 from ggp_player.yahtzee.dice import BOXES, DICE, FACES, HAND_NUMBERS, HANDS, TABLES
 
-_POINTS_PER_GOAL, _BEST_GOAL = 5, 100
+_POINTS_PER_GOAL = 5
 _PLACE_VALUES = {"hundreds": 100, "tens": 10, "ones": 1}
 _DIGITS = (DICE + 1) ** np.arange(FACES)
 """A hand's counts are the digits of its code."""
@@ -31,17 +30,14 @@ class _Reading(NamedTuple):
     score: int = 0
 
 
-@functools.cache
-def _bundled() -> Rulesheet:
-    return read_game(games_folder() / "yahtzee.kif")
+def position_count() -> int:
+    from ggp_player.yahtzee.values import round_values
 
-
-def is_yahtzee(rulesheet: Rulesheet) -> bool:
-    return (rulesheet.family, rulesheet.roles) == (_bundled().family, _bundled().roles)
+    return round_values().size
 
 
 def in_goals(scores: ArrayLike) -> NDArray[np.float64]:
-    return np.asarray(np.minimum(np.divide(scores, _POINTS_PER_GOAL), _BEST_GOAL))
+    return np.asarray(np.minimum(np.divide(scores, _POINTS_PER_GOAL), BEST_GOAL))
 
 
 def expected_score(state: State) -> float:

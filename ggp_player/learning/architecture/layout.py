@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import gdl
 from gdl import Term
 from gdl.game import goal_value
+from gdl.runs import Places
 from ggp_player.errors import UsageError, unknown
 from ggp_player.learning.architecture.geometry import BoardGeometry, Kind, Square
 from ggp_player.learning.architecture.initial_weights import LayerSizes, initial_weights
@@ -24,7 +25,6 @@ from ggp_player.learning.settings import (
 from ggp_player.networks.derived import Derivation, derived_relations
 from ggp_player.networks.encoder import InputFunction, call_input_function
 from ggp_player.networks.model import Inputs, Model, Wiring
-from ggp_player.networks.runs import Places
 
 _FEWEST_SQUARES = 25
 """On a smaller board, a dense layer can afford to learn each square apart."""

@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Term
+from gdl import Term, runs
+from gdl.runs import Places
 from gdl.simulator import Expansion
 from ggp_player.learning.architecture.geometry import BoardGeometry
 from ggp_player.learning.batched_game import MOST_STATES, BatchedGame, Flags
-from ggp_player.networks import runs
-from ggp_player.networks.choices import goes_on
-from ggp_player.networks.runs import Places
 
 _UNKNOWN = -1
 _ORDINARY_STATES = 1024
@@ -173,8 +171,8 @@ class _Trial:
         """Return each joint move's state and its successor's hash [2, n], sorted; and the moves."""
         simulator, counts = self._batched.simulator, found.legal_counts
         self._batched.lay_out(states)
-        sizes = np.minimum(counts.prod(axis=1, dtype=np.float64), _MOST_SUCCESSORS + 1) * goes_on(
-            found
+        sizes = (
+            np.minimum(counts.prod(axis=1, dtype=np.float64), _MOST_SUCCESSORS + 1) * found.is_open
         )
         sizes = np.where(np.cumsum(sizes) <= _MOST_SUCCESSORS, sizes, 0).astype(np.int64)
         parents, numbers = runs.owners(sizes), runs.spans(np.zeros(len(sizes), np.int64), sizes)

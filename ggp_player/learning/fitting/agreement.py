@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
+from gdl.simulator import BEST_GOAL
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.fitting.minibatches import label_weights
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Judge
-from ggp_player.search.tree import BEST_GOAL
 
 _POSITIONS_AT_ONCE = 1024
 

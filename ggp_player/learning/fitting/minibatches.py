@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
+from gdl.simulator import BEST_GOAL
 from ggp_player.learning.architecture.symmetries import Symmetry
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.positions import Positions
-from ggp_player.networks import runs
 from ggp_player.networks.choices import Choices
 from ggp_player.networks.encoder import Encoded
 from ggp_player.networks.network import Network
-from ggp_player.search.tree import BEST_GOAL
 
 
 class Minibatch(NamedTuple):

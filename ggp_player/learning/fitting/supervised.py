@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
+from gdl.runs import Places
 from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.fitting.trainer import Trainer, rate_share
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress
 from ggp_player.networks.network import Network
-from ggp_player.networks.runs import Places
 
 _CURVE_POINTS = 25
 _MOST_VALIDATED = 10_000

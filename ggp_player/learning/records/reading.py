@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdl.runs import Reals
+from gdl.simulator import NEUTRAL_GOAL
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import MOST_STATES, BatchedGame
 from ggp_player.learning.positions import Positions, load_positions, mixed
@@ -15,8 +17,6 @@ from ggp_player.learning.records.files import find_files, read_file
 from ggp_player.learning.records.replaying import replay
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
 from ggp_player.learning.settings import OnProgress, no_progress
-from ggp_player.networks.runs import Reals
-from ggp_player.search.tree import NEUTRAL_GOAL
 
 _logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import runs
 from gdl.simulator import Expansion
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.positions import Positions, joined
 from ggp_player.learning.records.transcripts import NO_MOVE, SkippedRecord, Transcript
-from ggp_player.networks import runs
 
 _MOST_UNWRITTEN_TURNS = 8
 """In a row. Rules in which passing never ends must not hold the replay up."""

@@ -9,8 +9,8 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.walk import random_games
 from ggp_player.search.puzzles.plans import Puzzle
-from ggp_player.search.wandering import wander
 
 _GAMES = 16
 _TURNS = 12
@@ -27,7 +27,9 @@ def position_keys(puzzle: Puzzle) -> NDArray[np.uint64] | None:
         return None
     kinds = [simulator.fluent(number).signature for number in range(simulator.survey.fluent_count)]
     readings = defaultdict(set)
-    games = wander(simulator, puzzle.state, np.arange(_GAMES, dtype=np.int32), puzzle.generator)
+    games = random_games(
+        simulator, puzzle.state, np.arange(_GAMES, dtype=np.int32), puzzle.generator
+    )
     turns = 0
     for turns, (handles, _) in enumerate(itertools.islice(games, _TURNS), start=1):
         counts, numbers = simulator.fluent_numbers(handles)

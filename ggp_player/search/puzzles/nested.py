@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gdl.policy import FORCED, Policy
 from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion
-from ggp_player.search.guided import MoveAverages
 from ggp_player.search.puzzles.plans import Puzzle, Steps
+from ggp_player.search.techniques.mast import MoveAverages
 
 _TOP_LEVEL = 2
 _MOST_MOVES_TRIED = 2048
@@ -68,12 +68,10 @@ class NestedRollouts:
         children = np.arange(_FIRST_CHILD, _FIRST_CHILD + len(moves), dtype=np.int32)
         simulator.expand(np.ones_like(children), moves[:, None], children)
         starts = np.resize(children, max(len(children), simulator.lanes))
-        policy = Policy()
-        if self._averages:
-            policy = policy._replace(ranking=self._averages.ranking(seed), notes_moves=True)
+        policy = self._averages.steer(Policy(), seed) if self._averages else Policy()
         totals, notes = simulator.play_by(policy, starts, 1, seed=seed)
         if self._averages:
-            self._averages.add(notes.move_counts, notes.move_goal_sums)
+            self._averages.add(notes)
         row = int(np.lexsort((totals.length_sums, totals.goal_sums[:, 0]))[-1])
         merit = float(totals.goal_sums[row, 0]), len(path) + 1 + int(totals.length_sums[row])
         if best is not None and merit <= best.merit:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from gdl import Game, Move, State
+from gdl.simulator import BEST_GOAL
 from ggp_player.search.puzzles import beam, guesses
 from ggp_player.search.puzzles.counters import position_keys
 from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.plans import Plan, Puzzle, Steps
-from ggp_player.search.tree import BEST_GOAL
 
 _METHODS = 8
 

@@ -15,8 +15,8 @@ from gdl.terms import kif_list
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search import tree as trees
 from ggp_player.search.events import Watcher
-from ggp_player.search.index import find_edge
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.tree.index import find_edge
 from ggp_player.search.uct import Search
 
 
@@ -78,7 +78,7 @@ def test_plain_makes_every_choice_that_textbook_uct_does(name):
 
     for _ in range(600):
         search.run(1)
-        batch = search._grower.workers[0].batch
+        batch = search._shared.workers[0].batch
         stops = range(1, len(batch.nodes))
         taken = itertools.takewhile(lambda stop: batch.descents[stop], stops)  # noqa: B023
         path = [(batch.nodes[stop - 1], batch.arms[stop]) for stop in taken]
@@ -251,7 +251,7 @@ def test_threads_grow_one_sound_tree_through_recycling(name):
     game = bundled(name)
     search = Search(game, game.roles[0], SearchSettings(threads=3, nodes=7000), seed=1)
     playouts = search.run(keep_going=lambda so_far: so_far < 1_000_000)
-    assert len(search._grower.workers) == 3
+    assert len(search._shared.workers) == 3
     assert search.tree.visits[search.root] == pytest.approx(playouts, rel=0.05)
     assert_sound(search, counts_are_exact=False)
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from support import bundled, from_text
+from techniques import setup_for
 
-from ggp_player.search.running_fit import RunningFit
+from ggp_player.search.evaluation import Evaluation
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.learn import Learn
 from ggp_player.search.uct import Search
 
 LAMPS = """
@@ -24,21 +26,25 @@ class Lamps:
 
     def __init__(self):
         game = from_text(LAMPS, "circuit")
-        self.simulator = game.simulator(len(LIT))
-        self.handles = np.arange(len(LIT), dtype=np.int32)
+        setup, self.fit = setup_for(game), Learn()
+        self.fit.start(setup)
+        self.root, self.handles = setup.root, np.arange(len(LIT), dtype=np.int32)
         for handle, lit in enumerate(LIT):
-            self.simulator.store(handle, game.state([f"(lit {lamp})" for lamp in lit]))
-        self.fit = RunningFit(len(game.circuit.fluents))
+            self.root.simulator.store(handle, game.state([f"(lit {lamp})" for lamp in lit]))
         self.random = np.random.default_rng(1)
 
     def teach(self, chances, rounds=400):
         for _ in range(rounds):
             leaves = self.random.choice(self.handles, 256)
             goals = 100.0 * (self.random.random(len(leaves)) < chances[leaves])
-            self.fit(self.simulator, leaves, np.column_stack([goals, 100 - goals]))
+            self.show(leaves, goals)
 
     def values(self):
-        return self.fit(self.simulator, self.handles, np.full((len(LIT), 2), 50.0))
+        return self.show(self.handles, np.full(len(LIT), 50.0))
+
+    def show(self, handles, goals):
+        evaluation = Evaluation(np.column_stack([goals, 100 - goals]))
+        return self.fit.observe(self.root._replace(handles=handles), evaluation)
 
 
 def chances_from(**log_odds):
@@ -48,9 +54,9 @@ def chances_from(**log_odds):
 
 def test_the_odds_behind_wins_and_losses_are_found():
     lamps, chances = Lamps(), chances_from(a=1.5, b=-1)
-    assert lamps.fit.weight == 0
+    assert lamps.fit.parameter == 0
     lamps.teach(chances)
-    assert lamps.fit.weight > 0
+    assert lamps.fit.parameter > 0
     assert lamps.values() == pytest.approx(100 * chances, abs=3)
 
 
@@ -65,14 +71,14 @@ def test_what_was_good_earlier_is_forgotten():
 def test_a_fit_to_results_that_no_fluent_explains_has_no_weight(chance):
     lamps = Lamps()
     lamps.teach(np.full(len(LIT), chance))
-    assert lamps.fit.weight == 0
+    assert lamps.fit.parameter == 0
 
 
 def test_a_search_backs_the_fitted_values_up():
     game = bundled("othello")
     search = Search(game, game.roles[0], SearchSettings(learn=True, batch=64), seed=1)
     search.run(5000)
-    values = search.tree.node_minimax[search.tree.pool[: search.node_count]]
+    values = search.tree.node_columns[search.tree.pool[: search.node_count], 0]
     values = values[~np.isnan(values)]
     assert len(np.unique(values)) > 100
     assert ((values >= 0) & (values <= 100)).all()

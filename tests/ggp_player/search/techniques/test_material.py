@@ -1,34 +1,32 @@
 """Counting pieces."""
 
-import math
-
 import numpy as np
 import pytest
 from support import bundled, from_text
+from techniques import setup_for
 
 import gdl
-from ggp_player.search.material import learn_material
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.material import Material
 from ggp_player.search.tree import FINAL, arms_of
 from ggp_player.search.uct import Search
 
 
-def material_of(name):
-    game = bundled(name)
-    scratch = np.arange(256, dtype=np.int32)
-    return learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf)
+def material_of(game, seed=1):
+    """Return the worth of each fluent, or None where no pieces are found."""
+    material = Material()
+    if not material.start(setup_for(game, seed)):
+        return None
+    return dict(zip(game.circuit.fluents, material.value.log_odds[:-1], strict=True))
 
 
 def finds_material(shared, name):
-    game, scratch = gdl.load(shared / "corpus" / name, "circuit"), np.arange(256, dtype=np.int32)
-    simulator, start = game.simulator(256), game.initial_state
-    return {bool(learn_material(simulator, start, scratch, seed, math.inf)) for seed in range(12)}
+    game = gdl.load(shared / "corpus" / name, "circuit")
+    return {bool(material_of(game, seed)) for seed in range(12)}
 
 
 def test_pawns_are_found_and_each_counts_for_its_owner():
-    worth = dict(
-        zip(bundled("breakthrough").circuit.fluents, material_of("breakthrough").worth, strict=True)
-    )
+    worth = material_of(bundled("breakthrough"))
     signs = {(each.args[-1].key, np.sign(worth[each])) for each in worth if each.name == "cell"}
     assert signs == {("white", 1), ("black", -1)}
 
@@ -37,10 +35,7 @@ def test_a_long_counter_is_not_taken_for_the_board():
     steps = " ".join(f"(tick {n} {n + 1})" for n in range(300))
     clock = "(init (step 0)) (<= (next (step ?m)) (true (step ?n)) (tick ?n ?m))"
     game = from_text(f"{bundled('breakthrough').rulesheet.kif} {steps} {clock}", "circuit")
-    scratch = np.arange(256, dtype=np.int32)
-    material = learn_material(game.simulator(256), game.initial_state, scratch, 1, math.inf)
-    counted = zip(game.circuit.fluents, material.worth, strict=True)
-    assert {fluent.name for fluent, worth in counted if worth} == {"cell"}
+    assert {fluent.name for fluent, worth in material_of(game).items() if worth} == {"cell"}
 
 
 def test_pieces_are_not_counted_where_it_is_better_to_lose_them(shared):
@@ -56,12 +51,12 @@ def test_pieces_that_are_placed_and_later_taken_are_material(shared):
 
 
 def test_pieces_are_found_where_random_play_seldom_takes_one():
-    assert material_of("abalone") is not None
+    assert material_of(bundled("abalone")) is not None
 
 
 @pytest.mark.parametrize("name", ["connect_four", "othello", "goofspiel"])
 def test_what_is_placed_or_turned_over_is_no_material(name):
-    assert material_of(name) is None
+    assert material_of(bundled(name)) is None
 
 
 def test_the_root_holds_the_minimax_of_the_tree_below_it():
@@ -72,14 +67,13 @@ def test_the_root_holds_the_minimax_of_the_tree_below_it():
     search = Search(game, "white", settings, state=state, seed=1)
     search.run(3000)
     tree, checked = search.tree, 0
+    (minimax,) = tree.node_columns.T
     for node in tree.pool[: search.node_count]:
         mover = int(tree.arm_counts[node].argmax())
         children = tree.arm_child[arms_of(tree, node, mover)]
         if len(children) > 1 and (children >= 0).all():
             is_over = tree.status[children] == FINAL
-            values = np.where(is_over, tree.proven_goals[children, 0], tree.node_minimax[children])
-            assert tree.node_minimax[node] == pytest.approx(
-                (min if mover else max)(values), abs=1e-3
-            )
+            values = np.where(is_over, tree.proven_goals[children, 0], minimax[children])
+            assert minimax[node] == pytest.approx((min if mover else max)(values), abs=1e-3)
             checked += 1
     assert checked > 20

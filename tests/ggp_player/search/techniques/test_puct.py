@@ -1,12 +1,13 @@
-"""Search under a guide whose advice is known."""
+"""Search under a guide whose values and priors are known."""
 
 import numpy as np
 import pytest
 from support import ENGINES, bundled
 
 from ggp_player.analysis import state_after
-from ggp_player.search.puct import Advice, likeliest
+from ggp_player.search.evaluation import Evaluation
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.puct import likeliest
 from ggp_player.search.tree import arms_of
 from ggp_player.search.uct import Search
 
@@ -15,7 +16,7 @@ def favouring_the_first(leaves, expansion):
     """Each move has half the prior of the one before, and every state is a draw."""
     odds = [0.5 ** np.arange(count) for count in expansion.legal_counts.ravel() if count]
     priors = np.concatenate([each / each.sum() for each in odds] or [[]])
-    return Advice(np.full(expansion.goals.shape, 50.0), priors.astype(np.float32))
+    return Evaluation(np.full(expansion.goals.shape, 50.0), priors.astype(np.float32))
 
 
 def searched(game, simulations, state=None, **settings):
@@ -54,5 +55,5 @@ def test_priors_stay_with_their_moves_when_nodes_are_recycled():
     tree = search.tree
     for node in tree.pool[: search.node_count]:
         for role in range(2):
-            priors = tree.arm_prior[arms_of(tree, node, role)]
+            priors = tree.arm_columns[arms_of(tree, node, role), 0]
             assert priors[1:] == pytest.approx(priors[:-1] / 2)

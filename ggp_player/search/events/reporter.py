@@ -1,0 +1,213 @@
+"""Turn what happens in a tree into events, keeping the graph that the watcher knows of."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl import JointMove
+from gdl.jit import inlined, kernel
+from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
+from ggp_player.search.tree import FINAL, FREE, NONE, ROOT, Tree, mean_goal
+from ggp_player.search.tree.batch import Batch
+from ggp_player.search.tree.index import find_edge
+
+UNSHOWN = 0
+
+
+class Shown(NamedTuple):
+    """What the watcher has been told."""
+
+    last_serial: NDArray[np.int64]
+    """[1]"""
+    serial: NDArray[np.int64]
+    """[nodes] or UNSHOWN."""
+    value: NDArray[np.float64]
+    """[nodes]"""
+    visits: NDArray[np.float64]
+    """[nodes]"""
+    changes: NDArray[np.int32]
+    """[2 * paths + 1, 2] The buffer: a new edge and NONE, or NONE and a node that has changed."""
+
+
+class Thresholds(NamedTuple):
+    visits: float
+    """What a node needs in order to be shown."""
+    new_nodes: int
+    """The most that this round may show."""
+    value_change: float
+    visit_growth: float
+    """A node is updated when its value and its visits have both changed by this much."""
+
+
+_EVERYTHING = Thresholds(visits=0.0, new_nodes=2**31, value_change=0.0, visit_growth=1.0)
+_VALUE_CHANGE = 1.0
+_VISIT_GROWTH = 1.25
+_THRESHOLD_STEP = 1.3
+_HEAD_START = 1.15
+"""Nodes are shown a little ahead of the budget, so that the last rounds need show none."""
+
+
+class Reporter:
+    """Outlives a tree, so that serial numbers go on across a change of engine."""
+
+    def __init__(self, watcher: Watcher, role: int, edge_moves: Callable[[int], JointMove]) -> None:
+        self._watcher = watcher
+        self._role = role
+        self._edge_moves = edge_moves
+        self._graph = nx.DiGraph()
+        """The shown nodes, by their numbers in the tree."""
+        self._last_serial = np.zeros(1, np.int64)
+        self._fewest_visits = 1.0
+        self._serial_at_start = 0
+        self._last_round_showed = False
+
+    def begin_tree(self, tree: Tree, batch: Batch, old_root: int | None) -> None:
+        """Follow a new tree. Its root takes the place of the old one, and the rest is deleted."""
+        events: list[Event] = []
+        if old_root is None:
+            self._last_serial[0] = serial = 1
+            events.append(Created(serial, NO_PARENT, ()))
+        else:
+            serial = int(self._shown.serial[old_root])
+            events += self._delete(set(self._graph) - {old_root})
+        nodes, root = len(tree.pool), int(tree.counters[ROOT])
+        self._shown: Shown = Shown(
+            self._last_serial,
+            serial=np.zeros(nodes, np.int64),
+            value=np.zeros(nodes),
+            visits=np.zeros(nodes),
+            changes=np.zeros((2 * len(batch.nodes) + 1, 2), np.int32),
+        )
+        self._shown.serial[root] = serial
+        self._graph = nx.DiGraph({root: []})
+        self._send(events)
+
+    def begin_thinking(self) -> None:
+        self._serial_at_start = int(self._last_serial[0])
+
+    def after_round(self, tree: Tree, batch: Batch, paths: int, progress: float) -> None:
+        """`progress` is the share of this move's budget that has been spent."""
+        count = _find_changes(
+            tree, batch, paths, self._shown, self._role, self._thresholds(progress)
+        )
+        events: list[Event] = []
+        for edge, node in self._shown.changes[:count].tolist():
+            events += self._link(tree, edge) if node == NONE else [self._update(tree, node)]
+        self._send(events)
+
+    def end_thinking(self, tree: Tree) -> None:
+        """Bring up to date the nodes whose changes were too small to tell of."""
+        changed = [node for node in self._graph if self._shown.visits[node] != tree.visits[node]]
+        self._send([self._update(tree, node) for node in changed])
+
+    def moved(self, tree: Tree, edge: int) -> None:
+        """The played path is always shown, whatever its visits."""
+        child = int(tree.edge_child[edge])
+        if self._shown.serial[child] == UNSHOWN:
+            self._last_serial[0] += 1
+            self._shown.serial[child], self._shown.visits[child] = self._last_serial[0], 0
+        events = self._link(tree, edge)
+        if tree.visits[child] or tree.status[child] == FINAL:
+            events.append(self._update(tree, child))
+        self._send([*events, Moved(int(self._shown.serial[child]), self._edge_moves(edge))])
+
+    def after_freeing(self, tree: Tree) -> None:
+        """Delete the freed nodes, and any that would be left hanging in the picture."""
+        root = int(tree.counters[ROOT])
+        alive = self._graph.subgraph(node for node in self._graph if tree.status[node] != FREE)
+        self._send(self._delete(set(self._graph) - nx.descendants(alive, root) - {root}))
+        self._shown.visits[root] = min(self._shown.visits[root], tree.visits[root])
+
+    def _thresholds(self, progress: float) -> Thresholds:
+        """Raise the visits that a node needs while ahead of the quota, and lower them if behind."""
+        quota = self._watcher.nodes_per_move
+        if quota is None:
+            return _EVERYTHING
+        due = math.ceil(quota * min(progress * _HEAD_START, 1.0))
+        owed = due - (int(self._last_serial[0]) - self._serial_at_start)
+        if owed > quota / 20:
+            self._fewest_visits = max(self._fewest_visits / _THRESHOLD_STEP, 1.0)
+        elif owed <= 0 and self._last_round_showed:
+            self._fewest_visits *= _THRESHOLD_STEP
+        self._last_round_showed = owed > 0
+        return Thresholds(self._fewest_visits, max(owed, 0), _VALUE_CHANGE, _VISIT_GROWTH)
+
+    def _link(self, tree: Tree, edge: int) -> list[Event]:
+        parent, child = int(tree.edge_parent[edge]), int(tree.edge_child[edge])
+        if self._graph.has_edge(parent, child):
+            return []
+        self._graph.add_edge(parent, child)
+        serials = self._shown.serial
+        return [Created(int(serials[child]), int(serials[parent]), self._edge_moves(edge))]
+
+    def _update(self, tree: Tree, node: int) -> Updated:
+        value = self._shown.value[node] = mean_goal(tree, node, self._role)
+        self._shown.visits[node] = tree.visits[node]
+        return Updated(int(self._shown.serial[node]), value, int(tree.visits[node]))
+
+    def _delete(self, nodes: set[int]) -> list[Event]:
+        """Parents go first, so that an old branch snaps away before it vanishes."""
+        doomed = self._graph.subgraph(nodes)
+        starts = sorted(nodes, key=self._shown.serial.__getitem__)
+        # Reverse post-order is topological, and is still defined if faulty rules make a cycle.
+        order_graph = nx.DiGraph(doomed.edges)
+        order_graph.add_edges_from((NONE, node) for node in starts)
+        order_graph.add_node(NONE)
+        order = list(nx.dfs_postorder_nodes(order_graph, NONE))[-2::-1]
+        events: list[Event] = [Deleted(int(self._shown.serial[node])) for node in order]
+        self._shown.serial[order] = UNSHOWN
+        self._graph.remove_nodes_from(order)
+        return events
+
+    def _send(self, events: list[Event]) -> None:
+        if events:
+            self._watcher.receive(events)
+
+
+@kernel
+def _find_changes(
+    tree: Tree, batch: Batch, paths: int, shown: Shown, role: int, thresholds: Thresholds
+) -> int:
+    """Fill `shown.changes` from a round, and return how many there are.
+
+    It looks only below nodes that are shown, so that the picture stays connected.
+    """
+    serial_limit = shown.last_serial[0] + thresholds.new_nodes
+    count = _add_if_changed(tree, tree.counters[ROOT], shown, role, thresholds, 0)
+    for path in range(1, paths):
+        parent, child = batch.nodes[batch.parents[path]], batch.nodes[path]
+        if shown.serial[parent] == UNSHOWN:
+            continue
+        if shown.serial[child] == UNSHOWN:
+            if tree.visits[child] < thresholds.visits or shown.last_serial[0] >= serial_limit:
+                continue
+            shown.last_serial[0] += 1
+            shown.serial[child], shown.visits[child] = shown.last_serial[0], 0
+        # Serials only grow, so this sum changes if either end is ever shown anew.
+        mark = shown.serial[parent] + shown.serial[child]
+        edge = find_edge(tree, parent, batch.arms[path])
+        if tree.edge_mark[edge] != mark:
+            tree.edge_mark[edge] = mark
+            shown.changes[count, 0], shown.changes[count, 1] = edge, NONE
+            count += 1
+        count = _add_if_changed(tree, child, shown, role, thresholds, count)
+    return count
+
+
+@inlined
+def _add_if_changed(
+    tree: Tree, node: int, shown: Shown, role: int, thresholds: Thresholds, count: int
+) -> int:
+    visits = tree.visits[node]
+    if visits <= shown.visits[node] * thresholds.visit_growth:
+        return count
+    value = tree.goal_sums[node, role] / visits
+    if shown.visits[node] and abs(value - shown.value[node]) < thresholds.value_change:
+        return count
+    shown.value[node], shown.visits[node] = value, visits
+    shown.changes[count, 0], shown.changes[count, 1] = NONE, node
+    return count + 1

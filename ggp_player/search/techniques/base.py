@@ -1,0 +1,133 @@
+"""What a technique is: a subclass of `Technique` that overrides the hooks which it needs."""
+
+import functools
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gdl import State
+from gdl.policy import Policy, Survey
+from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.search.evaluation import Evaluation, Evaluator, Guide, Leaves
+from ggp_player.search.selection import RoleChoice, Selection
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.traits import Traits, measure_traits
+from ggp_player.search.tree import NONE, Tree
+from ggp_player.search.tree.batch import Batch
+
+
+@dataclass
+class Setup:
+    """What a technique is chosen by, and started with."""
+
+    settings: SearchSettings
+    """As they were asked for, with None where the choice is open."""
+    role: int
+    state: State
+    root: Leaves
+    """The root as a leaf, with the seed, the time and the scratch handles for studying the game."""
+    guide: Guide | None = None
+    running: dict[str, "Technique"] = field(default_factory=dict)
+    """The techniques that have started so far."""
+
+    @property
+    def is_timed(self) -> bool:
+        return self.settings.playouts_per_move is None
+
+    @property
+    def survey(self) -> Survey:
+        assert self.root.simulator.survey is not None, "only for a technique that needs playouts"
+        return self.root.simulator.survey
+
+    @functools.cached_property
+    def traits(self) -> Traits:
+        return measure_traits(self.state, self.root, self.survey)
+
+
+class Slot(NamedTuple):
+    """What a technique's kernels know of it."""
+
+    arm_column: int
+    node_column: int
+    """Its first in `Tree.arm_columns`, and in `Tree.node_columns`."""
+    parameter: float
+
+
+class Round(NamedTuple):
+    """A round whose goals have been backed up."""
+
+    tree: Tree
+    batch: Batch
+    paths: int
+    leaves: int
+    weight: int
+    """The visits that one descent counts for: the playouts from each leaf."""
+
+
+class Technique:
+    """The threads of a search share one instance. The hooks come in the order of their calls."""
+
+    arm_column = node_column = 0
+    """Set once it has started, as in `Slot`."""
+    parameter = 0.0
+    """Passed to its kernels in their `Slot`, afresh for each round."""
+    evaluator: Evaluator | None = None
+    """To take the place of playouts."""
+    step_limit = DEFAULT_STEP_LIMIT
+    """The turns after which playouts are cut off."""
+    most_lanes = math.inf
+    """The leaves beyond which a larger batch gains it nothing."""
+    tries_joint_moves = False
+    """Whether `choose` is random enough that the solver need not probe for untried joint moves."""
+
+    def start(self, setup: Setup) -> bool:
+        """Get ready for a search. Return False if the game turns out not to suit."""
+        return True
+
+    def adjust(self, settings: SearchSettings) -> SearchSettings:
+        """Return the settings as this technique needs them."""
+        return settings
+
+    def prepare_root(self, tree: Tree, root: Leaves) -> None:
+        """Called before the rounds from a root, and again after each pause in them."""
+
+    @staticmethod
+    def fill_priors(
+        tree: Tree, batch: Batch, selection: Selection, slot: Slot, choice: RoleChoice
+    ) -> bool:
+        """A kernel. Where one role chooses, fill `selection.priors` for UCB1; or return False."""
+        return False
+
+    @staticmethod
+    def choose(
+        tree: Tree, batch: Batch, selection: Selection, slot: Slot, choice: RoleChoice
+    ) -> int:
+        """A kernel. Do what `selection.share_out` does, in its place; or return NONE."""
+        return NONE
+
+    def steer(self, policy: Policy, seed: int) -> Policy:
+        """Return the policy for one round's playouts."""
+        return policy
+
+    def observe(self, leaves: Leaves, evaluation: Evaluation) -> Any:
+        """Learn from a round's leaves, under no lock. The result is passed to `back_up`."""
+
+    @staticmethod
+    def pass_up(
+        tree: Tree, batch: Batch, selection: Selection, slot: Slot, path: int, weight: int
+    ) -> None:
+        """A kernel, called as soon as the goals of a path have reached its last arm."""
+
+    def back_up(self, finished: Round, observed: Any) -> None:
+        """Bring its columns up to date. `observed` is None if the round had no leaves."""
+
+    def preferences(self, tree: Tree, arms: range) -> list[float] | None:
+        """Return what breaks a tie between arms when they are ranked; the higher, the better."""
+        return None
+
+    def strategy(self, tree: Tree, node: int, arms: list[int]) -> dict[int, float] | None:
+        """Where several roles choose, return the chance of playing each of our ranked `arms`."""
+        return None
+
+    def warm_up(self, empty: Round, leaves: Leaves) -> None:
+        """Call each kernel that it calls from Python, to compile it. `start` has not run."""

@@ -1,0 +1,164 @@
+"""The one list of techniques. Spec keys, search settings and the tree's columns all come from it.
+
+No technique is imported until a search needs it, so that reading a spec loads no kernel.
+"""
+
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ggp_player.keys import Key, switch, whole_number
+
+if TYPE_CHECKING:
+    from ggp_player.search.techniques.base import Setup, Technique
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    """In a spec, and in `SearchSettings`."""
+    implementation: str
+    """Its subclass of `Technique`, as module:Class."""
+    key: Key | None
+    """Its default and help in a spec. A technique without one is always left to `auto`."""
+    parameters: Mapping[str, Key] = field(default_factory=dict)
+    auto: Callable[["Setup"], bool] = lambda setup: False
+    """Whether to use it where the settings leave that open. See docs/strength.md for the trials."""
+    applies: Callable[["Setup"], bool] = lambda setup: True
+    """Whether it can work in this game at all."""
+    needs_playouts: bool = True
+    """It builds on the circuit's playouts, so it is off on Prolog and with another evaluator."""
+    needs_ucb1: bool = False
+    """It is off where a user's rule or PUCT selects the moves."""
+    excludes: tuple[str, ...] = ()
+    """Techniques that are off while this one runs. `auto` gives way to one that was asked for."""
+    displaces: tuple[str, ...] = ()
+    """Techniques that `auto` leaves out while this one runs."""
+    arm_columns: tuple[float, ...] = ()
+    node_columns: tuple[float, ...] = ()
+    """The numbers that it keeps for each arm and each node, as they are in a new one."""
+
+    @property
+    def off(self) -> object:
+        """The setting that turns it off, which is the default of `SearchSettings`."""
+        return 0 if self.key and self.key.read is whole_number else False
+
+    def load(self) -> "type[Technique]":
+        technique: type[Technique] = pkgutil.resolve_name(self.implementation)
+        return technique
+
+
+def auto_switch(meaning: str) -> Key:
+    return Key(None, switch, meaning, unset="auto", before=False)
+
+
+# Where two techniques would both give priors or choose a move, the later row does.
+TECHNIQUES = (
+    Row(
+        "solver",
+        "ggp_player.search.techniques.solver:Solver",
+        Key(True, switch, "prove results, and stop when ours is proven", before=False),
+        needs_playouts=False,
+    ),
+    Row(
+        "mixed",
+        "ggp_player.search.techniques.experimental.regret_matching:RegretMatching",
+        auto_switch("match regrets where roles move at once; auto does so only at the root"),
+        needs_playouts=False,
+        needs_ucb1=True,
+        arm_columns=(0.0,),
+    ),
+    Row(
+        "equilibrium",
+        "ggp_player.search.techniques.equilibrium:RootEquilibrium",
+        None,
+        auto=lambda setup: setup.settings.mixed is not False,
+        needs_playouts=False,
+    ),
+    Row(
+        "take_wins",
+        "ggp_player.search.techniques.decisive_moves:TakeWins",
+        auto_switch("playouts take a win in one"),
+        applies=lambda setup: setup.traits.sees_wins,
+    ),
+    Row(
+        "avoid_losses",
+        "ggp_player.search.techniques.decisive_moves:AvoidLosses",
+        auto_switch("playouts take a win in one, and allow none if they can help it"),
+        auto=lambda setup: setup.traits.is_narrow_race and setup.settings.take_wins is not False,
+        applies=lambda setup: setup.traits.sees_wins,
+    ),
+    Row(
+        "mast",
+        "ggp_player.search.techniques.mast:Mast",
+        auto_switch("playouts favour moves that have done well anywhere"),
+        auto=lambda setup: setup.traits.has_few_moves and not setup.traits.is_placing,
+    ),
+    Row(
+        "grave",
+        "ggp_player.search.techniques.grave:Grave",
+        auto_switch("judge a new move by the playouts that made it later"),
+        {
+            "grave_reference": Key(
+                100, whole_number, "the descents a node needs for that; 0 is RAVE"
+            )
+        },
+        auto=lambda setup: (
+            setup.traits.is_placing and setup.traits.is_wide and setup.traits.has_costly_playouts
+        ),
+        needs_ucb1=True,
+        arm_columns=(0.0, 0.0),
+    ),
+    Row(
+        "material",
+        "ggp_player.search.techniques.material:Material",
+        auto_switch("where pieces are taken, back a count of them up by minimax too"),
+        auto=lambda setup: setup.is_timed and setup.traits.hides_exchanges,
+        applies=lambda setup: setup.traits.is_duel,
+        needs_ucb1=True,
+        excludes=("grave", "learn"),
+        # MAST rushes pieces forward, which the count of them then has to argue with.
+        displaces=("mast",),
+        arm_columns=(math.nan,),
+        node_columns=(math.nan,),
+    ),
+    Row(
+        "learn",
+        "ggp_player.search.techniques.learn:Learn",
+        auto_switch("fit an evaluation to the playouts, and back it up by minimax too"),
+        auto=lambda setup: setup.is_timed and not (setup.traits.is_race or setup.traits.is_wide),
+        applies=lambda setup: (
+            setup.traits.is_duel and setup.traits.is_contest and setup.traits.takes_turns
+        ),
+        needs_ucb1=True,
+        arm_columns=(math.nan,),
+        node_columns=(math.nan,),
+    ),
+    Row(
+        "cutoff",
+        "ggp_player.search.techniques.experimental.cutoff:Cutoff",
+        Key(0, whole_number, "end playouts in a learned evaluation after so many turns"),
+    ),
+    Row(
+        "puct",
+        "ggp_player.search.techniques.puct:Puct",
+        None,
+        auto=lambda setup: setup.guide is not None,
+        needs_playouts=False,
+        arm_columns=(0.0,),
+    ),
+)
+
+TECHNIQUE_KEYS = {
+    name: key
+    for row in TECHNIQUES
+    for name, key in {row.name: row.key, **row.parameters}.items()
+    if key
+}
+
+TECHNIQUES_OFF = {name: key.default for name, key in TECHNIQUE_KEYS.items()} | {
+    row.name: row.off for row in TECHNIQUES if row.key
+}
+"""Each of those keys, with the value that gives textbook UCT."""

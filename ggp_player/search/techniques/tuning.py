@@ -1,0 +1,47 @@
+"""Settle which techniques a search runs, by the rules in the table, and start them."""
+
+from dataclasses import replace
+
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.base import Setup
+from ggp_player.search.techniques.table import TECHNIQUES, Row
+
+
+def candidates(settings: SearchSettings, *, has_playouts: bool, has_ucb1: bool) -> list[Row]:
+    """Return the rows that are neither switched off, nor in need of something that is missing."""
+    return [
+        row
+        for row in TECHNIQUES
+        if _asked(settings, row.name) != row.off
+        and (has_playouts or not row.needs_playouts)
+        and (has_ucb1 or not row.needs_ucb1)
+    ]
+
+
+def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
+    """Fill `setup.running`, and return the settings with the choices that were made."""
+    excluded: set[str] = set()
+    displaced: set[str] = set()
+    for row in sorted(rows, key=lambda row: not (row.excludes or row.displaces)):
+        is_wanted = _asked(setup.settings, row.name)
+        if is_wanted is None:
+            gives_way = any(_asked(setup.settings, rival) for rival in row.excludes)
+            is_wanted = not (gives_way or row.name in displaced) and row.auto(setup)
+        technique = row.load()()
+        if is_wanted and row.name not in excluded and row.applies(setup) and technique.start(setup):
+            setup.running[row.name] = technique
+            excluded.update(row.excludes)
+            displaced.update(row.displaces)
+    settings = setup.settings
+    for row in TECHNIQUES:
+        if row.needs_playouts and row.key:
+            chosen = (_asked(settings, row.name) or True) if row.name in setup.running else row.off
+            settings = replace(settings, **{row.name: chosen})  # type: ignore[arg-type]
+    for technique in setup.running.values():
+        settings = technique.adjust(settings)
+    return settings
+
+
+def _asked(settings: SearchSettings, name: str) -> object:
+    """None stands for `auto`."""
+    return getattr(settings, name, None)

@@ -1,0 +1,219 @@
+"""One tree, and the workers that search it: one for each thread.
+
+Workers select and evaluate side by side. They take turns to attach leaves, and to keep count of the
+budget. They back up without a lock: a round touches each node once, so two seldom meet, and the few
+counts lost then do no harm. A lost proof would, so with the solver they take turns for that too.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl import Game
+from gdl.policy import NO_ROLE, Policy
+from gdl.simulator import DEFAULT_STEP_LIMIT, NEUTRAL_GOAL, Expansion, Handles, Simulator
+from ggp_player.search import tree as trees
+from ggp_player.search.budget import MOST_LEAVES
+from ggp_player.search.evaluation import Evaluation, Evaluator, Leaves, playouts_by, random_playouts
+from ggp_player.search.phases import attachment, backup, descent
+from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.base import Round, Technique
+from ggp_player.search.techniques.table import TECHNIQUES, Row
+from ggp_player.search.tree import ARMS, NONE, index
+from ggp_player.search.tree.batch import Batch, new_batch
+from ggp_player.search.user_selection import UserSelection
+
+_FEWEST_NODES = 8
+_NODES_PER_BUDGETED_PLAYOUT = 8
+"""Room for what earlier moves leave in the tree, when the budget is a count."""
+_MOST_ARMS_PER_NODE = 256
+_LOWEST_WINNING_GOAL = NEUTRAL_GOAL + 1
+"""A proven move settles its node only with a goal of at least this. With less, a role does better
+to put the end off."""
+
+
+class Capacity(NamedTuple):
+    nodes: int
+    arms: int
+    leaves: int
+    """The most in one worker's round."""
+    threads: int = 1
+
+
+def capacity_for(settings: SearchSettings, engine: Game, techniques: list[Row]) -> Capacity:
+    """Return the largest tree that the settings allow, if all of these techniques run."""
+    arm_columns = sum(len(row.arm_columns) for row in techniques)
+    node_columns = sum(len(row.node_columns) for row in techniques)
+    node_bytes, arm_bytes = trees.bytes_needed(len(engine.roles), node_columns, arm_columns)
+    # Half of the memory goes to each.
+    nodes = min(settings.memory_bytes // 2 // (node_bytes + engine.state_bytes), trees.MOST_ROWS)
+    arms = min(settings.memory_bytes // 2 // arm_bytes, trees.MOST_ROWS)
+    if settings.nodes is not None:
+        nodes = min(nodes, settings.nodes)
+    elif settings.playouts_per_move is not None:
+        nodes = min(nodes, _NODES_PER_BUDGETED_PLAYOUT * settings.playouts_per_move)
+    nodes = max(nodes, _FEWEST_NODES)
+    # Recycling frees half of the pool, which must be enough for a round on every thread.
+    threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))
+    leaves = min(settings.batch or MOST_LEAVES, nodes // 3 // threads)
+    return Capacity(nodes, max(min(arms, _MOST_ARMS_PER_NODE * nodes), nodes), leaves, threads)
+
+
+@dataclass
+class Worker:
+    """What each thread has of its own."""
+
+    simulator: Simulator
+    batch: Batch
+    scratch: Handles
+    selection: Selection
+    in_tree: threading.Lock = field(default_factory=threading.Lock)
+    """Held while its kernels use the tree's arrays, which must not be replaced meanwhile."""
+
+    def expand(self, leaves: int) -> Expansion:
+        """Work out the states of the batch's leaves, in its spare handles."""
+        batch = self.batch
+        return self.simulator.expand(
+            batch.leaf_parents[:leaves], batch.leaf_moves[:leaves], batch.spares[:leaves]
+        )
+
+
+class SharedTree:
+    """A tree with its workers and techniques. Its methods are the phases of `uct.play_round`."""
+
+    def __init__(
+        self,
+        engine: Game,
+        role: int,
+        settings: SearchSettings,
+        capacity: Capacity,
+        new_seed: Callable[[], int],
+        user_rule: UserSelection | None = None,
+    ) -> None:
+        self.engine, self._settings, self._user_rule = engine, settings, user_rule
+        self.roles, chance = len(engine.roles), engine.rulesheet.chance_role
+        self.chance_role = chance if settings.chance and chance not in (None, role) else NO_ROLE
+        self.lock = threading.Lock()
+        self._proving = threading.Lock() if settings.solver else contextlib.nullcontext()
+        self.evaluator: Evaluator = random_playouts
+        self.techniques: dict[int, Technique] = {}
+        """By their rows' numbers in the table, the last first."""
+        nodes, arms, leaves, threads = capacity
+        self.simulator = engine.simulator(nodes + 2 * leaves * threads)
+        self.tree = trees.allocate(nodes, arms, self.roles, leaves * threads)
+        siblings = filter(None, (self.simulator.sibling() for _ in range(threads - 1)))
+        self.workers = []
+        for number, simulator in enumerate([self.simulator, *siblings]):
+            first = nodes + number * leaves
+            scratch = np.arange(first, first + leaves, dtype=np.int32) + np.int32(leaves * threads)
+            selection = new_selection(settings, self.roles, role, self.chance_role, new_seed())
+            if user_rule:
+                selection = selection._replace(user_rule=user_rule.address, probes=False)
+            if simulator.survey:
+                best_goals = simulator.survey.best_goals
+                selection.best_goals[:] = np.maximum(best_goals, _LOWEST_WINNING_GOAL)
+            batch = new_batch(self.tree.pool[first : first + leaves], self.roles)
+            self.workers.append(Worker(simulator, batch, scratch, selection))
+
+    def plant(self, roots: Expansion) -> None:
+        """Give an empty tree its root, or several. They are the states at the first handles."""
+        self.tree = trees.with_room_for_arms(self.tree, len(roots.legal_moves))
+        attachment.plant(self.tree, roots)
+
+    def install(self, running: dict[str, Technique], exploration: float) -> None:
+        """Give started techniques their columns in the tree, and their say in each round."""
+        columns = np.full((len(TECHNIQUES), 2), NONE)
+        blank_arm: list[float] = []
+        blank_node: list[float] = []
+        for number, row in reversed(list(enumerate(TECHNIQUES))):
+            if technique := running.get(row.name):
+                self.techniques[number] = technique
+                columns[number] = len(blank_arm), len(blank_node)
+                technique.arm_column, technique.node_column = columns[number].tolist()
+                blank_arm += row.arm_columns
+                blank_node += row.node_columns
+                self.evaluator = technique.evaluator or (
+                    self._steered_playouts if row.needs_playouts else self.evaluator
+                )
+        self.tree = trees.with_columns(self.tree, blank_node, blank_arm)
+        needs_probes = not any(each.tries_joint_moves for each in running.values())
+        for worker in self.workers:
+            worker.selection.exploration[:] = exploration
+            probes = worker.selection.probes and needs_probes
+            worker.selection = worker.selection._replace(columns=columns, probes=probes)
+
+    @property
+    def step_limit(self) -> int:
+        return min(
+            (each.step_limit for each in self.techniques.values()), default=DEFAULT_STEP_LIMIT
+        )
+
+    def _steered_playouts(self, leaves: Leaves) -> Evaluation:
+        policy = Policy()
+        for technique in self.techniques.values():
+            policy = technique.steer(policy, leaves.seed)
+        return playouts_by(policy, leaves, self.step_limit)
+
+    def leaves(
+        self, worker: Worker, handles: Handles, each: int, seed: int, deadline: float
+    ) -> Leaves:
+        return Leaves(
+            worker.simulator, handles, each, seed, deadline, worker.scratch, self.chance_role
+        )
+
+    def select(
+        self, worker: Worker, roots: NDArray[np.int64], descents: int, weight: int
+    ) -> tuple[int, int]:
+        """Fill the worker's batch. Return how many paths it has, and how many leaves."""
+        for number, technique in self.techniques.items():
+            worker.selection.parameters[number] = technique.parameter
+        with worker.in_tree:
+            worker.selection = with_room_for_moves(worker.selection, len(self.tree.arm_move))
+            found = descent.descend(
+                self.tree, worker.batch, worker.selection, roots, descents, weight
+            )
+        if self._user_rule and worker.selection.user_rule_failed[0]:
+            raise self._user_rule.failure()
+        return found
+
+    def attach(self, worker: Worker, expansion: Expansion) -> None:
+        """Make nodes of the worker's leaves."""
+        arms = len(expansion.legal_moves)
+        with self.lock:
+            if self.tree.counters[ARMS] + arms > len(self.tree.arm_move):
+                with contextlib.ExitStack() as others_out:
+                    for each in self.workers:
+                        others_out.enter_context(each.in_tree)
+                    self.tree = trees.with_room_for_arms(self.tree, arms)
+            attachment.attach(self.tree, worker.batch, expansion, self._settings.transpositions)
+
+    def back_up(
+        self,
+        worker: Worker,
+        paths: int,
+        leaves: int,
+        weight: int,
+        values: NDArray[np.float64],
+        observed: dict[int, object],
+    ) -> None:
+        with worker.in_tree, self._proving:
+            backup.back_up(self.tree, worker.batch, worker.selection, paths, leaves, values, weight)
+            finished = Round(self.tree, worker.batch, paths, leaves, weight)
+            for number, technique in self.techniques.items():
+                technique.back_up(finished, observed.get(number))
+
+    def edge_from(self, node: int, arms: list[int]) -> int:
+        """Return the edge of a joint move, and make it if need be. The pool must have room."""
+        worker, batch = self.workers[0], self.workers[0].batch
+        batch.arms[1] = arms
+        if index.find_edge(self.tree, node, batch.arms[1]) == NONE:
+            batch.leaf_paths[0], batch.leaf_parents[0] = 1, node
+            batch.leaf_moves[0] = self.tree.arm_move[self.tree.first_arm[node] + batch.arms[1]]
+            self.attach(worker, worker.expand(1))
+        return index.find_edge(self.tree, node, batch.arms[1])
