@@ -1,11 +1,17 @@
 #!/usr/bin/env bash
-# Set up a checkout, and run the linters and the tests. Any arguments go to pytest.
+# Set up a checkout, and run the linters and the quick tier of tests. With --all, run the slow tier
+# too, and check the promises to earlier releases. Any further arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/environment.sh
 
+tier="not slow"
+if [ "${1:-}" = --all ]; then
+    tier="slow or not slow"
+    shift
+    install_program chromium chromium chromium
+fi
 install_program swipl swi-prolog-nox swi-prolog
-install_program chromium chromium chromium
 install_project '.[test]'
 ruff check .
 ruff format --check .
@@ -13,4 +19,4 @@ mypy
 lint-imports
 # Compiled once here, the kernels cost neither worker any time.
 python -c 'from ggp_player.search.warm_up import warm_up; warm_up()'
-exec pytest --numprocesses 2 --dist loadfile "$@"
+exec pytest --numprocesses 2 --dist loadfile -m "$tier" "$@"
