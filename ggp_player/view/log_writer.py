@@ -1,4 +1,4 @@
-"""Write a search's events as a log. `docs/watching.md` gives the format."""
+"""Write a search's events as a log. `docs/formats.md` gives the format."""
 
 import contextlib
 import logging
