@@ -12,8 +12,7 @@ import numpy as np
 
 from ggp_player.view.graph3d.graph import Graph
 from ggp_player.view.graph3d.layout import Layout
-from ggp_player.view.graph3d.remote import Remote
-from ggp_player.view.graph3d.rpc import Api
+from ggp_player.view.graph3d.rpc import Api, ReplayChannel
 from ggp_player.view.graph3d.snapshot import take_snapshot
 from ggp_player.view.launcher import start_viewer
 from ggp_player.view.picture import Call
@@ -40,7 +39,7 @@ def search_graph(nodes: int) -> list[Call]:
 def layout_rate(calls: list[Call]) -> float:
     """Return steps a second, from the first step until the layout has settled."""
     graph, layout = Graph(), Layout()
-    Api(graph, Remote()).batch(json.dumps(calls))
+    Api(graph, ReplayChannel()).batch(json.dumps(calls))
     layout.follow(take_snapshot(graph))
     layout.step()  # Compiles the kernels.
     started, steps = time.perf_counter(), 0

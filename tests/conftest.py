@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,15 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+QUIET_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--enable-unsafe-swiftshader",
+    "--no-first-run",
+]
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +36,14 @@ def kernels():
     from ggp_player.search.warm_up import warm_up
 
     warm_up()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, for one file of tests: playwright's event loop would disturb the other files."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        assert chromium, "these tests need chromium on PATH"
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_FLAGS)

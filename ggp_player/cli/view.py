@@ -29,8 +29,7 @@ def view(
 ) -> None:
     """Serve Ubigraph's API, and draw its graph in the browser."""
     from ggp_player.view.graph3d.graph import Graph
-    from ggp_player.view.graph3d.remote import Remote
-    from ggp_player.view.graph3d.rpc import Api, RpcServer
+    from ggp_player.view.graph3d.rpc import Api, ReplayChannel, RpcServer
 
     # A flag, not an exception, which numba's compiler could swallow.
     stopping = threading.Event()
@@ -38,25 +37,24 @@ def view(
         signal.signal(stop_signal, lambda *_: stopping.set())
     if exit_with_parent:
         threading.Thread(target=_wait_for_end_of_input, args=(stopping,), daemon=True).start()
-    graph, remote = Graph(), Remote()
+    graph, channel = Graph(), ReplayChannel()
     with contextlib.ExitStack() as stack:
         with _listening(host, port, "--port"):
-            rpc = stack.enter_context(RpcServer(Api(graph, remote), host, port))
+            rpc = stack.enter_context(RpcServer(Api(graph, channel), host, port))
         threading.Thread(target=rpc.serve_forever, args=(0.2,), daemon=True).start()
         stack.callback(rpc.shutdown)
 
         # Calls are being answered by now, while viser and numba take their time to load.
-        from ggp_player.view.graph3d.web import web_server
+        from ggp_player.view.graph3d.web_server import web_server
 
         with _listening(host, web_port, "--web-port"):
             web = stack.enter_context(web_server(host, web_port))
         address = f"http://{host}:{web.get_port()}"
         print(f"XML-RPC: http://{host}:{rpc.server_address[1]}/RPC2\nView: {address}", flush=True)
 
-        from ggp_player.view.graph3d.animation import animate
-        from ggp_player.view.graph3d.page import Page
+        from ggp_player.view.graph3d.page import Page, animate
 
-        page = Page(web, remote)
+        page = Page(web, channel)
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         animate(graph, page, stopping)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import math
 import re
 import zlib
@@ -87,7 +88,9 @@ class LogReader:
             try:
                 while (data := source.read1(_CHUNK_BYTES)) or (self._follow and not is_packed):
                     self.bytes_read = file.tell() if file.seekable() else 0
-                    decoder = decoder or codecs.getincrementaldecoder(_encoding(data))("replace")
+                    if not decoder:
+                        encoding = json.detect_encoding(data)
+                        decoder = codecs.getincrementaldecoder(encoding)("replace")
                     yield decoder.decode(data) if data else None
             except (EOFError, OSError, zlib.error) as error:
                 self._complain(self._lines_read + 1, f"the file is damaged from here on: {error}")
@@ -116,14 +119,6 @@ class LogReader:
                 f"{self.path} has log format {abbreviate(version)}; upgrade to read it"
             )
         self._is_ours = True
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
 
 
 def _is_real(text: str) -> bool:

@@ -1,5 +1,6 @@
 """One conformance test for both engines: as a `Game`, and as a simulator."""
 
+import functools
 import math
 import random
 from collections import Counter
@@ -7,15 +8,21 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy import stats
-from support import ENGINES, FOUR_STEPS, bundled, from_text
+from support import ENGINES, FOUR_STEPS, bundled, compiled, from_text
 
 import gdl
 from gdl.bench import measure_playouts
 from gdl.checks.comparison import first_difference
+from gdl.circuit.runtime.simulator import CircuitSimulator
 from gdl.simulator import CUT_OFF, FINISHED, NO_LEGAL_MOVE, NO_SINGLE_GOAL
 from ggp_player.catalogue import bundled_games
 
 on_both_engines = pytest.mark.parametrize("engine", ENGINES)
+
+
+@functools.lru_cache(maxsize=len(ENGINES))
+def small_game(text, engine):
+    return compiled(gdl.parse(text)) if engine == "circuit" else from_text(text, engine)
 
 
 def play_out(game, repeats, **options):
@@ -48,7 +55,7 @@ def test_the_engines_agree(name):
 
 def test_a_disagreement_is_found():
     rules = "(role a) (legal a go)" + FOUR_STEPS
-    one, other = (from_text(f"{rules} (goal a {goal})", "prolog") for goal in (10, 20))
+    one, other = (small_game(f"{rules} (goal a {goal})", "prolog") for goal in (10, 20))
     assert first_difference(one, other, playouts=1).startswith("the goals differ after")
 
 
@@ -99,7 +106,7 @@ def test_random_tic_tac_toe_has_the_exact_odds(engine, repeats):
 @pytest.mark.parametrize("legal_count", [1, 2, 3, 7, 23])
 def test_each_legal_move_is_equally_likely(engine, legal_count):
     open_doors = random.Random(legal_count).sample(range(40), legal_count)
-    game = from_text(
+    game = small_game(
         " ".join(f"(door {door})" for door in range(40))
         + " ".join(f"(init (open {door}))" for door in open_doors)
         + """(role a) (<= (legal a (enter ?d)) (true (open ?d))) (<= (next (open ?d)) (door ?d))
@@ -119,7 +126,7 @@ def test_each_legal_move_is_equally_likely(engine, legal_count):
 @on_both_engines
 @pytest.mark.parametrize("repeats", [1, 3, 64, 700])
 def test_playouts_are_credited_to_the_state_they_began_in(engine, repeats):
-    game = from_text(
+    game = small_game(
         f"(role a) (legal a go) (<= (next (worth ?g)) (true (worth ?g))) {FOUR_STEPS}"
         "(<= (goal a ?g) (true (worth ?g))) (<= (init (worth ?g)) (succ ?g ?h))",
         engine,
@@ -148,14 +155,14 @@ def test_playouts_are_credited_to_the_state_they_began_in(engine, repeats):
     ],
 )
 def test_how_a_playout_ends(engine, rules, options, ending, length, goal):
-    totals = play_out(from_text(f"(role a) {rules} {FOUR_STEPS}", engine), 10, **options)
+    totals = play_out(small_game(f"(role a) {rules} {FOUR_STEPS}", engine), 10, **options)
     assert totals.endings[0, ending] == totals.endings.sum() == 10
     assert (totals.length_sums[0], totals.goal_sums[0, 0]) == (10 * length, 10 * goal)
 
 
 @on_both_engines
 def test_goals_say_whether_there_was_none_or_several(engine):
-    game = from_text("(role a) (role b) (goal a 1) (goal a 2) terminal", engine)
+    game = small_game("(role a) (role b) (goal a 1) (goal a 2) terminal", engine)
     assert game.goal_values(game.initial_state) == ((1, 2), ())
     with pytest.raises(gdl.GoalError, match="a has several goals: 1, 2"):
         game.goals(game.initial_state)
@@ -178,7 +185,16 @@ def test_playouts_match_the_published_means(shared, name, length, goal):
     assert totals.goal_sums[0, 0] / 200_000 == pytest.approx(goal, abs=1)
 
 
-def test_a_measurement_counts_every_thread():
+def test_a_measurement_counts_every_thread(monkeypatch):
+    played, original = [], CircuitSimulator.play_out
+
+    def counted(simulator, handles, repeats, **options):
+        if "step_limit" not in options:  # The call that only compiles the kernels has one.
+            played.append((simulator, repeats))
+        return original(simulator, handles, repeats, **options)
+
+    monkeypatch.setattr(CircuitSimulator, "play_out", counted)
     result = measure_playouts(bundled("tictactoe"), seconds=0, threads=2)
-    assert result.playouts >= 2 * bundled("tictactoe").simulator(1).lanes
+    assert len({simulator for simulator, _ in played}) == 2
+    assert result.playouts == sum(repeats for _, repeats in played)
     assert result.mean_length == pytest.approx(7.63, abs=0.1)

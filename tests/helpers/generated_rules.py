@@ -3,6 +3,8 @@
 from hypothesis import strategies as st
 
 from gdl.circuit.gates.graph import OFF, ON
+from gdl.circuit.rewrite.program import Program, relevant_clauses
+from gdl.language.parser import parse
 
 FRAME = """
 (role a) (role b) (index 1) (index 2) (index 3) (succ 1 2) (succ 2 3) (succ 3 4) (succ 4 5)
@@ -48,3 +50,16 @@ def rulesheets(draw):
 
 def evaluate(gates, outputs, inputs, on):
     return gates.substitute(outputs, {each: ON if each in on else OFF for each in inputs})
+
+
+BOARD = "(role a) (<= (init (on ?x ?y)) (index ?x) (index ?y))" + "".join(
+    f"(index {n}) (succ {n} {n + 1})" for n in range(10)
+)
+
+
+def clauses_of(text):
+    return relevant_clauses(parse(text).clauses)
+
+
+def plain(clauses):
+    return Program(clauses, guards=[], helpers=[])

@@ -50,6 +50,14 @@ def bundled(name, engine="circuit"):
     return load_game(name, engine)
 
 
+def compiled(rulesheet):
+    """Return a game on the circuit, compiled here: starting a builder takes far longer."""
+    from gdl.circuit.compiler import compile_rules
+    from gdl.circuit.engine import CircuitGame
+
+    return CircuitGame(rulesheet, compile_rules(rulesheet))
+
+
 def from_text(text, engine):
     return gdl.load(gdl.parse(text), engine)
 

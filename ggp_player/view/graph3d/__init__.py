@@ -1,5 +1,5 @@
 """A server for Ubigraph's API that draws its graph in a browser.
 
-Calls arrive in `rpc` and change the `graph`. The loop in `animation` takes a `snapshot` of it,
-steps the `layout`, and hands both to the `page`.
+Calls arrive in `rpc` and change the `graph`. The loop in `page` takes a `snapshot` of it,
+steps the `layout`, and draws both in the `scene`.
 """

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggp_player.view.graph3d.attributes import UNSET
-from ggp_player.view.graph3d.framing import Eye
-from ggp_player.view.graph3d.graph import Item
+from ggp_player.view.graph3d.camera import Camera
+from ggp_player.view.graph3d.graph import UNSET, Item
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot
 
 FONT_PIXELS = 13
@@ -50,12 +49,14 @@ class Labeller:
         self._sides: dict[Item, bool] = {}
 
     def choose(
-        self, graph: Snapshot, points: Floats, radii: Floats, eye: Eye, selected: int | None
+        self, graph: Snapshot, points: Floats, radii: Floats, camera: Camera, selected: int | None
     ) -> list[Label]:
         """`points` and `radii` are in the scene's units, and `selected` is a row."""
         most = _MOST_IN_A_SEARCH if len(graph.path) else _MOST_IN_A_GRAPH
-        pixels, zooms = eye.project(points)
-        is_seen = (zooms > 0) & ((pixels >= 0) & (pixels <= (eye.width, eye.height))).all(axis=1)
+        pixels, zooms = camera.project(points)
+        is_seen = (zooms > 0) & ((pixels >= 0) & (pixels <= (camera.width, camera.height))).all(
+            axis=1
+        )
         is_seen &= graph.vertices["visible"] > 0
         vital = [*([] if selected is None else [selected]), *graph.path[-1:], *graph.choices[:1]]
         rows = dict.fromkeys([*vital, *_by_importance(graph, radii, is_seen)])
@@ -67,22 +68,24 @@ class Labeller:
         ]
         candidates += _edge_candidates(graph, points, is_seen)
         landmarks = np.concatenate([graph.path, graph.choices[:_LEADING_MOVES]])
-        sheet = _Sheet(eye, points[landmarks], radii[landmarks])
-        labels = list(itertools.islice(self._spread(candidates, sheet, eye), most))
+        screen = _Screen(camera, points[landmarks], radii[landmarks])
+        labels = list(itertools.islice(self._spread(candidates, screen, camera), most))
         self._sides = {label.item: label.is_left for label in labels}
         return labels
 
-    def _spread(self, candidates: list[_Candidate], sheet: "_Sheet", eye: Eye) -> Iterator[Label]:
+    def _spread(
+        self, candidates: list[_Candidate], screen: "_Screen", camera: Camera
+    ) -> Iterator[Label]:
         """Give each candidate in turn a free side of its vertex: its last, or the outer one."""
-        pixels, zooms = eye.project(np.array([c.point for c in candidates]).reshape(-1, 3))
-        rightward = eye.axes[0]
+        pixels, zooms = camera.project(np.array([c.point for c in candidates]).reshape(-1, 3))
+        rightward = camera.axes[0]
         for candidate, (x, y), zoom in zip(candidates, pixels, zooms, strict=True):
             if not (candidate.text and zoom):
                 continue
             half_width = len(candidate.text) * _GLYPH_PIXELS / 2
             offset = candidate.radius * zoom + _GAP_PIXELS
             last_side = self._sides.get(candidate.item)
-            preferred = bool(x < eye.width / 2) if last_side is None else last_side
+            preferred = bool(x < camera.width / 2) if last_side is None else last_side
             attempts = [(preferred, False), (not preferred, False)]
             if candidate.is_vital:
                 attempts += [(preferred, True), (not preferred, True)]
@@ -90,10 +93,10 @@ class Labeller:
                 sign = -1 if is_left else 1
                 box = np.array([x + sign * (offset + half_width), y, half_width, FONT_PIXELS / 2])
                 margin = 0 if is_left == last_side else _CLEARANCE_PIXELS
-                if sheet.has_room(box, margin) and (
-                    may_hide or not sheet.hides_landmark(box, margin)
+                if screen.has_room(box, margin) and (
+                    may_hide or not screen.hides_landmark(box, margin)
                 ):
-                    sheet.add(box)
+                    screen.add(box)
                     position = candidate.point + rightward * sign * offset / zoom
                     yield Label(candidate.item, candidate.text, position, is_left)
                     break
@@ -130,13 +133,13 @@ def _shorten(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
 
 
-class _Sheet:
+class _Screen:
     """The screen, and what is on it so far. A box is its middle and half its size, in pixels."""
 
-    def __init__(self, eye: Eye, landmarks: Floats, radii: Floats) -> None:
-        self._width = eye.width
+    def __init__(self, camera: Camera, landmarks: Floats, radii: Floats) -> None:
+        self._width = camera.width
         self._labels: Floats = np.zeros((0, 4))
-        pixels, zooms = eye.project(landmarks)
+        pixels, zooms = camera.project(landmarks)
         self._landmarks = np.column_stack([pixels, radii * zooms, radii * zooms])[zooms > 0]
 
     def has_room(self, box: Floats, margin: float) -> bool:

@@ -1,6 +1,8 @@
-"""The page: one picture and one panel, shared by every browser that is looking."""
+"""The page in the browser, and the loop that keeps it and the layout in step with the graph."""
 
 import queue
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,14 +10,21 @@ from typing import Any
 import numpy as np
 import viser
 
-from ggp_player.view.graph3d import captions
-from ggp_player.view.graph3d.framing import FIELD_OF_VIEW, HOME, Eye, Framing, subject
+from ggp_player.view.graph3d.camera import FIELD_OF_VIEW, HOME, Camera, Framing, subject
 from ggp_player.view.graph3d.graph import Graph, Vertex
 from ggp_player.view.graph3d.labels import Labeller
 from ggp_player.view.graph3d.layout import Layout
 from ggp_player.view.graph3d.palettes import needs_legend
-from ggp_player.view.graph3d.panel import Panel, set_value
-from ggp_player.view.graph3d.remote import Remote
+from ggp_player.view.graph3d.panel import (
+    Panel,
+    details_html,
+    heading_html,
+    hint_html,
+    legend_html,
+    set_value,
+    with_caption,
+)
+from ggp_player.view.graph3d.rpc import ReplayChannel
 from ggp_player.view.graph3d.scene import Scene, vertex_radii
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot, take_snapshot
 
@@ -25,15 +34,26 @@ _CLICK_PIXELS = 12
 _LEAST_RADIUS = 0.006
 """In the scene's units, about a pixel from home: a vertex of a huge graph must not vanish."""
 
+_FRAME_SECONDS = 1 / 30
+_IDLE_SECONDS = 0.1
+_VERTICES_A_SECOND = 100_000
+"""The most that a browser is sent; a larger graph gets fewer frames."""
+
+_REST_SHARE = 0.5
+"""After each frame the loop rests for this share of its work, to leave time for calls."""
+
 
 class Page:
-    """viser calls back from its own threads, so what the person does is queued for `show`."""
+    """One picture and one panel, shared by every browser that is looking.
 
-    def __init__(self, server: viser.ViserServer, remote: Remote) -> None:
-        self._server, self._remote = server, remote
-        self._scene, self._panel = Scene(server.scene), Panel(server.gui, remote)
+    viser calls back from its own threads, so what the user does is queued for `show`.
+    """
+
+    def __init__(self, server: viser.ViserServer, channel: ReplayChannel) -> None:
+        self._server, self._channel = server, channel
+        self._scene, self._panel = Scene(server.scene), Panel(server.gui, channel)
         self._framing, self._labeller = Framing(), Labeller()
-        self._eye = Eye()
+        self._camera = Camera()
         """The camera that moved last, for which labels are placed."""
         self._graph = take_snapshot(Graph())
         self._points: Floats = np.zeros((0, 3))
@@ -42,7 +62,7 @@ class Page:
         self._is_easing = True
         self._actions: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
-        self._set_first_view(self._eye)
+        self._set_first_view(self._camera)
         server.initial_camera.fov = FIELD_OF_VIEW
         server.on_client_connect(self._queued(self._on_connect))
         server.scene.on_click()(self._queued(self._on_click))
@@ -57,12 +77,12 @@ class Page:
             self._actions.get()()
             has_changed = True
         self._panel.replay.refresh()
-        self._panel.heading.content = captions.heading(self._remote.title, graph)
+        self._panel.heading.content = heading_html(self._channel.title, graph)
         if (mode := self._panel.mode.value) != "Free" and (has_changed or self._is_easing):
             framed = layout.positions[subject(graph, layout.forest, mode)]
-            aspect = self._eye.width / self._eye.height
+            aspect = self._camera.width / self._camera.height
             self._is_easing = self._framing.ease(
-                framed, aspect, seconds, is_patient=layout.is_changing
+                framed, aspect, seconds, is_slow=layout.is_changing
             )
             has_changed |= self._is_easing
         if has_changed:
@@ -75,28 +95,28 @@ class Page:
     def _draw(self) -> None:
         graph, points, radii, panel = self._graph, self._points, self._radii, self._panel
         self._scene.draw(graph, points, radii, panel.palette.value)
-        panel.legend.content = captions.legend(panel.palette.value) if needs_legend(graph) else ""
+        panel.legend.content = legend_html(panel.palette.value) if needs_legend(graph) else ""
         if self._selected and self._selected in graph.vertex_items:
             row = graph.vertex_items.index(self._selected)
             self._scene.draw_halo(points[row], radii[row])
-            panel.details.content = captions.details(self._selected.id, self._selected.attributes())
+            panel.details.content = details_html(self._selected.id, self._selected.attributes())
         else:
             row = None
             self._scene.draw_halo(None)
-            panel.details.content = captions.hint()
-        labels = self._labeller.choose(graph, points, radii, self._eye, row)
+            panel.details.content = hint_html()
+        labels = self._labeller.choose(graph, points, radii, self._camera, row)
         self._scene.draw_labels(labels if panel.has_labels.value else [])
 
     def _queued(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
         return lambda event: self._actions.put(partial(handler, event))
 
     def _on_connect(self, client: viser.ClientHandle) -> None:
-        self._eye = _eye_of(client.camera)
+        self._camera = _camera_of(client.camera)
         client.camera.on_update(self._queued(self._on_camera))
 
     def _on_camera(self, camera: viser.CameraHandle) -> None:
-        was_home, self._eye = self._eye.is_home, _eye_of(camera)
-        if was_home and not self._eye.is_home and self._panel.mode.value == "Whole graph":
+        was_home, self._camera = self._camera.is_home, _camera_of(camera)
+        if was_home and not self._camera.is_home and self._panel.mode.value == "Whole graph":
             set_value(self._panel.mode, "Free")
 
     def _on_mode(self, _: viser.GuiEvent[Any]) -> None:
@@ -107,9 +127,9 @@ class Page:
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         """Select the nearest vertex under the pointer, or failing that, one close beside it."""
-        eye = _eye_of(event.client.camera)
-        pixels, zooms = eye.project(self._points)
-        pointer = np.multiply(event.screen_pos, (eye.width, eye.height))
+        camera = _camera_of(event.client.camera)
+        pixels, zooms = camera.project(self._points)
+        pointer = np.multiply(event.screen_pos, (camera.width, camera.height))
         misses = (np.linalg.norm(pixels - pointer, axis=1) - self._radii * zooms).clip(min=0)
         is_shown = (zooms > 0) & (self._graph.vertices["visible"] > 0)
         near = np.flatnonzero(is_shown & (misses < _CLICK_PIXELS))
@@ -118,18 +138,39 @@ class Page:
 
     def _on_save(self, event: viser.GuiEvent[Any]) -> None:
         if event.client:
-            self._set_first_view(_eye_of(event.client.camera))
+            self._set_first_view(_camera_of(event.client.camera))
             document = self._server.scene.as_html()
-            self._set_first_view(Eye())
+            self._set_first_view(Camera())
             caption = self._panel.heading.content + self._panel.legend.content
-            content = captions.with_caption(document, caption).encode()
+            content = with_caption(document, caption).encode()
             event.client.send_file_download("search.html", content, save_immediately=True)
 
-    def _set_first_view(self, eye: Eye) -> None:
-        self._server.initial_camera.position = eye.position
-        self._server.initial_camera.look_at = eye.look_at
+    def _set_first_view(self, camera: Camera) -> None:
+        self._server.initial_camera.position = camera.position
+        self._server.initial_camera.look_at = camera.look_at
 
 
-def _eye_of(camera: viser.CameraHandle) -> Eye:
-    width, height = max(camera.image_width, 1), max(camera.image_height, 1)
-    return Eye(camera.position, camera.look_at, width, height)
+def _camera_of(handle: viser.CameraHandle) -> Camera:
+    width, height = max(handle.image_width, 1), max(handle.image_height, 1)
+    return Camera(handle.position, handle.look_at, width, height)
+
+
+def animate(graph: Graph, page: Page, stopping: threading.Event) -> None:
+    layout, snapshot = Layout(), take_snapshot(graph)
+    layout.follow(snapshot)
+    shown_at, has_changed = time.monotonic(), True
+    while not stopping.is_set():
+        started = time.monotonic()
+        if graph.version != snapshot.version:
+            snapshot, has_changed = take_snapshot(graph), True
+            layout.follow(snapshot)
+        if not layout.is_settled:
+            layout.step()
+            has_changed = True
+        is_busy = has_changed
+        if started - shown_at >= len(snapshot.vertices) / _VERTICES_A_SECOND:
+            is_busy = page.show(snapshot, layout, started - shown_at, has_changed=has_changed)
+            shown_at, has_changed = started, False
+        work = time.monotonic() - started
+        rest = max(_FRAME_SECONDS - work, _REST_SHARE * work) if is_busy else _IDLE_SECONDS
+        time.sleep(min(rest, _IDLE_SECONDS))

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ggp_player.view.colours import DELETED_GREY, PATH_PINKS, confidence_colour
-from ggp_player.view.graph3d.attributes import UNSET, colour
+from ggp_player.view.graph3d.graph import UNSET, colour
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot
 
 Palette = Literal["Classic", "Colour-blind"]

@@ -1,42 +1,58 @@
-"""The controls beside the picture."""
+"""The controls and captions beside the picture.
+
+All the HTML that we write is here. Text from outside is escaped, and never goes into markdown.
+"""
 
 import math
 import time
+from html import escape
 from typing import Any
 
+import numpy as np
 import viser
 
-from ggp_player.view.graph3d import captions
-from ggp_player.view.graph3d.framing import MODES
-from ggp_player.view.graph3d.palettes import PALETTES
-from ggp_player.view.graph3d.remote import Remote
+from ggp_player.view.graph3d.camera import MODES
+from ggp_player.view.graph3d.palettes import (
+    PALETTES,
+    Palette,
+    confidence_colours,
+    css,
+    path_colours,
+)
+from ggp_player.view.graph3d.rpc import ReplayChannel
+from ggp_player.view.graph3d.snapshot import Snapshot
 
 _RATES = (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0, 0.0)
 _HANDS_OFF_SECONDS = 1.0
 """How long the slider is left alone after the person has moved it."""
 
+_BLOCK = "padding:4px 12px 8px;font:13px/1.5 Inter,system-ui,sans-serif;overflow-wrap:anywhere"
+_MUTED = "color:#6b7280"
+_SPREAD = "display:flex;justify-content:space-between;gap:12px"
+_CORNER = "position:fixed;left:12px;bottom:12px;width:260px;z-index:10;background:#fffd;color:#000"
+
 
 class Panel:
-    def __init__(self, gui: viser.GuiApi, remote: Remote) -> None:
+    def __init__(self, gui: viser.GuiApi, channel: ReplayChannel) -> None:
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(150, 40, 170))
         gui.main_panel.dock_right()
         self.heading = gui.add_html("")
-        self.replay = ReplayControls(gui, remote)
+        self.replay = ReplayControls(gui, channel)
         with gui.add_folder("View"):
             self.mode = gui.add_dropdown("Camera", MODES)
             self.palette = gui.add_dropdown("Palette", PALETTES)
             self.has_labels = gui.add_checkbox("Labels", True)
             self.legend = gui.add_html("")
         with gui.add_folder("Node"):
-            self.details = gui.add_html(captions.hint())
+            self.details = gui.add_html(hint_html())
         self.save = gui.add_button("Save as HTML", icon=viser.Icon.DOWNLOAD)
 
 
 class ReplayControls:
     """The handlers are coroutines because viser runs those in the order of their events."""
 
-    def __init__(self, gui: viser.GuiApi, remote: Remote) -> None:
-        self._remote = remote
+    def __init__(self, gui: viser.GuiApi, channel: ReplayChannel) -> None:
+        self._channel = channel
         self._rates = {_rate_name(rate): rate for rate in _RATES}
         self._slid_at = -math.inf
         self._folder = gui.add_folder("Replay", visible=False)
@@ -49,7 +65,7 @@ class ReplayControls:
         self._move.on_update(self._on_move)
 
     def refresh(self) -> None:
-        status = self._remote.status()
+        status = self._channel.status()
         self._folder.visible = status is not None
         if status is None:
             return
@@ -63,17 +79,17 @@ class ReplayControls:
             set_value(self._move, status.move)
 
     async def _on_pause(self, _: viser.GuiEvent[Any]) -> None:
-        if status := self._remote.status():
-            self._remote.ask(paused=not status.paused)
+        if status := self._channel.status():
+            self._channel.ask(paused=not status.paused)
 
     async def _on_speed(self, event: viser.GuiEvent[Any]) -> None:
         if event.client and self._speed.value in self._rates:
-            self._remote.ask(rate=self._rates[self._speed.value])
+            self._channel.ask(rate=self._rates[self._speed.value])
 
     async def _on_move(self, event: viser.GuiEvent[Any]) -> None:
         if event.client:
             self._slid_at = time.monotonic()
-            self._remote.ask(move=max(int(self._move.value), 0))
+            self._channel.ask(move=max(int(self._move.value), 0))
 
 
 def set_value(control: Any, value: object) -> None:
@@ -84,3 +100,59 @@ def set_value(control: Any, value: object) -> None:
 
 def _rate_name(rate: float) -> str:
     return f"{rate:,g} events a second" if rate else "Unpaced"
+
+
+def heading_html(title: str, graph: Snapshot) -> str:
+    counts = f"{len(graph.vertices):,} nodes, {len(graph.edges):,} edges"
+    return _block(f'<b>{escape(title)}</b><div style="{_MUTED}">{counts}</div>')
+
+
+def legend_html(palette: Palette) -> str:
+    ramp = ",".join(map(css, confidence_colours(np.linspace(0, 100, 5), palette)))
+    dots = "".join(
+        '<span style="display:inline-block;width:11px;height:11px;margin-right:3px;'
+        f'border-radius:50%;border:1px solid #0003;background:{css(colour)}"></span>'
+        for colour in path_colours(palette)
+    )
+    return _block(
+        f'<div style="{_SPREAD}"><span>Win confidence</span><span>{dots} Played</span></div>'
+        '<div style="height:10px;margin-top:4px;border-radius:5px;'
+        f'background:linear-gradient(to right,{ramp})"></div>'
+        f'<div style="{_SPREAD};{_MUTED}"><span>0</span><span>50</span><span>100</span></div>'
+    )
+
+
+def details_html(vertex_id: int, attributes: dict[str, Any]) -> str:
+    rows = {"Vertex": str(vertex_id)}
+    for name, attribute, form in (
+        ("Turn", "ggp.path", ".0f"),
+        ("Move", "ggp.move", ""),
+        ("Visits", "ggp.visits", ",.0f"),
+        ("Confidence", "ggp.value", ".2f"),
+        ("Label", "label", ""),
+    ):
+        if attribute in attributes:
+            rows[name] = format(attributes[attribute], form)
+    if rows.get("Label") == rows.get("Confidence"):
+        rows.pop("Label", None)
+    return _block(
+        "".join(
+            f'<div style="{_SPREAD}"><span style="{_MUTED};flex:none">{name}</span>'
+            f"<span>{escape(text)}</span></div>"
+            for name, text in rows.items()
+        )
+    )
+
+
+def hint_html() -> str:
+    text = "Drag to orbit, scroll to zoom, and click a node for its details."
+    return _block(f'<span style="{_MUTED}">{text}</span>')
+
+
+def with_caption(document: str, caption: str) -> str:
+    """Lay `caption` over a corner of a saved page, which has no panel."""
+    return f'{document}<div style="{_CORNER}">{caption}</div>'
+
+
+def _block(content: str) -> str:
+    return f'<div style="{_BLOCK}">{content}</div>'

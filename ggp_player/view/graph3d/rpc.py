@@ -1,15 +1,20 @@
 """Ubigraph's API over XML-RPC, and two extensions for our own replay tool."""
 
 import json
+import math
 import socketserver
 import sys
+import threading
+import time
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
 
-from ggp_player.view.graph3d.graph import Graph
-from ggp_player.view.graph3d.remote import Remote
+from ggp_player.view.graph3d.graph import Graph, one_line
+
+_SILENCE_SECONDS = 3.0
+"""A replay that has not called for this long has gone."""
 
 SUCCESS, FAILURE = 0, -1
 
@@ -40,15 +45,64 @@ _PARAMETERS = {
 _TEXT_PARAMETERS = ("name", "value")
 
 
+class ReplayStatus(NamedTuple):
+    title: str
+    move: int
+    moves: int
+    paused: bool
+    rate: float
+    """Events a second; 0 is unpaced."""
+
+
+class ReplayChannel:
+    """Carries a replay's status to the controls on the page, and the user's requests back."""
+
+    def __init__(self) -> None:
+        self.title = ""
+        """That of the last replay, which outlasts it."""
+        self._status: ReplayStatus | None = None
+        self._heard_at = -math.inf
+        self._requests: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def sync(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Note where the replay is, and return what has been asked for since its last call."""
+        status = ReplayStatus(
+            one_line(str(fields["title"])),
+            int(fields["move"]),
+            int(fields["moves"]),
+            bool(fields["paused"]),
+            float(fields["rate"]),
+        )
+        if not all(0 <= number < 2**31 for number in (status.move, status.moves, status.rate)):
+            raise ValueError(f"{status} is out of range")
+        with self._lock:
+            requests, self._requests = self._requests, {}
+            self._status, self._heard_at = status._replace(**requests), time.monotonic()
+            self.title = status.title
+        return requests
+
+    def ask(self, **requests: bool | int | float) -> None:
+        with self._lock:
+            self._requests |= requests
+
+    def status(self) -> ReplayStatus | None:
+        """Return where the replay is, or is about to be; None if none is calling."""
+        with self._lock:
+            if self._status is None or time.monotonic() - self._heard_at > _SILENCE_SECONDS:
+                return None
+            return self._status._replace(**self._requests)
+
+
 class Api:
     """Every method by its XML-RPC name. A call that fails returns -1, as in Ubigraph."""
 
-    def __init__(self, graph: Graph, remote: Remote) -> None:
+    def __init__(self, graph: Graph, channel: ReplayChannel) -> None:
         self._graph = graph
         self._drawing = _drawing_methods(graph)
         self._others: dict[str, Callable[..., Any]] = {
             "ggp.batch": self.batch,
-            "ggp.sync": remote.sync,
+            "ggp.sync": channel.sync,
             "system.listMethods": self._list_methods,
             "system.methodHelp": self._help,
             "system.methodSignature": self._signature,
@@ -108,18 +162,18 @@ def _parameters(method: str) -> list[str]:
 
 def _drawing_methods(graph: Graph) -> dict[str, Callable[..., int | None]]:
     methods = {name: getattr(graph, name) for name in _PARAMETERS if hasattr(graph, name)}
-    for kind, family in (("vertex", graph.vertices), ("edge", graph.edges)):
+    for kind, table in (("vertex", graph.vertices), ("edge", graph.edges)):
         methods |= {
-            f"set_{kind}_attribute": family.set_attribute,
-            f"new_{kind}_style": family.new_style,
-            f"new_{kind}_style_w_id": family.new_style_w_id,
-            f"set_{kind}_style_attribute": family.set_style_attribute,
-            f"change_{kind}_style": family.change_style,
+            f"set_{kind}_attribute": table.set_attribute,
+            f"new_{kind}_style": table.new_style,
+            f"new_{kind}_style_w_id": table.new_style_w_id,
+            f"set_{kind}_style_attribute": table.set_style_attribute,
+            f"change_{kind}_style": table.change_style,
         }
     return methods
 
 
-class _Handler(SimpleXMLRPCRequestHandler):
+class _RpcHandler(SimpleXMLRPCRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self) -> None:  # noqa: N802
@@ -145,7 +199,7 @@ class RpcServer(socketserver.ThreadingMixIn, SimpleXMLRPCServer):
     daemon_threads = True
 
     def __init__(self, api: Api, host: str, port: int) -> None:
-        super().__init__((host, port), _Handler, logRequests=False)
+        super().__init__((host, port), _RpcHandler, logRequests=False)
         self._api = api
 
     def _dispatch(self, method: str, params: Any) -> Any:

@@ -4,11 +4,10 @@ import numpy as np
 import viser
 from numpy.typing import NDArray
 
-from ggp_player.view.graph3d.attributes import SHAPES, UNSET
-from ggp_player.view.graph3d.graph import Item
+from ggp_player.view.graph3d.graph import SHAPES, UNSET, Item
 from ggp_player.view.graph3d.labels import FONT_PIXELS, Label
+from ggp_player.view.graph3d.meshes import mesh
 from ggp_player.view.graph3d.palettes import Palette, edge_colours, vertex_colours
-from ggp_player.view.graph3d.shapes import mesh
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot
 
 # Radii, in the layout's units.

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ggp_player.view.graph3d.attributes import UNSET
-from ggp_player.view.graph3d.graph import Edge, Graph, Item, Vertex
+from ggp_player.view.graph3d.graph import UNSET, Edge, Graph, Item, Vertex
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

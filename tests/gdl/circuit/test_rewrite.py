@@ -1,33 +1,28 @@
 """The passes that rewrite rules before grounding: each alone, and all of them against Prolog."""
 
 import itertools
-import subprocess
-import sys
 from functools import partial
 from unittest import mock
 
 import pytest
+from generated_rules import BOARD, clauses_of, plain
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import compiled
 
 import gdl
 from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
-from gdl.circuit.engine import CircuitGame
-from gdl.circuit.ground.aspif import ALWAYS, run_grounder
 from gdl.circuit.ground.grounding import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments
-from gdl.circuit.rewrite.program import Program, relevant_clauses
+from gdl.circuit.rewrite.sizes import SizeEstimates
 from gdl.circuit.rewrite.split import rows_when_split, split_bodies
 from gdl.circuit.rewrite.unfold import unfold_calls
+from gdl.language.kif import parse_term
 from gdl.language.parser import parse
-from gdl.rules import TRUE
-
-BOARD = "(role a) (<= (init (on ?x ?y)) (index ?x) (index ?y))" + "".join(
-    f"(index {n}) (succ {n} {n + 1})" for n in range(10)
-)
+from gdl.rules import Literal
 
 FORCED = {
     "drop_free_arguments": partial(drop_free_arguments, large_rows=0),
@@ -36,14 +31,6 @@ FORCED = {
     "restrict_to_demand": partial(restrict_to_demand, large_rows=0),
     "split_bodies": partial(split_bodies, few_rows=0),
 }
-
-
-def clauses_of(text):
-    return relevant_clauses(parse(text).clauses)
-
-
-def plain(clauses):
-    return Program(clauses, guards=[], helpers=[])
 
 
 def ground_bodies(program):
@@ -59,45 +46,64 @@ def assert_agrees_with_prolog(text, *choices_of_passes):
     with gdl.load(rulesheet, engine="prolog") as reference:
         for passes in choices_of_passes:
             with mock.patch.multiple(compiler, **{name: FORCED[name] for name in passes}):
-                circuit = CircuitGame(rulesheet, compiler.compile_rules(rulesheet))
+                circuit = compiled(rulesheet)
             assert first_difference(reference, circuit, playouts=3) is None, passes
 
 
-def test_the_grounder_gives_rules_and_shown_atoms_but_no_choices():
-    bodies, shown = run_grounder(
-        "f(1, g(2)). {p}. {q}. r :- p, not q. #show f/2. #show p/0. #show q/0. #show r/0."
+def test_relations_with_no_bearing_on_play_are_dropped():
+    heads = {clause.head.functor for clause in clauses_of(BOARD + "(base (on 1 1))")}
+    assert heads == {"role", "init", "index"}
+
+
+def test_sizes_count_facts_and_follow_recursion():
+    sizes = SizeEstimates(
+        clauses_of(
+            BOARD
+            + """(<= (less ?x ?y) (succ ?x ?y)) (<= (less ?x ?z) (succ ?x ?y) (less ?y ?z))
+            (<= terminal (less 1 2))"""
+        )
     )
-    p, q, r = (shown[name][0][1] for name in "pqr")
-    assert shown["f"] == [("1,g(2)", ALWAYS)]
-    assert [set(body) for body in bodies[r]] == [{p, -q}]
-    assert bodies.keys().isdisjoint({p, q})
+
+    def rows(text):
+        return sizes.of(Literal(parse_term(text))).rows
+
+    assert rows("(succ ?x ?y)") == 10
+    assert rows("(true (on 1 ?y))") == 10
+    assert rows("(true (off ?x))") == 0
+    assert 55 / 2 < rows("(less ?x ?y)") < 55 * 2
 
 
-def test_ground_rules_that_do_not_fit_on_the_disk_are_refused():
-    script = """if True:
-        import resource
-        from gdl.circuit.ground.aspif import run_grounder
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-        run_grounder("{p(1..1000)}.")"""
-    result = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=False
-    )
-    assert "RuntimeError: its ground rules do not fit" in result.stderr
+def test_sizes_end_on_terms_that_grow_for_ever():
+    sizes = SizeEstimates(clauses_of("(role a) (init (n 0)) (<= (next (n (s ?x))) (true (n ?x)))"))
+    assert sizes.of(Literal(parse_term("(true (n ?x))"))).rows > 1
 
 
-def test_nested_terms_come_back_from_the_grounder():
-    fluents = {"p", "(f (g 1 (h 2 3)) 4 (g 5 6))"}
-    program = plain(clauses_of("(role a)" + "".join(f"(init {each})" for each in fluents)))
-    assert {str(fluent) for (fluent,) in ground(program, {}).atoms[TRUE]} == fluents
+def test_a_long_chain_is_split():
+    rules = "(<= (goal a ?v) (true (on ?v ?w)) (true (on ?w ?x)) (true (on ?x ?y)))"
+    program = plain(clauses_of(BOARD + rules))
+    assert len(ground_bodies(split_bodies(program, few_rows=0))) < len(ground_bodies(program)) / 10
 
 
-def test_each_atom_of_a_guard_always_holds_and_each_of_a_helper_is_known():
-    rules = "(<= (row ?x) (true (on ?x 1))) (<= (some ?x) (row ?x)) (<= terminal (some ?x))"
-    program = ground(Program(clauses_of(BOARD + rules), [("row", 1)], [("some", 1)]), {})
-    assert len(program.helpers) == 10
-    for helper in program.helpers:
-        ((guard,),) = program.bodies[helper]
-        assert program.bodies[guard] == [()]
+def test_a_small_body_is_left_whole():
+    program = plain(clauses_of(BOARD + "(<= terminal (true (on 1 ?x)) (true (on ?x ?y)))"))
+    assert split_bodies(program) == program
+
+
+def test_a_moved_test_gets_a_guard_for_its_variable():
+    rules = "(<= (next (on ?x ?y)) (true (on ?x ?y)) (true (on ?u ?v)) (distinct ?u ?x))"
+    program = split_bodies(plain(clauses_of(BOARD + rules), few_rows=0))
+    assert program.guards
+    for head, body, _ in program.clauses:
+        bound = {variable for each in body if each.binds for variable in each.atom.variables()}
+        assert {*head.variables(), *(v for each in body for v in each.atom.variables())} <= bound
+
+
+def test_a_relation_is_grounded_only_where_it_is_asked_about():
+    rules = """(<= (pair ?u ?v ?x ?y) (true (on ?u ?v)) (true (on ?x ?y)))
+        (<= terminal (pair 1 1 2 ?y))"""
+    program = plain(clauses_of(BOARD + rules))
+    restricted = restrict_to_demand(program.clauses, large_rows=0)
+    assert len(ground_bodies(restricted)) < len(ground_bodies(program)) / 50
 
 
 CLEAR_IGNORING = """

@@ -2,10 +2,13 @@ import subprocess
 import sys
 import xmlrpc.client
 
+import pytest
 from support import ROOT, ggp, ggp_json
 
 from ggp_player.view.launcher import start_viewer
 from ggp_player.view.replay import picture_at
+
+pytestmark = pytest.mark.slow
 
 
 def test_game_master_uct_log_tool_and_viewer_on_prolog(tmp_path, kernels):

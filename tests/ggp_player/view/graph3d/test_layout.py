@@ -6,19 +6,18 @@ import json
 import numpy as np
 import pytest
 
-from ggp_player.view.graph3d.framing import Eye, Framing
+from ggp_player.view.graph3d.camera import Camera, Framing
 from ggp_player.view.graph3d.graph import Graph
 from ggp_player.view.graph3d.labels import FONT_PIXELS, Labeller
 from ggp_player.view.graph3d.layout import Layout
 from ggp_player.view.graph3d.palettes import confidence_colours, css, vertex_colours
-from ggp_player.view.graph3d.remote import Remote
 from ggp_player.view.graph3d.repulsion import repulsion
-from ggp_player.view.graph3d.rpc import Api
+from ggp_player.view.graph3d.rpc import Api, ReplayChannel
 from ggp_player.view.graph3d.snapshot import take_snapshot
 
 
 def draw(graph, *calls):
-    assert Api(graph, Remote()).batch(json.dumps(calls)) == 0
+    assert Api(graph, ReplayChannel()).batch(json.dumps(calls)) == 0
     return take_snapshot(graph)
 
 
@@ -51,13 +50,13 @@ def test_a_tree_hangs_down_spreads_out_and_is_framed():
     positions = settled(snapshot).positions
     sources, targets = snapshot.ends.T
     assert (positions[targets, 2] < positions[sources, 2]).all()
-    distances = np.linalg.norm(positions[:, None] - positions, axis=2) + np.eye(300)
+    distances = np.linalg.norm(positions[:, None] - positions, axis=2) + np.camera(300)
     assert distances.min() > 0.4
 
-    framing, eye = Framing(), Eye()
-    while framing.ease(positions, eye.width / eye.height, 0.1, is_patient=False):
+    framing, camera = Framing(), Camera()
+    while framing.ease(positions, camera.width / camera.height, 0.1, is_slow=False):
         pass
-    shares = eye.project(framing.apply(positions))[0] / (eye.width, eye.height)
+    shares = camera.project(framing.apply(positions))[0] / (camera.width, camera.height)
     assert 0 < shares.min() < shares.max() < 1
     assert np.ptp(shares, axis=0).max() > 0.7
 
@@ -115,10 +114,10 @@ def test_labels_in_one_place_give_way_to_the_path_and_the_leading_move():
         ("set_vertex_attribute", 3, "ggp.visits", "9"),
     )
     labeller, radii = Labeller(), np.full(5, 0.03)
-    labels = labeller.choose(snapshot, np.zeros((5, 3)), radii, Eye(), None)
+    labels = labeller.choose(snapshot, np.zeros((5, 3)), radii, Camera(), None)
     assert [label.text for label in labels] == ["start", "(go 3)"]
     column = np.outer(range(5), (0, 0, FONT_PIXELS / 50))
-    assert len(labeller.choose(snapshot, column, radii, Eye(), None)) == 5
+    assert len(labeller.choose(snapshot, column, radii, Camera(), None)) == 5
 
 
 def test_palettes():

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import shutil
 import subprocess
 import sys
 import time
@@ -11,19 +10,13 @@ import xmlrpc.client
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from ggp_player.view.launcher import start_viewer
 
+pytestmark = pytest.mark.slow
+
 PATIENCE_SECONDS = 90
-QUIET_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-    "--enable-unsafe-swiftshader",
-    "--no-first-run",
-]
 SHADING = 32
 """How far the lit side of a vertex may be from its colour, in each channel."""
 
@@ -47,14 +40,6 @@ U 3 100
 N 3
 D 2
 """ + "".join(f"C n{n} 3\nD n{n}\n" for n in range(50_000))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        assert chromium, "these tests need chromium on PATH"
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_FLAGS)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A mesh of about unit radius for each of Ubigraph's shapes, turned as on a lathe."""
+"""A mesh of about unit radius for each of Ubigraph's shapes, as a surface of revolution."""
 
 import functools
 from collections.abc import Sequence

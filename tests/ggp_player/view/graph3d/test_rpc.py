@@ -14,8 +14,7 @@ import pytest
 from support import ggp, running
 
 from ggp_player.view.graph3d.graph import Graph
-from ggp_player.view.graph3d.remote import Remote
-from ggp_player.view.graph3d.rpc import Api, RpcServer
+from ggp_player.view.graph3d.rpc import Api, ReplayChannel, RpcServer
 from ggp_player.view.graph3d.snapshot import take_snapshot
 
 STATUS = {"title": "othello", "move": 3, "moves": 60, "paused": False, "rate": 100.0}
@@ -27,13 +26,13 @@ def graph():
 
 
 @pytest.fixture
-def remote():
-    return Remote()
+def channel():
+    return ReplayChannel()
 
 
 @pytest.fixture
-def port(graph, remote):
-    with running(RpcServer(Api(graph, remote), "127.0.0.1", 0)) as server:
+def port(graph, channel):
+    with running(RpcServer(Api(graph, channel), "127.0.0.1", 0)) as server:
         yield server.server_address[1]
 
 
@@ -135,13 +134,13 @@ def test_introspection(server):
     assert signature == [["int", "int", "string", "string"]]
 
 
-def test_sync_passes_on_each_wish_once(server, remote):
-    assert remote.status() is None
+def test_sync_passes_on_each_request_once(server, channel):
+    assert channel.status() is None
     assert server.ggp.sync(STATUS) == {}
-    remote.ask(move=0)
+    channel.ask(move=0)
     assert server.ggp.sync(STATUS) == {"move": 0}
     assert server.ggp.sync(STATUS) == {}
-    assert remote.status().move == 3
+    assert channel.status().move == 3
 
 
 def test_a_web_page_cannot_draw(port, graph):

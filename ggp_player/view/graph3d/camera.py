@@ -1,7 +1,7 @@
-"""Keep the graph in view.
+"""The camera, and the framing that keeps the graph in view.
 
-It is the graph that is moved and scaled, in front of a camera that stays at home. So the person's
-hand and ours never fight over the camera, and any movement of it must be theirs.
+It is the graph that is moved and scaled, in front of a camera that stays in its home position. So
+the program never competes with the user for the camera, and any movement of it must be the user's.
 """
 
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ggp_player.view.graph3d.forest import Forest
+from ggp_player.view.graph3d.layout import SpanningForest
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot
 
 Mode = Literal["Whole graph", "Follow current node", "Free"]
@@ -24,17 +24,17 @@ _FILL = 0.9
 _SMALLEST_EXTENT = 7.0
 """In layout units, so that a few vertices are not blown up to fill the view."""
 
-_RETREAT_SECONDS = 0.25
-_APPROACH_SECONDS = 0.6
+_ZOOM_OUT_SECONDS = 0.25
+_ZOOM_IN_SECONDS = 0.6
 _PAN_SECONDS = 0.4
-_PATIENT_SECONDS = 10.0
+_SLOW_SECONDS = 10.0
 """The pace while a changing graph is all in view: a search that is pruned soon grows back."""
 
 _AT_REST = 2e-3
 
 
 @dataclass(frozen=True)
-class Eye:
+class Camera:
     """A camera, in the coordinates of the scene."""
 
     position: Floats = field(default_factory=HOME.copy)
@@ -62,7 +62,7 @@ class Eye:
 
 
 class Framing:
-    """A similarity from the layout's coordinates to the scene's, which eases towards a fit."""
+    """The shift and scale from the layout's coordinates to the scene's, which change smoothly."""
 
     def __init__(self) -> None:
         self._centre: Floats = np.zeros(3)
@@ -71,7 +71,7 @@ class Framing:
     def apply(self, positions: Floats) -> Floats:
         return (positions - self._centre) * self.scale
 
-    def ease(self, subject: Floats, aspect: float, seconds: float, *, is_patient: bool) -> bool:
+    def ease(self, subject: Floats, aspect: float, seconds: float, *, is_slow: bool) -> bool:
         """Move towards a view of the points `subject`, and return whether anything moved."""
         if not len(subject):
             return False
@@ -79,24 +79,24 @@ class Framing:
         shift, zoom = centre - self._centre, np.log(scale / self.scale)
         if max(np.linalg.norm(shift) * self.scale, abs(zoom)) < _AT_REST:
             return False
-        pan_seconds, zoom_seconds = _PAN_SECONDS, _APPROACH_SECONDS
+        pan_seconds, zoom_seconds = _PAN_SECONDS, _ZOOM_IN_SECONDS
         if zoom < 0:
-            zoom_seconds = _RETREAT_SECONDS
-        elif is_patient:
-            zoom_seconds = _PATIENT_SECONDS
+            zoom_seconds = _ZOOM_OUT_SECONDS
+        elif is_slow:
+            zoom_seconds = _SLOW_SECONDS
             if self._is_in_view(subject, aspect):
-                pan_seconds = _PATIENT_SECONDS
+                pan_seconds = _SLOW_SECONDS
         self._centre = self._centre - shift * np.expm1(-seconds / pan_seconds)
         self.scale *= np.exp(-zoom * np.expm1(-seconds / zoom_seconds))
         return True
 
     def _is_in_view(self, subject: Floats, aspect: float) -> bool:
-        seen = (self.apply(subject) - HOME) @ Eye().axes.T
+        seen = (self.apply(subject) - HOME) @ Camera().axes.T
         return bool((abs(seen[:, :2]) <= _slopes(aspect) * seen[:, 2:]).all())
 
 
-def subject(graph: Snapshot, forest: Forest, mode: Mode) -> np.ndarray:
-    """Return which vertices to frame. Branches that have snapped off a search are let go."""
+def subject(graph: Snapshot, forest: SpanningForest, mode: Mode) -> np.ndarray:
+    """Return which vertices to frame. Branches that the search has cut off are left out."""
     if not len(graph.path):
         return np.ones(len(graph.vertices), np.bool_)
     heads = np.zeros(len(graph.vertices))
@@ -106,7 +106,7 @@ def subject(graph: Snapshot, forest: Forest, mode: Mode) -> np.ndarray:
 
 def _fit(points: Floats, aspect: float) -> tuple[Floats, float]:
     """Return the centre and the greatest scale at which all of `points` are seen from home."""
-    axes = Eye().axes
+    axes = Camera().axes
     seen = points @ axes.T
     middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
     seen -= middle

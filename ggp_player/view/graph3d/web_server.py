@@ -1,4 +1,4 @@
-"""viser's server, made quiet, private and true to colour."""
+"""viser's web server, set up to print nothing, open no tunnel, and show exact colours."""
 
 import contextlib
 import io
