@@ -38,8 +38,7 @@ def analyse(
 ) -> None:
     """Search one position, and show each move's visits and value, and the main line."""
     from ggp_player import analysis
-    from ggp_player.view.launcher import open_viewer
-    from ggp_player.view.live import live_view
+    from ggp_player.view.launcher import live_view, open_viewer
 
     if sum(given is not None for given in (moves or None, state, record)) > 1:
         raise UsageError("give the position in one way: --moves, --state or --record")

@@ -20,8 +20,7 @@ def demo(
     """Watch UCT play Othello, which it knows only from its rules, with its search live in 3D."""
     from ggp_player.cli.commentary import Commentary
     from ggp_player.match.master import GameMaster, MatchSettings
-    from ggp_player.view.launcher import start_viewer
-    from ggp_player.view.live import live_view
+    from ggp_player.view.launcher import live_view, start_viewer
     from ggp_player.view.log_writer import LogRequest
 
     console = common.console()

@@ -1,13 +1,22 @@
-"""Find a viewer, or start our own as a subprocess, so that a replay needs no numba of its own."""
+"""Find or start a viewer, and show a log in it while the log is being written.
+
+Our own viewer is started as a subprocess, so that a replay does not have to load numba.
+"""
 
 import contextlib
+import logging
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from ggp_player.errors import UsageError
+from ggp_player.view.replay import Replay, ReplayOptions
 from ggp_player.view.ubigraph import DEFAULT_PORT, DEFAULT_URL, Ubigraph, ViewerGoneError
+
+_logger = logging.getLogger(__name__)
 
 
 class Viewer(NamedTuple):
@@ -51,3 +60,24 @@ def start_viewer(port: int = 0, *, browser: bool = True) -> Iterator[Viewer]:
             yield Viewer(Ubigraph(url), page)
         finally:
             process.kill()
+
+
+@contextlib.contextmanager
+def live_view(log: Path, viewer: Ubigraph) -> Iterator[None]:
+    """Replay a growing log in the background, so that a slow viewer cannot hold the search up."""
+    options = ReplayOptions(rate=0, follow=True, linger=True)
+    replay = Replay(log, viewer, options, lambda *problem: _logger.warning("line %d: %s", *problem))
+
+    def run() -> None:
+        try:
+            replay.run()
+        except UsageError as error:
+            _logger.warning("The view has stopped: %s", error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        replay.stop()
+        thread.join(timeout=1.0)

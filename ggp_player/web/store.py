@@ -25,8 +25,7 @@ from ggp_player.match.record import MatchRecord, new_match_id
 from ggp_player.match.state import Match
 from ggp_player.players import PlayerSpec
 from ggp_player.players.games import GameShelf
-from ggp_player.view.launcher import Viewer, start_viewer
-from ggp_player.view.live import live_view
+from ggp_player.view.launcher import Viewer, live_view, start_viewer
 from ggp_player.web.runner import START_CLOCKS, SessionRunner
 from ggp_player.web.seats import AllowedPlayers
 from ggp_player.web.session import PlaySession, sample_positions

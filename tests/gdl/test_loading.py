@@ -23,6 +23,7 @@ def test_auto_answers_on_prolog_and_then_on_the_circuit():
         assert first_difference(reference, game, playouts=2) is None
 
 
+@pytest.mark.slow
 def test_the_engine_switches_in_mid_match(kernels):
     """The builder is frozen for the first three turns, so that the switch cannot come early."""
     never_seen = gdl.parse(f"{read_game('connect_four').kif} (built {uuid.uuid4().hex})")
@@ -61,6 +62,7 @@ def test_a_build_past_its_cap_is_refused_by_name_but_auto_plays_on(limits, cause
     assert "Staying on Prolog" in caplog.text
 
 
+@pytest.mark.slow
 def test_without_prolog_the_circuit_plays_alone(tmp_path, kernels):
     players = ["--player", "uct:iterations=100", "--player", "random"]
     record = ggp_json("match", "tictactoe", *players, env={"PATH": str(tmp_path)})

@@ -41,6 +41,7 @@ def test_cases(disagreement, path, engine):
     assert disagreement(path, engine) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", CORPUS_SAMPLE)
 def test_corpus_sample(disagreement, shared, name, engine):

@@ -34,10 +34,11 @@ DIGITS = " ".join(f"(succ {digit} {digit + 1}) (digit {digit})" for digit in ran
             f"{WAITS} (init (n 0)) (<= (next (n (s ?x))) (true (n ?x)))\n(<= terminal (true off))",
             "`n` has grown to over 200 levels; its moves begin ( wait )",
         ),
-        (
+        pytest.param(
             f"{WAITS} {DIGITS} (init (n 0 0)) (<= (next (n ?x ?z)) (true (n ?x ?y)) (succ ?y ?z))"
             "(<= (next (n ?z 0)) (true (n ?x 99)) (succ ?x ?z))\n(<= terminal (true off))",
             "play may never end: a game is not over after 5,000 turns",
+            marks=pytest.mark.slow,
         ),
     ],
     ids=["several goals", "no goal", "no move", "repeat", "growth", "step limit"],
@@ -48,6 +49,7 @@ def test_a_fault_is_shown_with_its_line_and_moves(rules, message):
     assert message in warning.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in bundled_games() if "abalone_" not in name])
 def test_a_bundled_game_is_sound(name):
     assert check_by_play(gdl.read(bundled_games()[name]), games=2, **PATIENT) == ([], 2, None)
@@ -69,6 +71,7 @@ def test_a_query_that_hangs_ends_in_a_note():
     assert note.startswith("random play was cut short")
 
 
+@pytest.mark.slow
 def test_without_prolog_the_circuit_plays_or_there_is_a_note(monkeypatch, kernels):
     monkeypatch.setenv("PATH", "")
     (warning,) = check_by_play(gdl.parse(WAITS + FOUR_STEPS), games=1, **PATIENT).warnings

@@ -91,7 +91,7 @@ def test_a_small_body_is_left_whole():
 
 def test_a_moved_test_gets_a_guard_for_its_variable():
     rules = "(<= (next (on ?x ?y)) (true (on ?x ?y)) (true (on ?u ?v)) (distinct ?u ?x))"
-    program = split_bodies(plain(clauses_of(BOARD + rules), few_rows=0))
+    program = split_bodies(plain(clauses_of(BOARD + rules)), few_rows=0)
     assert program.guards
     for head, body, _ in program.clauses:
         bound = {variable for each in body if each.binds for variable in each.atom.variables()}
@@ -256,6 +256,7 @@ def rulesheets(draw):
     return "\n".join(rules)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(rulesheets())
 def test_each_pass_alone_and_all_together_agree_with_prolog(text):

@@ -65,6 +65,7 @@ def test_replaying_a_full_log_rebuilds_the_searchs_own_graph(name, chosen, seed)
         assert logged.nodes[name]["confidence"] == pytest.approx(value, abs=0.0051)
 
 
+@pytest.mark.slow
 def test_a_default_othello_log_is_bounded_connected_and_lively(tmp_path):
     log = LogRequest(tmp_path / "othello.log")
     players = ["uct:iterations=6000,engine=circuit"] * 2
@@ -107,6 +108,7 @@ def test_a_disk_that_hangs_costs_no_move(tmp_path):
     assert play_match("tictactoe", ["uct:iterations=500", "random"], settings).is_completed
 
 
+@pytest.mark.slow
 def test_a_server_logs_each_match_through_a_crash(tmp_path, kernels):
     rules = read_game("tictactoe")
     with serving("uct:iterations=300,engine=prolog", log=LogRequest(tmp_path / "x.log")) as server:

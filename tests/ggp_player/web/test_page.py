@@ -3,11 +3,10 @@
 import contextlib
 import json
 import re
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import bundled
 
 from ggp_player.catalogue import find_game
@@ -36,13 +35,6 @@ def serving(**settings):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=PATIENCE_MILLISECONDS)
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture(scope="module")
 def site(tmp_path_factory, kernels):
     with serving(record_dir=str(tmp_path_factory.mktemp("matches")), play_clock=0.1, seed=1) as url:
         yield url
@@ -51,6 +43,7 @@ def site(tmp_path_factory, kernels):
 @pytest.fixture
 def page(browser):
     """A page that must raise no error, and ask for nothing from outside."""
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with browser.new_context(viewport={"width": 1200, "height": 850}) as context:
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         page, urls, errors = context.new_page(), [], []

@@ -50,7 +50,7 @@ def test_a_tree_hangs_down_spreads_out_and_is_framed():
     positions = settled(snapshot).positions
     sources, targets = snapshot.ends.T
     assert (positions[targets, 2] < positions[sources, 2]).all()
-    distances = np.linalg.norm(positions[:, None] - positions, axis=2) + np.camera(300)
+    distances = np.linalg.norm(positions[:, None] - positions, axis=2) + np.eye(300)
     assert distances.min() > 0.4
 
     framing, camera = Framing(), Camera()
