@@ -15,6 +15,7 @@ def _option(help: str, panel: str, **details: Any) -> Any:
 
 
 def experiment(
+    context: typer.Context,
     games: Annotated[
         list[str] | None,
         typer.Argument(metavar="GAME...", help="Rulesheets, bundled names, or one TOML file."),
@@ -60,22 +61,12 @@ def experiment(
     if len(files) > 1:
         raise UsageError("give at most one TOML file")
     base = read_experiment(files[0]) if files else Experiment(games=[], players=[])
-    flags = _given(
-        games=[name for name in names if name not in files] or None,
-        players=player or None,
-        matches=matches,
-        gauntlet=gauntlet,
-        opening=opening,
-        seed=seed,
-        iterations=iterations,
-        play_clock=play_clock,
-        start_clock=start_clock,
-        memory=memory,
-    )
-    bounds = _given(elo0=elo0, elo1=elo1, alpha=alpha, beta=beta)
+    rulesheets = [name for name in names if name not in files]
+    given = context.params | {"games": rulesheets or None, "players": player or None}
+    flags, bounds = _fields_of(Experiment, given), _fields_of(Sprt, given)
     is_tested = bool(bounds or base.sprt) if sprt is None else sprt
-    test = dataclasses.replace(base.sprt or Sprt(), **bounds) if is_tested else None
-    settings = dataclasses.replace(base, **flags, sprt=test)
+    flags["sprt"] = dataclasses.replace(base.sprt or Sprt(), **bounds) if is_tested else None
+    settings = dataclasses.replace(base, **flags)
     try:
         with live_standings() as on_progress:
             results = run_experiment(
@@ -87,5 +78,7 @@ def experiment(
     publish(results, out, json)
 
 
-def _given(**flags: Any) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
+def _fields_of(settings: Any, flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags that were given, of those that are named like a field of the settings."""
+    names = [field.name for field in dataclasses.fields(settings)]
+    return {name: flags[name] for name in names if flags[name] is not None}
