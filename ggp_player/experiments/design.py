@@ -33,7 +33,7 @@ class PlayerEntry(NamedTuple):
     """That of its model in each game, with spaces between."""
 
 
-class Budget(NamedTuple):
+class MoveBudget(NamedTuple):
     """How much the players may think: a count of playouts a move, or else the clocks."""
 
     iterations: int | None
@@ -66,7 +66,7 @@ class Design(CheckedSettings):
 
     games: list[GameEntry]
     players: list[PlayerEntry]
-    budgets: list[Budget]
+    budgets: list[MoveBudget]
     gauntlet: bool
     opening: int
     seed: int

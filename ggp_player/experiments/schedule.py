@@ -15,7 +15,7 @@ from gdl.checks.analysis import analyse
 from ggp_player import keys
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
-from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
+from ggp_player.experiments.design import Design, Fixture, GameEntry, MoveBudget, PlayerEntry
 from ggp_player.experiments.settings import Budgets, Experiment
 from ggp_player.experiments.sweeps import expand_spec, expand_values
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
@@ -113,7 +113,7 @@ def match_settings(design: Design, fixture: Fixture) -> MatchSettings:
     )
 
 
-def _within(budget: Budget, spec: PlayerSpec) -> PlayerSpec:
+def _within(budget: MoveBudget, spec: PlayerSpec) -> PlayerSpec:
     if budget.iterations and spec.options.get("iterations", "no such key") is None:
         return dataclasses.replace(spec, options=spec.options | {"iterations": budget.iterations})
     return spec
@@ -162,7 +162,7 @@ def make_schedule(experiment: Experiment) -> Schedule:
     return schedule
 
 
-def _budgets(experiment: Experiment) -> list[Budget]:
+def _budgets(experiment: Experiment) -> list[MoveBudget]:
     counts = _values("iterations", experiment.iterations, keys.count_up_to(10**12)) or [None]
     clocks = _values("play clock", experiment.play_clock, keys.number) or [DEFAULT_PLAY_CLOCK]
     if len(counts) > 1 and len(clocks) > 1:
@@ -170,7 +170,9 @@ def _budgets(experiment: Experiment) -> list[Budget]:
     if counts != [None] and len(clocks) > 1:
         raise UsageError("with iterations, the searches would not notice a sweep of the play clock")
     start = experiment.start_clock
-    return [Budget(n, clock if start is None else start, clock) for n in counts for clock in clocks]
+    return [
+        MoveBudget(n, clock if start is None else start, clock) for n in counts for clock in clocks
+    ]
 
 
 def _values(name: str, budgets: Budgets, read: Callable[[str], Any]) -> list[Any]:

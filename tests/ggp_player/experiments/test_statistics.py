@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ggp_player.experiments import Results, Sprt
-from ggp_player.experiments.design import Budget, Design, Fixture, GameEntry, PlayerEntry
+from ggp_player.experiments.design import Design, Fixture, GameEntry, MoveBudget, PlayerEntry
 from ggp_player.experiments.folder import Outcome
 from ggp_player.experiments.statistics import Interval, SprtRun, mean_interval, to_elo
 
@@ -17,7 +17,7 @@ def design(roles=(2,), players=2, matches=60, **settings):
     return Design(
         games=[GameEntry(f"game{n}", "", count) for n, count in enumerate(roles)],
         players=[PlayerEntry(f"p{n}", "random", {}) for n in range(players)],
-        budgets=[Budget(None, 1, 1)],
+        budgets=[MoveBudget(None, 1, 1)],
         matches=matches,
         **{"gauntlet": False, "opening": 0, "seed": 0, "sprt": None, "memory": 2048, **settings},
     )
