@@ -21,6 +21,7 @@ from support import ROOT, ggp_json
 import gdl
 import ggp_player as ggp
 from ggp_player.cli.main import app
+from ggp_player.search.techniques.table import TECHNIQUE_KEYS
 from ggp_player.view.launcher import start_viewer
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -188,4 +189,5 @@ def test_every_player_and_key_is_described():
         re.findall(r"`(\w+)", text_of("docs/players.md") + text_of("docs/techniques.md"))
     )
     for name, keys in ggp_json("players")["players"].items():
-        assert {name, *keys} <= described
+        # A technique is described by its row of the table, which `ggp players` prints.
+        assert {name, *keys} - set(TECHNIQUE_KEYS) <= described

@@ -6,6 +6,7 @@ counts as a loss until its result is in (virtual loss), which steers the next on
 """
 
 import dataclasses
+import functools
 import math
 import random
 import time
@@ -19,7 +20,14 @@ from gdl import Game, JointMove, Move, Role, State
 from gdl.simulator import Simulator
 from ggp_player.search import tree as trees
 from ggp_player.search.budget import Budget, RoundSize, playouts_per_leaf
-from ggp_player.search.evaluation import Evaluation, Evaluator, Guide, evaluate, random_playouts
+from ggp_player.search.evaluation import (
+    Evaluation,
+    Evaluator,
+    Guide,
+    Leaves,
+    evaluate,
+    random_playouts,
+)
 from ggp_player.search.events import Watcher
 from ggp_player.search.events.reporter import Reporter
 from ggp_player.search.phases.attachment import open_handles
@@ -250,14 +258,8 @@ class Search:
         threads = self.settings.threads if plays_out and has_ucb1 else 1
         settings = dataclasses.replace(self.settings, threads=threads)
         capacity = capacity_for(settings, engine, self._candidates)
-        self._shared = SharedTree(
-            engine,
-            self.role,
-            settings,
-            capacity,
-            lambda: self._random.getrandbits(64),
-            self._user_rule,
-        )
+        new_seed = functools.partial(self._random.getrandbits, 64)
+        self._shared = SharedTree(engine, self.role, settings, capacity, new_seed, self._user_rule)
         self._shared.evaluator = self._evaluator
         self._shared.plant(self.simulator.store(0, self.state))
         self._tuned, self._study_seconds, self._has_dead_nodes = None, math.inf, False
@@ -269,28 +271,28 @@ class Search:
         shared, first = self._shared, self._shared.workers[0]
         if any(row.needs_playouts for row in self._candidates):
             self._study_seconds = seconds
-        handles, deadline = (
-            np.array([self.root], np.int32),
-            time.monotonic() + _STUDY_SHARE * seconds,
-        )
-        root = shared.leaves(first, handles, 1, self._random.getrandbits(63), deadline)
+        deadline = time.monotonic() + _STUDY_SHARE * seconds
+        root = self._root_leaf(self._random.getrandbits(63), deadline)
         setup = Setup(self.settings, self.role, self.state, root, self._guide)
         self._tuned = tuning.start_techniques(self._candidates, setup)
         shared.install(setup.running, self._tuned.exploration)
-        each = playouts_per_leaf(self._tuned, self.simulator, self.root, shared.step_limit)
+        playouts = playouts_per_leaf(self._tuned, self.simulator, self.root, shared.step_limit)
         lanes = min([self.simulator.lanes, *(each.most_lanes for each in setup.running.values())])
-        self._round_size = RoundSize(self._tuned, each, int(lanes), len(first.scratch))
+        self._round_size = RoundSize(self._tuned, playouts, int(lanes), len(first.scratch))
         spare = int(self.tree.counters[MOST_NODES]) // _SPARE_DIVISOR
         self._nodes_needed = self._round_size.most_leaves * len(shared.workers) + spare
+
+    def _root_leaf(self, seed: int, deadline: float) -> Leaves:
+        handles = np.array([self.root], np.int32)
+        return self._shared.leaves(self._shared.workers[0], handles, 1, seed, deadline)
 
     def _play_rounds(self, budget: Budget) -> None:
         """Play at least one round, and more until the budget is spent or the tree needs room."""
         shared, (first, *others) = self._shared, self._shared.workers
         if index.is_crowded(self.tree):
             index.grow(self.tree)
-        root = shared.leaves(first, np.array([self.root], np.int32), 1, seed=0, deadline=0.0)
         for technique in shared.techniques.values():
-            technique.prepare_root(self.tree, root)
+            technique.prepare_root(self.tree, self._root_leaf(seed=0, deadline=0.0))
         if not others or budget.playouts is not None:
             self._work(first, budget)
             return

@@ -79,9 +79,9 @@ def test_plain_makes_every_choice_that_textbook_uct_does(name):
     for _ in range(600):
         search.run(1)
         batch = search._shared.workers[0].batch
-        stops = range(1, len(batch.nodes))
-        taken = itertools.takewhile(lambda stop: batch.descents[stop], stops)  # noqa: B023
-        path = [(batch.nodes[stop - 1], batch.arms[stop]) for stop in taken]
+        rows = range(1, len(batch.nodes))
+        taken = itertools.takewhile(lambda row: batch.descents[row], rows)  # noqa: B023
+        path = [(batch.nodes[row - 1], batch.arms[row]) for row in taken]
         batch.descents[:] = 0
         reference.iterate(break_tie_as_the_search_did, evaluate)
         assert not path

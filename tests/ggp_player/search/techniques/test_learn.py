@@ -81,4 +81,4 @@ def test_a_search_backs_the_fitted_values_up():
     values = search.tree.node_columns[search.tree.pool[: search.node_count], 0]
     values = values[~np.isnan(values)]
     assert len(np.unique(values)) > 100
-    assert ((values >= 0) & (values <= 100)).all()
+    assert np.mean(values) == pytest.approx(search.tree.goal_sums[search.root, 0] / 5000, abs=10)
