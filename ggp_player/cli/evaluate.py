@@ -43,13 +43,11 @@ def evaluate(
     from ggp_player.learning import evaluation
     from ggp_player.learning.batched_game import BatchedGame
     from ggp_player.learning.positions import mixed
-    from ggp_player.learning.records import RecordFilter, stored_positions
+    from ggp_player.learning.records.reading import RecordFilter, stored_positions
     from ggp_player.match.master import MatchSettings
 
-    records, chosen = (
-        train.all_records(records, more_records),
-        RecordFilter(role, winners, min_rating),
-    )
+    records, saved = train.all_records(records, more_records), positions or []
+    chosen = RecordFilter(role, winners, min_rating)
     if bool(games) == bool(records or positions):
         raise UsageError("give either --records FILE (or --positions FILE), or --games N")
     if chosen != RecordFilter() and not records:
@@ -71,21 +69,14 @@ def evaluate(
     report = _Report()
     with progress_bars() as on_progress:
         if games:
-            _add_results(
-                report,
-                evaluation.results(
-                    rulesheet, (spec, parse_spec(opponent)), games, settings, on_progress
-                ),
-            )
+            players = spec, parse_spec(opponent)
+            played = evaluation.results(rulesheet, players, games, settings, on_progress)
+            _add_results(report, played)
         else:
             batched = BatchedGame(rulesheet)
-            parts, skipped = stored_positions(
-                batched, positions or [], records, chosen, on_progress
-            )
+            parts, skipped = stored_positions(batched, saved, records, chosen, on_progress)
             found = evaluation.accuracy(batched, spec, mixed(parts), settings, on_progress)
-            report.add(
-                "positions", found.positions, f"{found.positions:,} with more than one legal move"
-            )
+            report.add("positions", found.positions, " with more than one legal move")
             report.fields["skipped"] = list(map(str, skipped))
             report.add_mean("top1", found.top1, ".2%")
             report.add_mean("illegal_top1", found.illegal_top1, ".2%")
@@ -96,38 +87,36 @@ def evaluate(
 
 
 class _Report:
+    """Figures, both as the fields of the JSON and as lines of text."""
+
     def __init__(self) -> None:
         self.fields: dict[str, Any] = {}
         self.lines: list[str] = []
 
-    def add(self, name: str, value: object, text: str) -> None:
+    def add(self, name: str, value: float, remark: str = "", style: str = ",") -> None:
         self.fields[name] = value
-        self.lines.append(f"{name.replace('_', ' ').replace('top1', 'top-1'):15}{text}")
+        title = name.replace("_", " ").replace("top1", "top-1")
+        self.lines.append(f"{title:15}{value:{style}}{remark}")
 
     def add_mean(self, name: str, interval: "Interval | None", style: str) -> None:
         self.fields[name] = None
         if interval:
-            self.add(
-                name,
-                interval.mean,
-                "{:{style}} [{:{style}}, {:{style}}]".format(*interval, style=style),
-            )
-            self.fields[f"{name}_interval"] = [interval.low, interval.high]
+            mean, low, high = interval
+            self.add(name, mean, f" [{low:{style}}, {high:{style}}]", style)
+            self.fields[f"{name}_interval"] = [low, high]
 
 
 def _add_results(report: _Report, found: "Performance") -> None:
-    report.add("games", found.games, f"{found.games:,}")
+    report.add("games", found.games)
     if found.keeps_score:
         report.add_mean("mean_score", found.score, ".2f")
     report.add_mean("mean_goal", found.goal, ".2f")
     report.fields |= {"mean_score": found.score.mean, "mean_score_interval": list(found.score[1:])}
     if found.record:
         wins, draws, losses = found.record
-        report.add("wins", wins, f"{wins:,}, with {draws:,} drawn and {losses:,} lost")
+        report.add("wins", wins, f", with {draws:,} drawn and {losses:,} lost")
         report.fields |= {"draws": draws, "losses": losses}
         report.add_mean("win_rate", found.win_rate, ".1%")
     report.add_mean("illegal_top1", found.illegal_top1, ".2%")
     if found.faults:
-        report.add(
-            "faults", found.faults, f"{found.faults:,} of its moves were late, illegal or missing"
-        )
+        report.add("faults", found.faults, " of its moves were late, illegal or missing")

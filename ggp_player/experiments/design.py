@@ -59,6 +59,11 @@ class Fixture(NamedTuple):
     number: int
     """From 0, within its matchup."""
 
+    @property
+    def table(self) -> int:
+        """The first release's name for `matchup`."""
+        return self.matchup
+
 
 @dataclass(frozen=True, kw_only=True)
 class Design(CheckedSettings):
@@ -83,6 +88,11 @@ class Design(CheckedSettings):
             for budget in range(len(self.budgets))
             for players in self._player_sets(entry.roles)
         ]
+
+    @property
+    def tables(self) -> list[Matchup]:
+        """The first release's name for `matchups`."""
+        return self.matchups
 
     def _player_sets(self, roles: int) -> list[tuple[int, ...]]:
         everyone = tuple(range(len(self.players)))

@@ -189,9 +189,8 @@ def _differences(name: str, old: Any, new: Any) -> Iterator[str]:
 
 def _brief(value: Any) -> str:
     if isinstance(value, list):
-        return (
-            f"[{', '.join(str(each.get('label') or each.get('name') or each) for each in value)}]"
-        )
+        names = (str(each.get("label") or each.get("name") or each) for each in value)
+        return f"[{', '.join(names)}]"
     return json.dumps(value)
 
 

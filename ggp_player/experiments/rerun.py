@@ -3,12 +3,13 @@
 import dataclasses
 import itertools
 import json
-import os
 
+from gdl import Rulesheet
 from ggp_player.errors import UsageError
-from ggp_player.experiments.design import Fixture
+from ggp_player.experiments.design import Fixture, PlayerEntry
 from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
 from ggp_player.experiments.schedule import match_settings
+from ggp_player.files import AnyPath
 from ggp_player.match.master import GameMaster
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import TurnObserver
@@ -18,7 +19,7 @@ from ggp_player.view.log_writer import LogRequest
 
 
 def rerun_match(
-    out: str | os.PathLike[str],
+    out: AnyPath,
     match: int,
     log: LogRequest | None = None,
     *,
@@ -41,19 +42,17 @@ def rerun_match(
     original = MatchRecord.from_json(fields, place)
     specs = [parse_stored_spec(spec) for spec in original.players]
     for spec, player in zip(by_seat(specs, fields), design.lineup(fixture), strict=True):
-        _check_code(spec, design.players[player].code_hashes, trust)
-        if not set(spec.model_hashes([original.rulesheet()])) <= set(
-            design.players[player].model_hashes.split()
-        ):
-            raise UsageError(f"the model of {spec.label} has changed since the experiment was run")
+        _check_files(spec, design.players[player], original.rulesheet(), trust)
     settings = dataclasses.replace(match_settings(design, fixture), log=log, logged_seat=seat)
     with GameMaster() as master:
         return original, master.play(original.rulesheet(), specs, settings, on_turn)
 
 
-def _check_code(spec: PlayerSpec, recorded: dict[str, str], trust: bool) -> None:
+def _check_files(spec: PlayerSpec, recorded: PlayerEntry, game: Rulesheet, trust: bool) -> None:
     for path, digest in spec.code_hashes.items():
         if not trust:
             raise UsageError(f"this match runs the code in {path}; add --trust to allow that")
-        if digest != recorded.get(path):
+        if digest != recorded.code_hashes.get(path):
             raise UsageError(f"{path} has changed since the experiment was run")
+    if not set(spec.model_hashes([game])) <= set(recorded.model_hashes.split()):
+        raise UsageError(f"the model of {spec.label} has changed since the experiment was run")

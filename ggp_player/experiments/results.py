@@ -1,7 +1,6 @@
 """The outcomes of an experiment, and what can be concluded from them."""
 
 import itertools
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from ggp_player.experiments.design import Design, Fixture
 from ggp_player.experiments.folder import Folder, Outcome
 from ggp_player.experiments.statistics import Cluster, Interval, SprtRun, mean_interval, to_elo
+from ggp_player.files import AnyPath
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
 
 WIN, DRAW, LOSS = 1.0, 0.5, 0.0
@@ -58,12 +58,13 @@ class _PlayerTotals:
     counts: Counter[float | str] = field(default_factory=Counter)
 
 
-def _add_to(clusters: dict[int, Cluster], group: int, value: float) -> None:
+def _add_to(clusters: dict[int, Cluster], group: int, value: float, times: int = 1) -> None:
     total, count = clusters.get(group, (0.0, 0))
-    clusters[group] = total + value, count + 1
+    clusters[group] = total + value * times, count + times
 
 
 def _points(own: float, other: float) -> float:
+    own, other = round(own, 6), round(other, 6)
     return WIN if own > other else LOSS if own < other else DRAW
 
 
@@ -113,20 +114,17 @@ class Results:
         for player, goal in goals.items():
             tally = self._tallies[fixture.matchup, player]
             # Weighted by seats, so that sitting alone counts for no more than any other seat.
-            total, seats = tally.goals.get(group, (0.0, 0))
-            tally.goals[group] = total + goal * lineup.count(player), seats + lineup.count(player)
+            _add_to(tally.goals, group, goal, lineup.count(player))
             tally.counts["finished"] += 1
             if others := [goals[other] for other in goals if other != player]:
-                points = _points(round(goal, 6), round(max(others), 6))
+                points = _points(goal, max(others))
                 _add_to(tally.points, group, points)
                 tally.counts[points] += 1
 
     def _advance_sprt(self, matchup: int) -> None:
         """Groups are taken in their own order, so the verdict does not depend on the jobs."""
-        while True:
+        while self.outcomes.keys() >= set(self._group(matchup, self._groups_tested[matchup])):
             group = self._groups_tested[matchup]
-            if not all(fixture in self.outcomes for fixture in self._group(matchup, group)):
-                return
             self._groups_tested[matchup] += 1
             if points := self._head_to_head(matchup, group, *self.design.matchups[matchup].players):
                 self.sprts[matchup].add(sum(points) / len(points))
@@ -141,7 +139,7 @@ class Results:
         if self.design.games[self.design.matchups[matchup].game].roles == 1:
             played = [{player: goal for goals in played for player, goal in goals.items()}]
         met = [goals for goals in played if first in goals and second in goals]
-        return [_points(round(goals[first], 6), round(goals[second], 6)) for goals in met]
+        return [_points(goals[first], goals[second]) for goals in met]
 
     def is_wanted(self, fixture: Fixture) -> bool:
         return fixture not in self.outcomes and not self._is_decided(fixture.matchup)
@@ -218,7 +216,7 @@ def _lead(ours: Cluster, theirs: Cluster) -> Cluster:
     return (ours[0] / ours[1] - theirs[0] / theirs[1]) * seats, seats
 
 
-def load_results(path: str | os.PathLike[str]) -> Results:
+def load_results(path: AnyPath) -> Results:
     """Read an experiment's folder. This runs none of the code that its players name."""
     folder = Folder(path)
     results = Results(*folder.read_settings())

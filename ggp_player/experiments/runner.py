@@ -1,7 +1,6 @@
 """Play the matches that an experiment's folder still lacks."""
 
 import concurrent.futures
-import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +12,7 @@ from ggp_player.experiments.pools import Pool, dask_pool, local_pool
 from ggp_player.experiments.results import Results
 from ggp_player.experiments.schedule import Schedule, Task, make_schedule
 from ggp_player.experiments.settings import Experiment
+from ggp_player.files import AnyPath
 
 _LOOKAHEAD = 200
 """How many matches may be passed over because their remote player is busy."""
@@ -20,7 +20,7 @@ _LOOKAHEAD = 200
 
 def run_experiment(
     experiment: Experiment,
-    out: str | os.PathLike[str],
+    out: AnyPath,
     *,
     jobs: int = 1,
     scheduler: str | None = None,

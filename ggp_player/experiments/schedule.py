@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -187,12 +186,9 @@ def _values(name: str, budgets: Budgets, read: Callable[[str], Any]) -> list[Any
 
 
 def _told_apart(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    unique = []
-    for name in names:
-        seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return unique
+    """Number the second and later uses of each name."""
+    uses = (names[: place + 1].count(name) for place, name in enumerate(names))
+    return [f"{name} #{use}" if use > 1 else name for name, use in zip(names, uses, strict=True)]
 
 
 def _check_matchups(schedule: Schedule) -> None:

@@ -21,7 +21,6 @@ _PRIOR_WEIGHT = 0.25
 """Each possible score starts as seen this often, so that a few equal ones prove nothing."""
 
 _SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
-_NEWTON_STEPS = 50
 
 
 class Interval(NamedTuple):
@@ -103,19 +102,17 @@ class SprtRun:
         """Return the log-likelihood, up to a constant, of the best distribution with that mean.
 
         It gives a score the probability count / (1 + tilt * (score - mean)), and the right tilt
-        is the one that maximises the sum below.
+        is the one at which the log-likelihood's slope is zero.
         """
+        from scipy.optimize import brentq  # Slow to import, and no job needs it.
+
         mean = 1 / (1 + 10 ** (-elo / 400))
         weighted = [(self._counts[score] + _PRIOR_WEIGHT, score - mean) for score in _SCORES]
-        low, high, tilt = -1 / (1 - mean), 1 / mean, 0.0
-        for _ in range(_NEWTON_STEPS):
-            slope = sum(count * gap / (1 + tilt * gap) for count, gap in weighted)
-            if abs(slope) < 1e-9:
-                break
-            bend = sum(count * (gap / (1 + tilt * gap)) ** 2 for count, gap in weighted)
-            low, high = (tilt, high) if slope > 0 else (low, tilt)
-            tilt += slope / bend
-            if not low < tilt < high:
-                tilt = (low + high) / 2
+
+        def slope(tilt: float) -> float:
+            return sum(count * gap / (1 + tilt * gap) for count, gap in weighted)
+
+        inside = 1 - 1e-12  # At either end of the range, the slope is infinite.
+        tilt = brentq(slope, -inside / (1 - mean), inside / mean)
         seen = self._counts.items()
         return -sum(count * math.log(1 + tilt * (score - mean)) for score, count in seen)

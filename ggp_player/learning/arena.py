@@ -27,12 +27,17 @@ class Endings(NamedTuple):
 
 def play_games(
     batched: BatchedGame,
-    starts: Flags,
+    starts: Flags | int,
     choose: Chooser,
     generator: np.random.Generator,
     opening: int = 0,
 ) -> Endings:
-    """Chance moves at random, and so does every role in the first `opening` turns."""
+    """Play a game from each of `starts`; or, given a number, so many from `random_starts`.
+
+    Chance moves at random, and so does every role in the first `opening` turns.
+    """
+    if isinstance(starts, int):
+        starts = random_starts(batched, starts, generator)
     every_game, expansion = batched.lay_out(starts)
     walk = Walk(batched.simulator, every_game, expansion, every_game)
     for turn in range(DEFAULT_STEP_LIMIT):
@@ -88,9 +93,7 @@ def random_states(batched: BatchedGame, count: int, generator: np.random.Generat
         return choose(choices)
 
     for _ in range(_MOST_ROUNDS):
-        endings = play_games(
-            batched, random_starts(batched, _GAMES_A_ROUND, generator), note, generator
-        )
+        endings = play_games(batched, _GAMES_A_ROUND, note, generator)
         seen.append(np.packbits(endings.states, axis=1))
         if sum(map(len, seen)) >= count:
             break

@@ -9,9 +9,10 @@ import gdl
 from gdl import Rulesheet, State, Term
 from gdl.circuit.engine import CircuitGame
 from gdl.errors import UnreachableTermError
-from gdl.runs import Counts
+from gdl.runs import Counts, Reals
 from gdl.simulator import Expansion, Handles
 from ggp_player.errors import UsageError
+from ggp_player.learning.positions import Positions
 from ggp_player.networks.choices import Choices, choices_at
 from ggp_player.networks.vocabulary import Vocabulary
 
@@ -19,6 +20,11 @@ Flags = NDArray[np.bool_]
 """[states, fluents]"""
 
 MOST_STATES = 8192
+
+
+def seats_of(rulesheet: Rulesheet) -> list[int]:
+    """Return the roles that players take: all but chance."""
+    return [role for role in range(len(rulesheet.roles)) if role != rulesheet.chance_role]
 
 
 class BatchedGame:
@@ -32,8 +38,9 @@ class BatchedGame:
         assert isinstance(game, CircuitGame)
         self.game, self.rulesheet, self.chance_role = game, rulesheet, rulesheet.chance_role
         self.vocabulary = Vocabulary.of(game)
+        self.move_numbers = self.vocabulary.move_numbers()
         self.simulator = game.simulator(MOST_STATES)
-        self.seats = [role for role in range(len(game.roles)) if role != self.chance_role]
+        self.seats = seats_of(rulesheet)
         self._numbers = {fluent: number for number, fluent in enumerate(game.circuit.fluents)}
         starts = [game.initial_state, *map(self._initial_state, openings)]
         self.starts: Flags = np.array([self.flags_of(state) for state in starts])
@@ -59,6 +66,19 @@ class BatchedGame:
     def choices(self, states: Flags, roles: Counts) -> Choices:
         rows = np.arange(len(states))
         return choices_at(self.simulator, *self.lay_out(states), rows, roles.astype(np.int64))
+
+    def labelled(self, choices: Choices, values: Reals, weights: Reals) -> Positions:
+        """Make positions of a turn of `arena.play_games`. `weights` has one for each legal move."""
+        return Positions.of(
+            self.vocabulary,
+            flags=self.simulator.flags(choices.handles),
+            roles=choices.roles,
+            games=choices.handles,
+            values=values,
+            counts=choices.counts,
+            moves=choices.moves,
+            weights=weights,
+        )
 
     def _initial_state(self, opening: Rulesheet) -> State:
         if not self.vocabulary.suits(opening):

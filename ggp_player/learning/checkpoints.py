@@ -5,7 +5,7 @@ import dataclasses
 import hashlib
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from gdl import Rulesheet
 from gdl.files import DRAFT_SUFFIX
 from ggp_player.errors import UsageError
 from ggp_player.files import on_os_error, read_bytes
-from ggp_player.learning.records import find_files
+from ggp_player.learning.records.files import find_files
 from ggp_player.learning.settings import Training, flag
 from ggp_player.networks.tensor_files import Format, Tensors
 from ggp_player.players import PlayerSpec
@@ -24,6 +24,7 @@ FORMAT = Format("checkpoint", 1)
 _STAGES = ("settings", "labels", "fitting", "self_play")
 _MAY_CHANGE = ("minutes", "generations")
 _TEACHING = ("teacher", "labels", "explore", "temperature", "play_clock", "also", "seed")
+_LABELS_DEPEND_ON = {"the rules", "the teacher's files", *map(flag, _TEACHING)}
 
 _SECONDS_APART = 10.0
 _SAVING_SHARE = 0.02
@@ -32,24 +33,17 @@ _SAVING_SHARE = 0.02
 class Checkpoints:
     """The saved stages of one run.
 
-    A run resumes only with the settings that it began with. A restart throws the work away, but
-    keeps the teacher's labels if the settings named in `teaching` are unchanged.
+    A run resumes only with the `settings` that it began with, as `describe_run` gives them. A
+    restart throws the work away, but keeps the labels of a teacher that would give the same again.
     """
 
-    def __init__(
-        self,
-        out: Path,
-        settings: Mapping[str, Any],
-        teaching: Collection[str],
-        *,
-        restart: bool = False,
-    ) -> None:
+    def __init__(self, out: Path, settings: Mapping[str, Any], *, restart: bool) -> None:
         self.folder = out.with_name(f"{out.name}.checkpoint")
         self._settings = json.loads(json.dumps(settings))
         self._next_time = time.monotonic() + _SECONDS_APART
         old = saved[0] if (saved := self.load("settings")) else self._settings
         changed = [name for name, value in self._settings.items() if old.get(name) != value]
-        if restart and saved and not set(changed) & set(teaching):
+        if restart and saved and _LABELS_DEPEND_ON.isdisjoint(changed):
             self._remove("fitting", "self_play")
             FORMAT.write(self._path("settings"), self._settings, {})
         elif restart:
@@ -98,25 +92,17 @@ class Checkpoints:
         return self.folder / f"{stage}.safetensors"
 
 
-def open_checkpoints(
-    rulesheet: Rulesheet,
-    settings: Training,
-    teacher: PlayerSpec | None,
-    code: UserCode | None,
-    out: Path,
-    *,
-    restart: bool,
-) -> Checkpoints:
-    """Return the checkpoints of this run. Raises `UsageError` if another was cut short at `out`."""
+def describe_run(
+    rulesheet: Rulesheet, settings: Training, teacher: PlayerSpec | None, code: UserCode | None
+) -> dict[str, Any]:
+    """Return all that must stay the same for a run to resume, by the names that messages use."""
     contents = hashlib.sha256()
     for path in [*find_files(settings.records), *map(Path, settings.positions)]:
         contents.update(read_bytes(path))
     contents.update(code.source if code else b"")
     fields = dataclasses.asdict(settings)
-    flags = {flag(name): value for name, value in fields.items() if name not in _MAY_CHANGE}
-    teaching = {
+    return {flag(name): value for name, value in fields.items() if name not in _MAY_CHANGE} | {
         "the rules": rulesheet.digest,
         "the teacher's files": teacher and [teacher.code_hashes, teacher.model_hashes([rulesheet])],
+        "what the files hold": contents.hexdigest(),
     }
-    run = flags | teaching | {"what the files hold": contents.hexdigest()}
-    return Checkpoints(out, run, [*teaching, *map(flag, _TEACHING)], restart=restart)

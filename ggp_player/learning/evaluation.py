@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from gdl.runs import Places
 from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
-from ggp_player.experiments.statistics import Interval, mean_interval
+from ggp_player.experiments.statistics import Cluster, Interval, mean_interval
 from ggp_player.learning import arena
-from ggp_player.learning.batched_game import MOST_STATES, BatchedGame
+from ggp_player.learning.batched_game import MOST_STATES, BatchedGame, seats_of
 from ggp_player.learning.fitting.agreement import agreement
 from ggp_player.learning.positions import Positions
 from ggp_player.learning.settings import OnProgress, no_progress
@@ -65,11 +65,9 @@ def accuracy(
     judge = player.judge(batched.rulesheet) or _as_judge(batched, player, settings)
     with player.blamed():
         found = agreement(batched, judge, positions, on_progress)
-    return Accuracy(
-        len(positions),
-        _share(found.hits, positions.games),
-        _illegal_share(found.illegal_tops, positions.games),
-    )
+    scores_illegal = not np.isnan(found.illegal_top1).any()
+    illegal = _share(found.illegal_top1, positions.games) if scores_illegal else None
+    return Accuracy(len(positions), _share(found.top1, positions.games), illegal)
 
 
 def _as_judge(batched: BatchedGame, player: PlayerSpec, settings: MatchSettings) -> Judge:
@@ -83,30 +81,25 @@ def _as_judge(batched: BatchedGame, player: PlayerSpec, settings: MatchSettings)
         scores = []
         for handle, role in zip(choices.handles.tolist(), choices.roles.tolist(), strict=True):
             state = batched.simulator.state(handle)
-            seated = player.create(
-                Seat(game, game.roles[role], int(generator.integers(2**63)), state=state)
-            )
+            seed = int(generator.integers(2**63))
+            seated = player.create(Seat(game, game.roles[role], seed, state=state))
             seated.prepare(Clock(time.monotonic()))
             clock = Clock(time.monotonic() + settings.play_clock if player.is_timed else math.inf)
             move = as_decision(seated.choose(state, clock), game).move
             scores += [float(each == move) for each in game.all_legal_moves(state)[role]]
-        return Judgement(
-            np.array(scores), np.full((len(choices.roles), len(game.roles)), NEUTRAL_GOAL)
-        )
+        values = np.full((len(choices.roles), len(game.roles)), NEUTRAL_GOAL)
+        return Judgement(np.array(scores), values)
 
     return judge
 
 
-class _Games(NamedTuple):
-    """Each array has a row for each game."""
-
-    roles: Places
-    goals: _Numbers
-    scores: _Numbers
-    """NaN in a game that keeps none."""
-    choices: _Numbers
-    illegal_tops: _Numbers
-    faults: _Numbers
+class _PlayedGame(NamedTuple):
+    role: int
+    goals: Sequence[float]
+    scores: Sequence[float] | None
+    illegal_tops: Cluster
+    """How often the player's top move was illegal, and in how many choices."""
+    faults: int
 
 
 def results(
@@ -120,99 +113,67 @@ def results(
     for player in players:
         player.check_code()
         player.check_game(rulesheet)
-    seats = [role for role in range(len(rulesheet.roles)) if role != rulesheet.chance_role]
-    in_batches = all(
-        each.name == "random" or each.judge(rulesheet) for each in players[: len(seats)]
-    )
+    seats, played = seats_of(rulesheet), []
+    seated = players[: len(seats)]
+    in_batches = all(each.name == "random" or each.judge(rulesheet) for each in seated)
     play = _side_by_side if in_batches and players[0].engine != "prolog" else _one_by_one
-    played = _Games(
-        *map(
-            np.concatenate,
-            zip(*play(rulesheet, players, games, settings, on_progress), strict=True),
-        )
-    )
-    each = np.arange(games)
-    goals, scores = played.goals[each, played.roles], played.scores[each, played.roles]
-    keeps_score = not np.isnan(scores).any()
+    for game in play(rulesheet, players, games, settings):
+        played.append(game)
+        on_progress("games", len(played), games, "")
+    goals = [each.goals[each.role] for each in played]
+    scores = [each.scores[each.role] for each in played if each.scores]
     goal, record, win_rate = _mean(goals, 0, BEST_GOAL), None, None
     if len(seats) > 1:
-        rivals = np.where(
-            np.array(seats) == played.roles[:, None], -np.inf, played.goals[:, seats]
-        ).max(axis=1)
-        record = (
-            int((goals > rivals).sum()),
-            int((goals == rivals).sum()),
-            int((goals < rivals).sum()),
-        )
-        win_rate = _mean((goals > rivals).astype(float), 0, 1)
-    clusters = list(zip(played.illegal_tops.tolist(), played.choices.tolist(), strict=True))
-    return Performance(
-        games,
-        _mean(scores, min(scores.min(), 0), scores.max()) if keeps_score else goal,
-        keeps_score,
-        goal,
-        record,
-        win_rate,
-        mean_interval([clusters], 0, 1) if played.choices.any() else None,
-        int(played.faults.sum()),
-    )
+        rivals = [max(each.goals[seat] for seat in seats if seat != each.role) for each in played]
+        signs = np.sign(np.subtract(goals, rivals)).tolist()
+        record = signs.count(1), signs.count(0), signs.count(-1)
+        win_rate = _mean([sign > 0 for sign in signs], 0, 1)
+    keeps_score = len(scores) == games
+    score = _mean(scores, min(*scores, 0), max(scores)) if keeps_score else goal
+    tops = [each.illegal_tops for each in played]
+    illegal = mean_interval([tops], 0, 1) if any(choices for _, choices in tops) else None
+    faults = sum(each.faults for each in played)
+    return Performance(games, score, keeps_score, goal, record, win_rate, illegal, faults)
 
 
 def _side_by_side(
-    rulesheet: Rulesheet,
-    players: Sequence[PlayerSpec],
-    games: int,
-    settings: MatchSettings,
-    on_progress: OnProgress,
-) -> list[_Games]:
+    rulesheet: Rulesheet, players: Sequence[PlayerSpec], games: int, settings: MatchSettings
+) -> Iterator[_PlayedGame]:
     batched, generator = BatchedGame(rulesheet), np.random.default_rng(settings.seed)
     weights, fluents = presentation_of(rulesheet).score, batched.game.circuit.fluents
-    worth = np.array(
-        [weights.of_fluent(each, rulesheet.roles) for each in fluents if weights], float
-    )
+    worth = [weights.of_fluent(each, rulesheet.roles) for each in fluents if weights]
     judges = [player.judge(rulesheet) for player in players[: len(batched.seats)]]
-    parts = []
+    choosers = [arena.best_by(judge) if judge else arena.at_random(generator) for judge in judges]
     for first in range(0, games, _GAMES_AT_ONCE):
-        roles, seating = arena.taking_turns(
-            batched, np.arange(first, min(first + _GAMES_AT_ONCE, games))
-        )
-        tally = np.zeros((2, len(roles)))
-        choosers = [
-            arena.best_by(judge) if judge else arena.at_random(generator) for judge in judges
-        ]
+        count = min(_GAMES_AT_ONCE, games - first)
+        roles, seating = arena.taking_turns(batched, first + np.arange(count))
+        tally = np.zeros((count, 2))
         if judges[0]:
             choosers[0] = _tallying(judges[0], tally)
-        starts = arena.random_starts(batched, len(roles), generator)
         choose = arena.by_seat(choosers, seating)
-        endings = arena.play_games(batched, starts, choose, generator, settings.opening_turns)
-        scores = endings.states @ worth if weights else np.full_like(endings.goals, np.nan)
-        parts.append(_Games(roles, endings.goals, scores, tally[0], tally[1], np.zeros(len(roles))))
-        on_progress("games", first + len(roles), games, "")
-    return parts
+        endings = arena.play_games(batched, count, choose, generator, settings.opening_turns)
+        scores = (endings.states @ np.array(worth, float)).tolist() if weights else [None] * count
+        for game in zip(roles, endings.goals.tolist(), scores, tally.tolist(), strict=True):
+            yield _PlayedGame(*game, faults=0)
 
 
 def _tallying(judge: Judge, tally: _Numbers) -> arena.Chooser:
-    """Like `best_by`. Counts in `tally` [2, games] the choices, and the illegal top moves."""
+    """Like `best_by`. Counts in `tally` [games, 2] the illegal top moves, and the choices."""
 
     def choose(choices: Choices) -> Places:
         judgement = judge(choices)
         if judgement.top_is_legal is not None:
-            tally[0, choices.handles] += 1
-            tally[1, choices.handles] += ~judgement.top_is_legal
+            tally[choices.handles, 0] += ~judgement.top_is_legal
+            tally[choices.handles, 1] += 1
         return runs.best(judgement.scores, choices.counts)
 
     return choose
 
 
 def _one_by_one(
-    rulesheet: Rulesheet,
-    players: Sequence[PlayerSpec],
-    games: int,
-    settings: MatchSettings,
-    on_progress: OnProgress,
-) -> list[_Games]:
-    seats = [role for role in range(len(rulesheet.roles)) if role != rulesheet.chance_role]
-    generator, parts = np.random.default_rng(settings.seed), []
+    rulesheet: Rulesheet, players: Sequence[PlayerSpec], games: int, settings: MatchSettings
+) -> Iterator[_PlayedGame]:
+    seats, generator = seats_of(rulesheet), np.random.default_rng(settings.seed)
     judge = players[0].judge(rulesheet)
     batched = BatchedGame(rulesheet) if judge else None
     with GameMaster() as master:
@@ -225,35 +186,25 @@ def _one_by_one(
             goals: Sequence[float] = record.goals or [NEUTRAL_GOAL] * len(rulesheet.roles)
             faults = sum(bool(errors[own]) for errors in record.errors[1:])
             tally = _tally_of(record, own, batched, judge) if batched and judge else (0, 0)
-            row = own, goals, record.scores or [np.nan] * len(goals), *tally, faults
-            parts.append(_Games(*(np.array([each]) for each in row)))
-            on_progress("games", game + 1, games, "")
-    return parts
+            yield _PlayedGame(own, goals, record.scores, tally, faults)
 
 
-def _tally_of(
-    record: MatchRecord, role: int, batched: BatchedGame, judge: Judge
-) -> tuple[int, int]:
-    """Return the choices that a role had in a match, and the judge's illegal top moves in them."""
+def _tally_of(record: MatchRecord, role: int, batched: BatchedGame, judge: Judge) -> Cluster:
+    """Return a judge's illegal top moves in the choices of a role in a match, and their number."""
     states = map(record.state, range(record.opening_turns, len(record.moves)))
     open_states = [each for each in states if len(batched.game.all_legal_moves(each)[role]) > 1]
     if not open_states:
         return 0, 0
     flags = np.array([batched.flags_of(state) for state in open_states[:MOST_STATES]])
     is_legal = judge(batched.choices(flags, np.full(len(flags), role))).top_is_legal
-    return (0, 0) if is_legal is None else (len(is_legal), int((~is_legal).sum()))
+    return (0, 0) if is_legal is None else (int((~is_legal).sum()), len(is_legal))
 
 
-def _mean(values: _Numbers, worst: float, best: float) -> Interval:
-    return mean_interval([[(value, 1) for value in values.tolist()]], worst, best)
+def _mean(values: Sequence[float], worst: float, best: float) -> Interval:
+    return mean_interval([[(value, 1) for value in values]], worst, best)
 
 
 def _share(happened: _Numbers, games: NDArray[np.int32]) -> Interval:
     _, owners, sizes = np.unique(games, return_inverse=True, return_counts=True)
-    return mean_interval(
-        [list(zip(np.bincount(owners, happened).tolist(), sizes.tolist(), strict=True))], 0, 1
-    )
-
-
-def _illegal_share(happened: _Numbers, games: NDArray[np.int32]) -> Interval | None:
-    return None if np.isnan(happened).any() else _share(happened, games)
+    clusters = zip(np.bincount(owners, happened).tolist(), sizes.tolist(), strict=True)
+    return mean_interval([list(clusters)], 0, 1)

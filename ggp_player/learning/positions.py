@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +12,15 @@ from numpy.typing import NDArray
 from gdl import runs
 from gdl.runs import Counts, Places, Reals
 from ggp_player.errors import UsageError
+from ggp_player.files import AnyPath
+from ggp_player.networks.choices import Choices
 from ggp_player.networks.tensor_files import Format, Tensors
 from ggp_player.networks.vocabulary import Vocabulary
 
 FORMAT = Format("set of positions", 1)
 
 _BY_POSITION = ("states", "roles", "games", "values", "counts")
-_BY_MOVE = ("moves", "weights")
+_ARRAYS = (*_BY_POSITION, "moves", "weights")
 _LEAST_WEIGHT = 1e-5
 
 
@@ -83,6 +84,12 @@ class Positions:
         count = len(self.vocabulary.fluents)
         return np.unpackbits(self.states, axis=1, count=count, bitorder="little").view(np.bool_)
 
+    def weights_of(self, choices: Choices) -> NDArray[np.float32]:
+        """Return the label's weight for each legal move. `choices` has a row for each position."""
+        weights = np.zeros((len(self), len(self.vocabulary.moves)), np.float32)
+        weights[runs.owners(self.counts), self.moves] = self.weights
+        return weights[runs.owners(choices.counts), choices.moves]
+
     def take(self, rows: Places) -> "Positions":
         places = runs.spans(self._starts[rows], self.counts[rows])
         taken = {name: getattr(self, name)[rows] for name in _BY_POSITION}
@@ -102,45 +109,40 @@ class Positions:
         new_flags = np.zeros((len(self), len(fluent_numbers)), np.bool_)
         try:
             new_flags[:, [fluent_numbers[old.fluents[each]] for each in held]] = flags[:, held]
-            moves = np.array(
-                [move_numbers[old.move_roles[n], old.moves[n]] for n in made], np.int32
-            )
+            moves = [move_numbers[old.move_roles[each], old.moves[each]] for each in made]
         except KeyError as error:
             raise UsageError(f"{source} has {error}, which this opening cannot reach") from None
         return self.replace(
             vocabulary=vocabulary,
             states=np.packbits(new_flags, axis=1, bitorder="little"),
-            moves=moves[np.searchsorted(made, self.moves)],
+            moves=np.array(moves, np.int32)[np.searchsorted(made, self.moves)],
         )
 
     def tensors(self) -> Tensors:
-        return {name: getattr(self, name) for name in (*_BY_POSITION, *_BY_MOVE)}
+        return {name: getattr(self, name) for name in _ARRAYS}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: AnyPath) -> None:
         header = {"vocabulary": self.vocabulary._asdict(), "sources": self.sources}
         FORMAT.write(path, header, self.tensors())
 
 
-def load_positions(path: str | os.PathLike[str]) -> Positions:
+def load_positions(path: AnyPath) -> Positions:
     header, tensors = FORMAT.read(path)
-    return Positions(
-        Vocabulary(**header["vocabulary"]), **tensors, sources=tuple(header["sources"])
-    )
+    vocabulary = Vocabulary(**header["vocabulary"])
+    return Positions(vocabulary, **tensors, sources=tuple(header["sources"]))
 
 
 def joined(parts: Sequence[Positions]) -> Positions:
     """Put positions with one vocabulary end to end. Their games keep their numbers."""
-    arrays = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in (*_BY_POSITION, *_BY_MOVE)
-    }
+    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
     sources = tuple(dict.fromkeys(source for part in parts for source in part.sources))
     return Positions(parts[0].vocabulary, **arrays, sources=sources)
 
 
 def mixed(parts: Sequence[Positions]) -> Positions:
     """Like `joined`, for parts that have no game in common."""
-    firsts = np.cumsum([0, *(part.games.max(initial=-1) + 1 for part in parts)]).tolist()
-    return joined(
-        [part.replace(games=part.games + first) for part, first in zip(parts, firsts, strict=False)]
-    )
+    shifted, first = [], 0
+    for part in parts:
+        shifted.append(part.replace(games=part.games + first))
+        first += int(part.games.max(initial=-1)) + 1
+    return joined(shifted)

@@ -1,6 +1,5 @@
 """AlphaZero's loop: the champion plays itself; the trainer learns from that, and challenges it."""
 
-import dataclasses
 import itertools
 import math
 import time
@@ -11,7 +10,6 @@ import numpy as np
 from gdl.runs import Places, Reals
 from ggp_player.errors import UsageError
 from ggp_player.learning import arena
-from ggp_player.learning.checkpoints import Checkpoints
 from ggp_player.learning.fitting.trainer import Trainer, rate_share
 from ggp_player.learning.gumbel import GumbelSearch
 from ggp_player.learning.positions import Positions, joined, mixed
@@ -35,11 +33,11 @@ class SelfPlay:
     The challenger becomes the champion if it wins a match between the two.
     """
 
-    def __init__(self, trainer: Trainer, champion: Network, checkpoints: Checkpoints) -> None:
+    def __init__(self, trainer: Trainer, champion: Network) -> None:
         self.champion = champion
         self.recent: list[Positions] = []
         """The positions of the last generations."""
-        self._trainer, self._checkpoints = trainer, checkpoints
+        self._trainer, self._checkpoints = trainer, trainer.checkpoints
         self._batched, self._settings = trainer.batched, trainer.settings
         self._generation, self._seconds = 0, 0.0
         self._resume()
@@ -79,11 +77,8 @@ class SelfPlay:
         before = trainer.network(remembered)
         steps = math.ceil(settings.epochs * len(fresh) / settings.batch)
         for _ in range(steps):
-            trainer.learn_from(
-                remembered.take(generator.integers(len(remembered), size=settings.batch)),
-                generator,
-                rate,
-            )
+            rows = generator.integers(len(remembered), size=settings.batch)
+            trainer.learn_from(remembered.take(rows), generator, rate)
         challenger = trainer.network(remembered)
         lead = self._match(gumbel, challenger, generator) - champions_goal
         trainer.add_point(steps, before, unseen).update(lead=lead)
@@ -99,21 +94,10 @@ class SelfPlay:
 
         def choose(choices: Choices) -> Places:
             findings = gumbel.search(self.champion, choices)
-            labelled = Positions.of(
-                batched.vocabulary,
-                flags=batched.simulator.flags(choices.handles),
-                roles=choices.roles,
-                games=choices.handles,
-                values=findings.values,
-                counts=choices.counts,
-                moves=choices.moves,
-                weights=findings.policy,
-            )
-            turns.append(labelled)
+            turns.append(batched.labelled(choices, findings.values, findings.policy))
             return findings.chosen
 
-        starts = arena.random_starts(batched, self._settings.games, generator)
-        goals = arena.play_games(batched, starts, choose, generator).goals
+        goals = arena.play_games(batched, self._settings.games, choose, generator).goals
         if not turns:
             raise UsageError("no role ever has a choice in this game, so there is nothing to learn")
         later: Reals = goals.copy()
@@ -136,9 +120,8 @@ class SelfPlay:
 
         choose = arena.by_seat([chooser(challenger), chooser(self.champion)], seating)
         starts = np.repeat(arena.random_starts(batched, pairs, generator), seats, axis=0)
-        return float(
-            arena.play_games(batched, starts, choose, generator).goals[games, roles].mean()
-        )
+        goals = arena.play_games(batched, starts, choose, generator).goals
+        return float(goals[games, roles].mean())
 
     def _save(self) -> None:
         header = {
@@ -160,10 +143,7 @@ class SelfPlay:
         self._generation, self._seconds = header["generation"], header["seconds"]
         self._trainer.curve = header["curve"]
         self._trainer.learner.restore(under("learner", tensors))
-        model = dataclasses.replace(
-            self.champion.model, weights=under("champion", tensors), spread=header["spread"]
-        )
-        self.champion = self.champion.with_model(model)
+        self.champion = self.champion.with_weights(under("champion", tensors), header["spread"])
         by_age = (under(f"recent{age}", tensors) for age in itertools.count())
         self.recent = [
             Positions(self._batched.vocabulary, **each, sources=())

@@ -77,11 +77,8 @@ class Training(CheckedSettings):
                 raise UsageError(f"{given} needs {flag(source)}")
         if self.start_from and (given := self._given(("convolutions", "layers", "move_layers"))):
             raise UsageError(f"the model of --start-from has its layers, so leave out {given}")
-        if (
-            self.start_from
-            and self._given(["inputs"])
-            and not all(".py" in each for each in self.inputs)
-        ):
+        only_functions = all(".py" in each for each in self.inputs)
+        if self.start_from and self._given(["inputs"]) and not only_functions:
             raise UsageError("the model of --start-from has its inputs; name at most its function")
         if self.self_play and not self.epochs:
             raise UsageError("self-play cannot learn in --epochs 0")

@@ -40,21 +40,21 @@ _RANDOM = parse_spec("random")
 
 
 def label_positions(
-    bench: BatchedGame,
+    batched: BatchedGame,
     teacher: PlayerSpec,
     settings: Training,
     checkpoints: Checkpoints,
     on_progress: OnProgress,
 ) -> Positions:
     play: Callable[[int], list[Positions]]
-    if judge := teacher.judge(bench.rulesheet):
-        play = functools.partial(_judged_games, bench, judge, settings)
+    if judge := teacher.judge(batched.rulesheet):
+        play = functools.partial(_judged_games, batched, judge, settings)
     else:
         warm_up()
-        play = _TeacherGames(bench, teacher, settings).play
+        play = _TeacherGames(batched, teacher, settings).play
     parts, first = [], 0
     if saved := checkpoints.load("labels"):
-        parts, first = [Positions(bench.vocabulary, **saved[1], sources=())], saved[0]["rounds"]
+        parts, first = [Positions(batched.vocabulary, **saved[1], sources=())], saved[0]["rounds"]
     count = sum(map(len, parts))
     for number in itertools.count(first):
         if count >= settings.labels:
@@ -72,66 +72,48 @@ def label_positions(
             parts = [mixed(parts)]
             checkpoints.save("labels", {"rounds": number + 1}, parts[0].tensors())
         on_progress("labels", count, settings.labels, "")
-    return mixed(parts).replace(
-        sources=(f"{count:,} labelled by {without_folders(teacher.label)}",)
-    )
+    source = f"{count:,} labelled by {without_folders(teacher.label)}"
+    return mixed(parts).replace(sources=(source,))
 
 
 def _judged_games(
-    bench: BatchedGame, judge: Judge, settings: Training, number: int
+    batched: BatchedGame, judge: Judge, settings: Training, number: int
 ) -> list[Positions]:
     """A judge's scores become a label by softmax, so that near misses count for something."""
     generator, found = np.random.default_rng([settings.seed, number]), []
 
     def choose(choices: Choices) -> Places:
         judgement = judge(choices)
-        labelled = Positions.of(
-            bench.vocabulary,
-            flags=bench.simulator.flags(choices.handles),
-            roles=choices.roles,
-            games=choices.handles,
-            values=judgement.values,
-            counts=choices.counts,
-            moves=choices.moves,
-            weights=runs.softmax(judgement.scores / settings.temperature, choices.counts),
-        )
-        found.append(labelled)
+        weights = runs.softmax(judgement.scores / settings.temperature, choices.counts)
+        found.append(batched.labelled(choices, judgement.values, weights))
         explores = generator.random(len(choices.rows)) < settings.explore
-        return np.where(
-            explores,
-            arena.at_random(generator)(choices),
-            runs.best(judgement.scores, choices.counts),
-        )
+        best = runs.best(judgement.scores, choices.counts)
+        return np.where(explores, arena.at_random(generator)(choices), best)
 
-    arena.play_games(
-        bench, arena.random_starts(bench, _GAMES_AT_ONCE, generator), choose, generator
-    )
+    arena.play_games(batched, _GAMES_AT_ONCE, choose, generator)
     return found
 
 
 class _TeacherGames:
     """Has a teacher that cannot judge many positions at once play matches, one at a time."""
 
-    def __init__(self, bench: BatchedGame, teacher: PlayerSpec, settings: Training) -> None:
-        self._bench, self._teacher, self._settings = bench, teacher, settings
+    def __init__(self, batched: BatchedGame, teacher: PlayerSpec, settings: Training) -> None:
+        self._batched, self._teacher, self._settings = batched, teacher, settings
         self._clocks = Clocks(settings.play_clock, settings.play_clock)
-        self._numbers = bench.vocabulary.move_numbers()
-        self._game = (
-            gdl.load(bench.rulesheet, "prolog") if teacher.engine == "prolog" else bench.game
-        )
+        on_prolog = teacher.engine == "prolog"
+        self._game = gdl.load(batched.rulesheet, "prolog") if on_prolog else batched.game
 
     def play(self, number: int) -> list[Positions]:
         """Play one game, and return its labelled positions.
 
         A remote player can take only one seat in a match, so then the others move at random.
         """
-        bench, game = self._bench, self._game
+        batched, game = self._batched, self._game
         chooser = random.Random(f"{self._settings.seed} {number}")
         is_remote = self._teacher.is_remote
-        state = bench.state_of(
-            bench.starts[0 if is_remote else chooser.randrange(len(bench.starts))]
-        )
-        seats = [bench.seats[number % len(bench.seats)]] if is_remote else bench.seats
+        opening = 0 if is_remote else chooser.randrange(len(batched.starts))
+        state = batched.state_of(batched.starts[opening])
+        seats = [batched.seats[number % len(batched.seats)]] if is_remote else batched.seats
         specs = [self._teacher if seat in seats else _RANDOM for seat in range(len(game.roles))]
         contestants = {
             seat: self._contestant(specs, seat, chooser.getrandbits(63)) for seat in seats
@@ -146,7 +128,7 @@ class _TeacherGames:
                     moves[seat] = chosen[seat]
             return tuple(moves)
 
-        match = Match(game, MatchRecord.begin(bench.rulesheet, specs, *self._clocks), state=state)
+        match = Match(game, MatchRecord.begin(batched.rulesheet, specs, *self._clocks), state=state)
         try:
             Referee(game, contestants, informal=True, override=label_and_explore).run(match)
         except FaultError as fault:
@@ -157,8 +139,8 @@ class _TeacherGames:
         return found
 
     def _contestant(self, specs: list[PlayerSpec], seat: int, seed: int) -> Contestant:
-        memory = plan_memory(DEFAULT_MEGABYTES, len(self._bench.seats))
-        assignment = assign(self._bench.rulesheet, specs, seat, memory, seed)
+        memory = plan_memory(DEFAULT_MEGABYTES, len(self._batched.seats))
+        assignment = assign(self._batched.rulesheet, specs, seat, memory, seed)
         return informal_contestant(assignment, self._clocks, f"lesson.{seed:x}", lambda: self._game)
 
     def _label(self, teacher: Contestant, seat: int, state: State, move: Move) -> Positions:
@@ -176,12 +158,12 @@ class _TeacherGames:
                     for each, count in visits.items()
                 }
         return Positions.of(
-            self._bench.vocabulary,
-            flags=self._bench.flags_of(state)[None],
+            self._batched.vocabulary,
+            flags=self._batched.flags_of(state)[None],
             roles=np.array([seat]),
             games=np.array([0]),
             values=np.array([values]),
             counts=np.array([len(weights)]),
-            moves=np.array([self._numbers[seat, each.key] for each in weights]),
+            moves=np.array([self._batched.move_numbers[seat, each.key] for each in weights]),
             weights=np.array(list(weights.values())) / sum(weights.values()),
         )

@@ -5,7 +5,7 @@ import importlib.util
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,17 +19,20 @@ from ggp_player.learning.architecture.geometry import find_board
 from ggp_player.learning.architecture.layout import new_model
 from ggp_player.learning.architecture.symmetries import Symmetry, find_symmetries, identity
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.checkpoints import Checkpoints, open_checkpoints
+from ggp_player.learning.checkpoints import Checkpoints, describe_run
 from ggp_player.learning.positions import Positions, mixed
-from ggp_player.learning.records import RecordFilter, stored_positions
+from ggp_player.learning.records.reading import RecordFilter, stored_positions
 from ggp_player.learning.settings import OnProgress, Training, no_progress, without_folders
 from ggp_player.networks import model as model_files
 from ggp_player.networks.model import Model
 from ggp_player.networks.network import Network
 from ggp_player.networks.tensor_files import metadata_in
-from ggp_player.players import PlayerSpec, parse_spec
+from ggp_player.players import parse_spec
 from ggp_player.players.models import model_for, read_model
 from ggp_player.players.user_code import UserCode, read_user_code
+
+if TYPE_CHECKING:
+    from ggp_player.learning.fitting.trainer import Trainer
 
 _logger = logging.getLogger(__name__)
 
@@ -51,20 +54,31 @@ def train(
     """
     _check_run(settings, out, save_positions)
     rulesheet = game if isinstance(game, Rulesheet) else read_game(game)
-    teacher, code = _checked_teacher(settings, rulesheet), _input_code(settings.inputs)
-    checkpoints = open_checkpoints(rulesheet, settings, teacher, code, Path(out), restart=restart)
+    teacher = parse_spec(settings.teacher) if settings.teacher else None
+    if teacher:
+        teacher.check_code()
+        teacher.check_game(rulesheet)
+    code = _input_code(settings.inputs)
+    run = describe_run(rulesheet, settings, teacher, code)
+    checkpoints = Checkpoints(Path(out), run, restart=restart)
     if checkpoints.has_work:
         _logger.info("Resuming from %s.", checkpoints.folder)
     batched = BatchedGame(rulesheet, list(map(read_game, settings.also)))
     design = _design(batched, settings, code) if settings.epochs else None
-    parts = _gather(batched, settings, teacher, checkpoints, on_progress)
+    chosen = RecordFilter(settings.role, settings.winners, settings.min_rating)
+    parts, _ = stored_positions(batched, settings.positions, settings.records, chosen, on_progress)
+    if teacher:
+        from ggp_player.learning.teachers import label_positions
+
+        parts.append(label_positions(batched, teacher, settings, checkpoints, on_progress))
     if parts and save_positions:
         mixed(parts).save(save_positions)
     model = None
     if design:
-        model, played = _learn(
-            batched, *design, parts, settings, checkpoints, Path(out), on_progress
-        )
+        from ggp_player.learning.fitting.trainer import Trainer
+
+        trainer = Trainer(batched, *design, settings, checkpoints)
+        model, played = _learn(trainer, design[0], parts, out, on_progress)
         if played and save_positions:
             mixed([*parts, *played]).save(save_positions)
     checkpoints.clear()
@@ -72,23 +86,17 @@ def train(
 
 
 def _check_run(settings: Training, out: AnyPath, save_positions: AnyPath | None) -> None:
-    """Find mistakes before the run begins, so that they cost no work."""
+    """Find mistakes before they cost any work. Never write over a file that is something else."""
     settings.check()
     if not (settings.epochs or save_positions):
         raise UsageError("--epochs 0 only gathers positions, so it needs --save-positions")
     if settings.epochs and not all(map(importlib.util.find_spec, ("jax", "optax"))):
         raise UsageError("training needs JAX and optax: pip install 'ggp-player[train]'")
-    if save_positions and Path(save_positions).resolve() in [
-        Path(each).resolve() for each in settings.positions
-    ]:
+    sources = [Path(each).resolve() for each in settings.positions]
+    if save_positions and Path(save_positions).resolve() in sources:
         raise UsageError(
             f"{save_positions} is a source too, so save the positions under a new name"
         )
-    _check_targets(settings, out, save_positions)
-
-
-def _check_targets(settings: Training, out: AnyPath, save_positions: AnyPath | None) -> None:
-    """Never write over a file that is something else."""
     targets = [(Path(out), model_files.FORMAT)] if settings.epochs else []
     if save_positions:
         targets.append((Path(save_positions), position_files.FORMAT))
@@ -101,14 +109,6 @@ def _check_targets(settings: Training, out: AnyPath, save_positions: AnyPath | N
             raise UsageError(
                 f"{path} exists and is not a {kind.kind}, so it is left alone; choose another name"
             )
-
-
-def _checked_teacher(settings: Training, rulesheet: Rulesheet) -> PlayerSpec | None:
-    teacher = parse_spec(settings.teacher) if settings.teacher else None
-    if teacher:
-        teacher.check_code()
-        teacher.check_game(rulesheet)
-    return teacher
 
 
 def _input_code(inputs: Sequence[str]) -> UserCode | None:
@@ -128,16 +128,15 @@ def _design(
 ) -> tuple[Network, list[Symmetry]]:
     states = arena.random_states(batched, _SAMPLED_STATES, np.random.default_rng(0))
     board, function = find_board(batched, states), code.load_guarded() if code else None
-    symmetries = (
-        find_symmetries(batched, board, states) if settings.symmetry else [identity(batched)]
-    )
+    symmetries = [identity(batched)]
+    if settings.symmetry:
+        symmetries = find_symmetries(batched, board, states)
     if settings.start_from:
-        model = model_for(
-            {"model": read_model(settings.start_from), "inputs": code}, batched.rulesheet
-        )
+        options = {"model": read_model(settings.start_from), "inputs": code}
+        model = model_for(options, batched.rulesheet)
     else:
         model = new_model(batched, board, symmetries, settings, function)
-    shape = f"a board of {len(board.squares)} squares" if board else "no board"
+    shape = f"a board of {len(board.squares)} squares" if board.squares else "no board"
     swaps = not all(each.keeps_roles for each in symmetries)
     _logger.info(
         "Found %s and %d %s%s. The network has %s weights.",
@@ -150,39 +149,15 @@ def _design(
     return Network(model, batched.rulesheet, function), symmetries
 
 
-def _gather(
-    batched: BatchedGame,
-    settings: Training,
-    teacher: PlayerSpec | None,
-    checkpoints: Checkpoints,
-    on_progress: OnProgress,
-) -> list[Positions]:
-    chosen = RecordFilter(settings.role, settings.winners, settings.min_rating)
-    parts, _ = stored_positions(batched, settings.positions, settings.records, chosen, on_progress)
-    if teacher:
-        from ggp_player.learning.teachers import label_positions
-
-        parts.append(label_positions(batched, teacher, settings, checkpoints, on_progress))
-    return parts
-
-
 def _learn(
-    batched: BatchedGame,
-    network: Network,
-    symmetries: Sequence[Symmetry],
-    parts: Sequence[Positions],
-    settings: Training,
-    checkpoints: Checkpoints,
-    out: Path,
-    on_progress: OnProgress,
+    trainer: "Trainer", network: Network, parts: list[Positions], out: AnyPath, report: OnProgress
 ) -> tuple[Model, list[Positions]]:
     """Return the model, and the latest positions of self-play."""
     from ggp_player.learning.fitting.learner import device_name
-    from ggp_player.learning.fitting.supervised import fit
-    from ggp_player.learning.fitting.trainer import Trainer
+    from ggp_player.learning.fitting.trainer import fit
     from ggp_player.learning.self_play import SelfPlay
 
-    trainer, played = Trainer(batched, network, symmetries, settings), []
+    settings, played = trainer.settings, []
     sources = [source for part in parts for source in part.sources]
     sources += ["self-play"] if settings.self_play else []
     _logger.info("Training on the %s.", device_name())
@@ -194,10 +169,10 @@ def _learn(
         return model
 
     if parts:
-        network = fit(trainer, mixed(parts), checkpoints, on_progress)
+        network = fit(trainer, mixed(parts), report)
     if settings.self_play:
-        loop = SelfPlay(trainer, network, checkpoints)
-        loop.run(on_progress, save)
+        loop = SelfPlay(trainer, network)
+        loop.run(report, save)
         network = loop.champion
         played = [each.replace(sources=("self-play",)) for each in loop.recent]
         if not any(point.get("lead", 0) > 0 for point in trainer.curve):

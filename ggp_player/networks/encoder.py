@@ -54,7 +54,8 @@ class Encoder:
         if self._derive:
             facts = np.hstack([facts, self._derive(flags)])
         ends = np.cumsum([*wiring.magnitudes.shape, model.inputs.function_width]).tolist()
-        inputs = np.zeros((count, input_count(model)), np.float32)
+        legal = model.output_count * model.inputs.legal
+        inputs = np.zeros((count, ends[2] + legal + 1), np.float32)
         inputs[:, : ends[0]] = facts
         inputs[:, ends[0] : ends[1]] = inputs[:, : ends[0]] @ wiring.magnitudes
         if model.inputs.function:
@@ -71,22 +72,13 @@ class Encoder:
 
     def _users_inputs(self, flags: NDArray[np.bool_], roles: Places) -> list[NDArray[np.float32]]:
         assert self._function is not None
+        width = self._model.inputs.function_width
         seen_as = self._model.wiring.view_roles[roles, roles].tolist()
         states = (frozenset(self._terms[n] for n in np.flatnonzero(row[:-1])) for row in flags)
         return [
-            call_input_function(
-                self._function,
-                state,
-                self._rulesheet.roles[role],
-                self._model.inputs.function_width,
-            )
+            call_input_function(self._function, state, self._rulesheet.roles[role], width)
             for state, role in zip(states, seen_as, strict=True)
         ]
-
-
-def input_count(model: Model) -> int:
-    legal = model.output_count * model.inputs.legal
-    return sum(model.wiring.magnitudes.shape) + model.inputs.function_width + legal + 1
 
 
 def call_input_function(

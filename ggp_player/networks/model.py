@@ -1,7 +1,6 @@
 """A model: a network's weights, with all that ties them to the rules."""
 
 import functools
-import os
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from gdl.runs import Places
 from ggp_player.errors import UsageError
-from ggp_player.files import read_bytes
+from ggp_player.files import AnyPath, read_bytes
 from ggp_player.networks.tensor_files import Format, Tensors, prefixed, under
 from ggp_player.networks.vocabulary import Vocabulary
 
@@ -70,7 +69,7 @@ class Model:
     def output_count(self) -> int:
         return int(self.wiring.outputs[-1]) + 1
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: AnyPath) -> None:
         FORMAT.write(path, *self.parts())
 
     def parts(self) -> tuple[dict[str, Any], Tensors]:
@@ -94,7 +93,7 @@ class Model:
         )
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: AnyPath) -> Model:
     return parse_model(read_bytes(path), str(path))
 
 

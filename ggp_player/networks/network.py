@@ -1,6 +1,7 @@
 """A model at work: a judge of choices, on numpy."""
 
 import copy
+import dataclasses
 import functools
 
 import numpy as np
@@ -12,6 +13,7 @@ from ggp_player.networks import layers
 from ggp_player.networks.choices import Choices, Judgement
 from ggp_player.networks.encoder import Encoded, Encoder, InputFunction
 from ggp_player.networks.model import Model
+from ggp_player.networks.tensor_files import Tensors
 
 _BOARDS_AT_ONCE = 16
 _ROWS_AT_ONCE = 128
@@ -33,10 +35,10 @@ class Network:
         self.model = model
         self.encode = Encoder(model, rulesheet, function)
 
-    def with_model(self, model: Model) -> "Network":
-        """For a model that differs in nothing that the encoder uses."""
+    def with_weights(self, weights: Tensors, spread: float) -> "Network":
+        """Return this network after more learning. The two share their encoder."""
         other = copy.copy(self)
-        other.model = model
+        other.model = dataclasses.replace(self.model, weights=weights, spread=spread)
         return other
 
     def __call__(self, choices: Choices) -> Judgement:

@@ -37,11 +37,8 @@ class Format(NamedTuple):
     def parse(self, content: bytes, source: str) -> tuple[dict[str, Any], Tensors]:
         metadata = metadata_in(content)
         if metadata.get("kind") != self.kind:
-            holds = (
-                f"; it holds a {metadata['kind']}"
-                if "format_version" in metadata and "kind" in metadata
-                else ""
-            )
+            is_ours = {"kind", "format_version"} <= metadata.keys()
+            holds = f"; it holds a {metadata['kind']}" if is_ours else ""
             raise UsageError(f"{source} is not a {self.kind} of `ggp train`{holds}")
         version = str(metadata.get("format_version"))
         if not version.isdecimal() or int(version) > self.version:

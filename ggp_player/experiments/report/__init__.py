@@ -1,7 +1,6 @@
 """Write an experiment's CSV files, plots and self-contained HTML report."""
 
 import base64
-import os
 from importlib import resources
 from pathlib import Path
 
@@ -12,10 +11,10 @@ from ggp_player.experiments.report.exports import write_csv_files
 from ggp_player.experiments.report.plots import plots
 from ggp_player.experiments.report.tables import TextTable
 from ggp_player.experiments.results import Results
-from ggp_player.files import on_os_error
+from ggp_player.files import AnyPath, on_os_error
 
 
-def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
+def write_report(results: Results, folder: AnyPath) -> Path:
     """Return the path of the report. Each plot is also left beside it, as an SVG file."""
     page = Path(folder, "report.html")
     with on_os_error(f"cannot write the report in {folder}"):

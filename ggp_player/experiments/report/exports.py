@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ggp_player.experiments.design import Design
 from ggp_player.experiments.report.tables import scopes
-from ggp_player.experiments.results import Comparison, Results, Standing
+from ggp_player.experiments.results import Results, Standing
 from ggp_player.experiments.statistics import Interval
 
 Row = dict[str, Any]
@@ -27,30 +28,37 @@ def _standing_row(standing: Standing) -> Row:
     return fields | _spread("mean_goal", fields.pop("goal")) | _spread("elo", fields.pop("elo"))
 
 
-def _comparison_row(results: Results, comparison: Comparison) -> Row:
-    fields = comparison._asdict()
-    labels = {side: results.design.players[fields[side]].label for side in ("first", "second")}
-    intervals = _spread("lead", fields.pop("lead")) | _spread("elo", fields.pop("elo"))
-    return fields | labels | intervals
+def _place(design: Design, game: int | None, budget: int | None) -> Row:
+    """Return the columns that say which part of the experiment a row is about."""
+    allowed = "all" if budget is None or len(design.budgets) == 1 else str(design.budgets[budget])
+    return {"game": "all" if game is None else design.games[game].name, "budget": allowed}
 
 
-def _scoped(results: Results, of_comparisons: bool) -> Iterator[Row]:
+def _standing_rows(results: Results) -> Iterator[Row]:
+    for game, budget, _ in scopes(results):
+        for standing in results.standings(game, budget):
+            yield _place(results.design, game, budget) | _standing_row(standing)
+
+
+def _comparison_rows(results: Results) -> Iterator[Row]:
     design = results.design
     for game, budget, _ in scopes(results):
-        scope = {
-            "game": "all" if game is None else design.games[game].name,
-            "budget": "all" if budget is None else _budget_name(results, budget),
+        for comparison in results.comparisons(game, budget):
+            row = _place(design, game, budget) | comparison._asdict()
+            row |= {side: design.players[row[side]].label for side in ("first", "second")}
+            yield row | _spread("lead", row.pop("lead")) | _spread("elo", row.pop("elo"))
+
+
+def _sprt_rows(results: Results) -> Iterator[Row]:
+    design = results.design
+    for matchup, run in results.sprts.items():
+        game, budget, players = design.matchups[matchup]
+        yield _place(design, game, budget) | {
+            "players": [design.players[each].label for each in players],
+            "pairs": run.pairs,
+            "llr": run.log_likelihood_ratio,
+            "verdict": run.verdict,
         }
-        if of_comparisons:
-            rows = [_comparison_row(results, each) for each in results.comparisons(game, budget)]
-        else:
-            rows = [_standing_row(each) for each in results.standings(game, budget)]
-        yield from (scope | row for row in rows)
-
-
-def _budget_name(results: Results, budget: int) -> str:
-    budgets = results.design.budgets
-    return str(budgets[budget]) if len(budgets) > 1 else "all"
 
 
 def _match_rows(results: Results) -> Iterator[Row]:
@@ -60,8 +68,7 @@ def _match_rows(results: Results) -> Iterator[Row]:
         for seat, player in enumerate(design.lineup(outcome.fixture)):
             yield {
                 "match": outcome.line,
-                "game": design.games[matchup.game].name,
-                "budget": _budget_name(results, matchup.budget),
+                **_place(design, matchup.game, matchup.budget),
                 "seed": seed,
                 "seat": seat + 1,
                 "player": design.players[player].label,
@@ -71,31 +78,18 @@ def _match_rows(results: Results) -> Iterator[Row]:
 
 
 def to_json(results: Results) -> Row:
-    design = results.design
     return {
         "matches": len(results.outcomes),
         "players": [_standing_row(standing) for standing in results.standings()],
-        "standings": list(_scoped(results, of_comparisons=False)),
-        "comparisons": list(_scoped(results, of_comparisons=True)),
-        "sprt": [
-            {
-                "game": design.games[design.matchups[matchup].game].name,
-                "budget": _budget_name(results, design.matchups[matchup].budget),
-                "players": [
-                    design.players[each].label for each in design.matchups[matchup].players
-                ],
-                "pairs": run.pairs,
-                "llr": run.log_likelihood_ratio,
-                "verdict": run.verdict,
-            }
-            for matchup, run in results.sprts.items()
-        ],
+        "standings": list(_standing_rows(results)),
+        "comparisons": list(_comparison_rows(results)),
+        "sprt": list(_sprt_rows(results)),
     }
 
 
 def write_csv_files(results: Results, folder: Path) -> None:
-    _write_csv(folder / "standings.csv", _scoped(results, of_comparisons=False))
-    _write_csv(folder / "comparisons.csv", _scoped(results, of_comparisons=True))
+    _write_csv(folder / "standings.csv", _standing_rows(results))
+    _write_csv(folder / "comparisons.csv", _comparison_rows(results))
     _write_csv(folder / "matches.csv", _match_rows(results))
 
 

@@ -137,15 +137,9 @@ def _lines(results: Results, panels: list[Series], x_label: str) -> Figure:
         panel.grid(axis="y", alpha=0.25)
     axes[0].set_ylabel("mean goal, with 95% interval")
     if lines:
+        labels, columns = list(map(_short, lines)), min(len(lines), len(axes) + 1)
         handles: list[Any] = list(lines.values())
-        columns = min(len(lines), len(axes) + 1)
-        figure.legend(
-            handles,
-            list(map(_short, lines)),
-            loc="outside lower center",
-            ncols=columns,
-            frameon=False,
-        )
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 

@@ -24,6 +24,8 @@ _LEAST_FILLED = 0.25
 
 
 class BoardGeometry(NamedTuple):
+    """In a game without a board, this has no squares and locates nothing."""
+
     columns: list[str]
     rows: list[str]
     squares: dict[tuple[str, str], Square]
@@ -37,11 +39,8 @@ class BoardGeometry(NamedTuple):
             places = found[signature] = []
             for place in range(signature[1] - 1):
                 names = {_name_at(term, place) for term in own}
-                is_square = (
-                    len(names) >= _LEAST_COVERED * len(self.squares)
-                    and names <= self.squares.keys()
-                )
-                if is_square and place - 1 not in places:
+                covers = len(names) >= _LEAST_COVERED * len(self.squares)
+                if covers and names <= self.squares.keys() and place - 1 not in places:
                     places.append(place)
         return found
 
@@ -51,10 +50,8 @@ class BoardGeometry(NamedTuple):
         for signature, own in _by_relation(terms).items():
             if places[signature]:
                 found = {term: self._split(term, places[signature]) for term in own}
-                room = (
-                    len({kind for _, kind in found.values()}) * len(self.columns) * len(self.rows)
-                )
-                if len(own) >= _LEAST_FILLED * room:
+                kinds = {kind for _, kind in found.values()}
+                if len(own) >= _LEAST_FILLED * len(kinds) * len(self.columns) * len(self.rows):
                     located.update(found)
         return located
 
@@ -74,15 +71,16 @@ class BoardGeometry(NamedTuple):
             moved += points.min(axis=0) - moved.min(axis=0)
             images = [(x, y) for x, y in moved.tolist()]
             if set(images) == names.keys():
-                yield {
-                    name: names[image] for name, image in zip(names.values(), images, strict=True)
-                }
+                yield dict(zip(names.values(), map(names.__getitem__, images), strict=True))
 
 
-def find_board(batched: BatchedGame, states: Flags) -> BoardGeometry | None:
+NO_BOARD = BoardGeometry([], [], {}, "")
+
+
+def find_board(batched: BatchedGame, states: Flags) -> BoardGeometry:
     grid = infer_grid(batched.rulesheet, list(map(batched.state_of, states[:_STATES_LOOKED_AT])))
     if grid is None:
-        return None
+        return NO_BOARD
     columns, rows, place = grid["columns"], grid["rows"][::-1], grid["x"]
     own = (each for each in batched.game.circuit.fluents if each.functor == grid["fluent"])
     names = sorted({_name_at(fluent, place) for fluent in own if len(fluent.args) > place + 1})

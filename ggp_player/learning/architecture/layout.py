@@ -1,5 +1,6 @@
 """Lay out a network for a game: its inputs, its outputs, and how both lie on the board."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,8 +13,8 @@ from gdl import Term
 from gdl.game import goal_value
 from gdl.runs import Places
 from ggp_player.errors import UsageError, unknown
-from ggp_player.learning.architecture.geometry import BoardGeometry, Kind, Square
-from ggp_player.learning.architecture.initial_weights import LayerSizes, initial_weights
+from ggp_player.learning.architecture.geometry import NO_BOARD, BoardGeometry, Kind, Square
+from ggp_player.learning.architecture.initial_weights import initial_weights
 from ggp_player.learning.architecture.symmetries import Symmetry
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.settings import (
@@ -44,68 +45,56 @@ class _Outputs(NamedTuple):
 
 def new_model(
     batched: BatchedGame,
-    board: BoardGeometry | None,
+    board: BoardGeometry,
     symmetries: Sequence[Symmetry],
     settings: Training,
     function: InputFunction | None,
 ) -> Model:
     """Return a model that has learned nothing yet."""
-    convolutions, layers = _layer_sizes(board, settings)
-    board = board if convolutions else None
-    views = [
-        min(symmetries, key=lambda each: each.roles[role])
-        for role in range(len(batched.game.roles))
-    ]
+    settings = _with_layer_sizes(board, settings)
+    board = board if settings.convolutions else NO_BOARD
+    roles, fluents = range(len(batched.game.roles)), batched.game.circuit.fluents
+    views = [min(symmetries, key=lambda each: each.roles[role]) for role in roles]
     inputs = _choose_inputs(batched, settings.inputs, function)
-    facts = [
-        *(batched.game.circuit.fluents[n] for n in inputs.fluents),
-        *map(gdl.parse_term, inputs.derived),
-    ]
-    outputs = _lay_out_moves(batched, board, views)
-    squares_of_facts = board.locate(facts) if board else {}
-    located = {
-        n: squares_of_facts[fact] for n, fact in enumerate(facts) if fact in squares_of_facts
-    }
+    facts = [*(fluents[n] for n in inputs.fluents), *map(gdl.parse_term, inputs.derived)]
+    outputs, on_board = _lay_out_moves(batched, board, views), board.locate(facts)
+    located = {n: on_board[fact] for n, fact in enumerate(facts) if fact in on_board}
     magnitudes = _magnitudes(facts, located)
     first_legal = sum(magnitudes.shape) + inputs.function_width
     output_count = int(outputs.of_moves[-1]) + 1
     if inputs.legal:
-        located |= {
-            first_legal + n: (at, ("legal", kind)) for n, (at, kind) in outputs.located.items()
-        }
+        for output, (square, kind) in outputs.located.items():
+            located[first_legal + output] = square, ("legal", kind)
     width = first_legal + inputs.legal * output_count + 1
     planes, squares = _planes(board, located, zero_input=width - 1)
-    if board and not planes.size:
+    if board.squares and not planes.size:
         raise UsageError("none of these inputs lies on the board, so give --convolutions none")
     is_used = np.ones(width, np.bool_)
     is_used[first_legal:-1] = inputs.legal and np.isin(np.arange(output_count), outputs.of_moves)
     is_used[list(located)] = False
-    unknown_fluent = len(batched.vocabulary.fluents)
     wiring = Wiring(
         view_roles=np.array([view.roles for view in views]),
-        view_fluents=np.array([np.append(view.fluents, unknown_fluent) for view in views]),
+        view_fluents=np.array([np.append(view.fluents, len(fluents)) for view in views]),
         outputs=outputs.of_moves,
         magnitudes=magnitudes,
         planes=planes,
         squares=squares,
         off_board=np.flatnonzero(is_used),
     )
-    sizes = LayerSizes(
-        width, convolutions, layers, settings.move_layers, output_count, outputs.kinds
-    )
-    return Model(batched.vocabulary, inputs, wiring, initial_weights(sizes, wiring, settings.seed))
+    weights = initial_weights(wiring, width, outputs.kinds, settings)
+    return Model(batched.vocabulary, inputs, wiring, weights)
 
 
-def _layer_sizes(
-    board: BoardGeometry | None, settings: Training
-) -> tuple[Sequence[int], Sequence[int]]:
+def _with_layer_sizes(board: BoardGeometry, settings: Training) -> Training:
+    """Fill in the sizes that the settings leave to the game."""
     convolutions = settings.convolutions
-    if convolutions and not board:
+    if convolutions and not board.squares:
         raise UsageError("this game's fluents show no board, so leave out --convolutions")
     if convolutions is None:
-        convolutions = CONVOLUTIONS if board and len(board.squares) >= _FEWEST_SQUARES else ()
+        convolutions = CONVOLUTIONS if len(board.squares) >= _FEWEST_SQUARES else ()
     usual = LAYERS_AFTER_CONVOLUTIONS if convolutions else LAYERS_ALONE
-    return convolutions, usual if settings.layers is None else settings.layers
+    layers = usual if settings.layers is None else settings.layers
+    return dataclasses.replace(settings, convolutions=convolutions, layers=layers)
 
 
 def _choose_inputs(
@@ -119,33 +108,30 @@ def _choose_inputs(
     chosen = [each for each in derivable if wanted & {"derived", each[0]}]
     if "derived" in wanted and not chosen:
         raise UsageError("these rules derive no relation from the state, so leave out that input")
-    role = batched.game.roles[batched.seats[0]]
+    keys = batched.vocabulary.fluents
+    state, role = batched.game.initial_state, batched.game.roles[batched.seats[0]]
     return Inputs(
         fluents=[n for n, fluent in enumerate(fluents) if wanted & {"fluents", fluent.functor}],
-        derived=Derivation(batched.rulesheet, batched.vocabulary.fluents, chosen).atoms
-        if chosen
-        else [],
+        derived=Derivation(batched.rulesheet, keys, chosen).atoms if chosen else [],
         function=next((name.rpartition(":")[2] for name in names if ".py" in name), None),
-        function_width=len(call_input_function(function, batched.game.initial_state, role))
-        if function
-        else 0,
+        function_width=len(call_input_function(function, state, role)) if function else 0,
         legal="legal" in wanted,
     )
 
 
 def _lay_out_moves(
-    batched: BatchedGame, board: BoardGeometry | None, views: Sequence[Symmetry]
+    batched: BatchedGame, board: BoardGeometry, views: Sequence[Symmetry]
 ) -> _Outputs:
     """Moves that name a square come first, by square and then by kind. An unknown move is last."""
     terms, roles = batched.game.circuit.moves, batched.vocabulary.move_roles
     viewed = [int(views[role].moves[move]) for move, role in enumerate(roles)]
     scored = sorted({move for move in viewed if roles[move] != batched.chance_role})
-    found = board.locate([terms[move] for move in scored]) if board else {}
+    found = board.locate([terms[move] for move in scored])
     kinds: dict[Kind, int] = {}
     for move in scored:
         if terms[move] in found:
             kinds.setdefault((roles[move], found[terms[move]][1]), len(kinds))
-    height, width = (len(board.rows), len(board.columns)) if board else (0, 0)
+    height, width = len(board.rows), len(board.columns)
     located: _Located = {}
     outputs, count = {}, width * height * len(kinds)
     for move in scored:
@@ -155,20 +141,16 @@ def _lay_out_moves(
             located[outputs[move]] = (x, y), (roles[move], kind)
         else:
             outputs[move], count = count, count + 1
-    return _Outputs(
-        np.array([*(outputs.get(move, count) for move in viewed), count]), len(kinds), located
-    )
+    of_moves = np.array([*(outputs.get(move, count) for move in viewed), count])
+    return _Outputs(of_moves, len(kinds), located)
 
 
 def _magnitudes(facts: Sequence[Term], located: _Located) -> NDArray[np.float32]:
     """Facts that differ only in a last number, as `(score ?n)` do, also show as that number."""
     families: dict[Term, dict[int, int]] = defaultdict(dict)
     for number, fact in enumerate(facts):
-        if (
-            fact.args
-            and number not in located
-            and (amount := goal_value(fact.args[-1])) is not None
-        ):
+        amount = goal_value(fact.args[-1]) if fact.args else None
+        if amount is not None and number not in located:
             families[Term(fact.name, fact.args[:-1])][number] = amount
     kept = [each for each in families.values() if len(set(each.values())) >= _FEWEST_MAGNITUDES]
     magnitudes = np.zeros((len(facts), len(kept)), np.float32)
@@ -178,14 +160,14 @@ def _magnitudes(facts: Sequence[Term], located: _Located) -> NDArray[np.float32]
 
 
 def _planes(
-    board: BoardGeometry | None, located: _Located, zero_input: int
+    board: BoardGeometry, located: _Located, zero_input: int
 ) -> tuple[Places, NDArray[np.float32]]:
     kinds = {kind: n for n, kind in enumerate(dict.fromkeys(kind for _, kind in located.values()))}
-    shape = (len(board.columns), len(board.rows)) if board else (0, 0)
+    shape = len(board.columns), len(board.rows)
     planes, squares = np.full((*shape, len(kinds)), zero_input), np.zeros((*shape, 1), np.float32)
     for number, ((x, y), kind) in located.items():
         planes[x, y, kinds[kind]] = number
-    for square in board.squares.values() if board else ():
+    for square in board.squares.values():
         squares[square] = 1
     return planes, squares
 
@@ -193,14 +175,12 @@ def _planes(
 def move_traits(model: Model) -> NDArray[np.float32]:
     """Count the parts of each output's move [outputs, traits], so that like moves learn alike."""
     traits: dict[tuple[object, ...], int] = {}
-    counts: dict[tuple[int, int], int] = defaultdict(int)
-    moves = dict(
-        zip(model.wiring.outputs.tolist()[-2::-1], model.vocabulary.moves[::-1], strict=True)
-    )
-    for output, move in ((n, gdl.parse_term(text)) for n, text in moves.items()):
+    cells = []
+    moves = zip(model.wiring.outputs.tolist()[-2::-1], model.vocabulary.moves[::-1], strict=True)
+    for output, text in dict(moves).items():
+        move = gdl.parse_term(text)
         for part in (None, *move.args):
-            counts[output, traits.setdefault((move.signature, part), len(traits))] += 1
+            cells.append((output, traits.setdefault((move.signature, part), len(traits))))
     matrix = np.zeros((model.output_count, len(traits)), np.float32)
-    for place, count in counts.items():
-        matrix[place] = count
+    np.add.at(matrix, tuple(np.transpose(cells)), 1)
     return matrix

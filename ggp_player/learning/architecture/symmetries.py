@@ -43,9 +43,7 @@ def identity(batched: BatchedGame) -> Symmetry:
     return Symmetry(*(np.arange(len(each)) for each in (words.fluents, words.moves, words.roles)))
 
 
-def find_symmetries(
-    batched: BatchedGame, board: BoardGeometry | None, states: Flags
-) -> list[Symmetry]:
+def find_symmetries(batched: BatchedGame, board: BoardGeometry, states: Flags) -> list[Symmetry]:
     """Return the group that the guesses generate, beginning with the identity."""
     telling = _telling_states(batched, states)
     group = _generate(batched, board, telling)
@@ -54,7 +52,7 @@ def find_symmetries(
     return _generate(batched, board, _telling_states(batched, np.concatenate([states, *images])))
 
 
-def _generate(batched: BatchedGame, board: BoardGeometry | None, states: Flags) -> list[Symmetry]:
+def _generate(batched: BatchedGame, board: BoardGeometry, states: Flags) -> list[Symmetry]:
     group = {_key(each.fluents, each.roles): each for each in [identity(batched)]}
     trial = _Trial(batched, states)
     for fluents, roles in _guesses(batched, board):
@@ -72,11 +70,11 @@ def _key(fluents: Places, roles: Places) -> bytes:
     return fluents.tobytes() + roles.tobytes()
 
 
-def _guesses(batched: BatchedGame, board: BoardGeometry | None) -> Iterator[tuple[Places, Places]]:
+def _guesses(batched: BatchedGame, board: BoardGeometry) -> Iterator[tuple[Places, Places]]:
     fluents = batched.game.circuit.fluents
     numbers = {fluent: number for number, fluent in enumerate(fluents)}
-    places = board.square_places(fluents) if board else {}
-    motions = [{}, *board.motions()] if board else [{}]
+    places = board.square_places(fluents)
+    motions = [{}, *board.motions()] if board.squares else [{}]
     for swaps, motion in itertools.product(_swaps(batched, board, places), motions):
         images = (_image(each, places.get(each.signature, []), motion, swaps) for each in fluents)
         found = np.array([numbers.get(image, _UNKNOWN) for image in images], np.int64)
@@ -86,7 +84,7 @@ def _guesses(batched: BatchedGame, board: BoardGeometry | None) -> Iterator[tupl
 
 
 def _swaps(
-    batched: BatchedGame, board: BoardGeometry | None, places: Mapping[tuple[str, int], list[int]]
+    batched: BatchedGame, board: BoardGeometry, places: Mapping[tuple[str, int], list[int]]
 ) -> Iterator[dict[str, str]]:
     """Yield no swap; that of two roles' names; and that with each two kinds of piece as well."""
     yield {}
@@ -97,7 +95,7 @@ def _swaps(
     pieces = {
         arg.key
         for fluent in batched.game.circuit.fluents
-        if board and fluent.functor == board.relation
+        if fluent.functor == board.relation
         for place, arg in enumerate(fluent.args)
         if not {place, place - 1} & set(places[fluent.signature])
     } - set(batched.vocabulary.roles)
@@ -139,10 +137,12 @@ class _Trial:
         images = np.zeros_like(self._states)
         images[:, fluents] = self._states
         before, after = self._found, self._batched.lay_out(images)[1]
+        moves_by_role = np.bincount(self._batched.vocabulary.move_roles, minlength=len(roles))
         looks_alike = (
             (before.terminal == after.terminal).all()
             and (before.goals == after.goals[:, roles]).all()
             and (before.legal_counts == after.legal_counts[:, roles]).all()
+            and (moves_by_role == moves_by_role[roles]).all()
         )
         if not looks_alike:
             return None
@@ -159,11 +159,7 @@ class _Trial:
         is_one_to_one = len(np.unique(sources)) == len(np.unique(targets))
         if not (is_one_to_one and (moves[sources] == targets).all()):
             return None
-        return (
-            Symmetry(fluents, self._completed(moves, roles), roles)
-            if self._pairs_up(roles)
-            else None
-        )
+        return Symmetry(fluents, self._completed(moves, roles), roles)
 
     def _successors(
         self, states: Flags, found: Expansion, codes: NDArray[np.uint64]
@@ -171,9 +167,8 @@ class _Trial:
         """Return each joint move's state and its successor's hash [2, n], sorted; and the moves."""
         simulator, counts = self._batched.simulator, found.legal_counts
         self._batched.lay_out(states)
-        sizes = (
-            np.minimum(counts.prod(axis=1, dtype=np.float64), _MOST_SUCCESSORS + 1) * found.is_open
-        )
+        joint_moves = counts.prod(axis=1, dtype=np.float64)
+        sizes = np.minimum(joint_moves, _MOST_SUCCESSORS + 1) * found.is_open
         sizes = np.where(np.cumsum(sizes) <= _MOST_SUCCESSORS, sizes, 0).astype(np.int64)
         parents, numbers = runs.owners(sizes), runs.spans(np.zeros(len(sizes), np.int64), sizes)
         places = runs.starts(counts)[parents]
@@ -192,18 +187,13 @@ class _Trial:
         order = np.lexsort((hashes, parents))
         return np.stack([parents[order].astype(np.uint64), hashes[order]]), moves[order]
 
-    def _pairs_up(self, roles: Places) -> bool:
-        moves_by_role = np.bincount(self._batched.vocabulary.move_roles, minlength=len(roles))
-        return bool((moves_by_role == moves_by_role[roles]).all())
-
     def _completed(self, moves: Places, roles: Places) -> Places:
         """A move that was never seen keeps its name if it can, and else takes any that is left."""
         words = self._batched.vocabulary
         numbers, free = words.move_numbers(), set(range(len(moves))) - set(moves.tolist())
         for move in np.flatnonzero(moves == _UNKNOWN):
-            if (
-                namesake := numbers.get((roles[words.move_roles[move]], words.moves[move]))
-            ) in free:
+            namesake = numbers.get((roles[words.move_roles[move]], words.moves[move]))
+            if namesake in free:
                 moves[move] = namesake
                 free.remove(namesake)
         # Moves are numbered by role, so in these orders each gets one of the right role.

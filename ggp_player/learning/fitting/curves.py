@@ -1,6 +1,5 @@
 """Plot how a model learned."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ggp_player.files import on_os_error
+from ggp_player.files import AnyPath, on_os_error
 
 Curve = Sequence[Mapping[str, Any]]
 
@@ -20,17 +19,15 @@ _TITLES = {
 _BLUE, _ORANGE = "#0072b2", "#d55e00"
 
 
-def plot_curve(curve: Curve, title: str, path: str | os.PathLike[str]) -> None:
-    matches = [point for point in curve if "lead" in point]
+def plot_curve(curve: Curve, title: str, path: AnyPath) -> None:
+    matches = [(point["seen"], point["lead"]) for point in curve if "lead" in point]
     panels = len(_TITLES) + bool(matches)
     figure = Figure(figsize=(3.7 * panels, 3.4), layout="constrained")
     figure.suptitle(title, parse_math=False)
     every_axes = figure.subplots(1, panels)
     for axes, (measure, heading) in zip(every_axes, _TITLES.items(), strict=False):
         for kind, colour in (("training", _BLUE), ("validation", _ORANGE)):
-            if points := [
-                (point["seen"], point[kind][measure]) for point in curve if kind in point
-            ]:
+            if points := [(each["seen"], each[kind][measure]) for each in curve if kind in each]:
                 axes.plot(*zip(*points, strict=True), ".-", color=colour, label=kind)
         _label(axes, heading)
     every_axes[0].yaxis.set_major_formatter(PercentFormatter(1))
@@ -41,11 +38,9 @@ def plot_curve(curve: Curve, title: str, path: str | os.PathLike[str]) -> None:
         figure.savefig(path, dpi=120)
 
 
-def _plot_matches(axes: Axes, matches: Curve) -> None:
+def _plot_matches(axes: Axes, matches: Sequence[tuple[int, float]]) -> None:
     for name, colour, is_kept in (("kept", _BLUE, True), ("not kept", _ORANGE, False)):
-        if points := [
-            (each["seen"], each["lead"]) for each in matches if (each["lead"] > 0) == is_kept
-        ]:
+        if points := [(seen, lead) for seen, lead in matches if (lead > 0) == is_kept]:
             axes.plot(*zip(*points, strict=True), "o" if is_kept else "x", color=colour, label=name)
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.legend(frameon=False)

@@ -11,9 +11,9 @@ import numpy as np
 import optax
 
 from ggp_player.learning.architecture.layout import move_traits
-from ggp_player.learning.fitting.minibatches import Minibatch
 from ggp_player.learning.settings import Training
 from ggp_player.networks import layers
+from ggp_player.networks.encoder import Encoded
 from ggp_player.networks.layers import KERNEL_SIDE, Array
 from ggp_player.networks.model import Model
 from ggp_player.networks.tensor_files import Tensors
@@ -58,11 +58,10 @@ def device_name() -> str:
 def _optimiser(parameters: dict[str, Array], settings: Training) -> Any:
     """Muon for the hidden layers' matrices, and Adam for the rest; for a learning rate of 1."""
     is_hidden = {name: bool(_HIDDEN_MATRIX.fullmatch(name)) for name in parameters}
+    methods = {True: optax.contrib.muon(_MUON_RATE), False: optax.adam(1.0, b2=0.99)}
     return optax.chain(
         optax.clip_by_global_norm(1.0),
-        optax.partition(
-            {True: optax.contrib.muon(_MUON_RATE), False: optax.adam(1.0, b2=0.99)}, is_hidden
-        ),
+        optax.partition(methods, is_hidden),
         optax.add_decayed_weights(-settings.weight_decay),
     )
 
@@ -93,12 +92,16 @@ class Learner:
             shared[f"{name}.shared"] = generator.normal(0, spread, shape).astype(np.float32)
         return shared
 
-    def step(self, batch: Minibatch, rate_share: float) -> Array:
-        """Learn from a batch. Returns its mean policy loss, squared value error and top-1."""
+    def step(self, batch: Encoded, targets: Array, values: Array, rate_share: float) -> Array:
+        """Learn from a batch. Returns its mean policy loss, squared value error and top-1.
+
+        `targets` has the label's weight for each legal move. `values` [n, roles] run from 0 to 1,
+        as the choosing role views them, and are NaN where they are unknown.
+        """
         totals = self._zeros(self._parameters)
-        for piece in self._pieces(batch):
+        for piece in self._pieces(batch, targets, values):
             totals = self._add_gradient(self._parameters, totals, piece)
-        rate, count = rate_share * self._settings.learning_rate, float(len(batch.values))
+        rate, count = rate_share * self._settings.learning_rate, float(len(values))
         self._parameters, self._state, measures = self._descend(
             self._parameters, self._state, totals, count, rate
         )
@@ -116,24 +119,17 @@ class Learner:
         leaves = [snapshot[str(number)] for number in range(len(snapshot))]
         self._parameters, self._state = jax.tree.unflatten(structure, leaves)
 
-    def _pieces(self, batch: Minibatch) -> Iterator[_Piece]:
-        first_row = first_pair = 0
-        for inputs, rows, outputs in batch.encoded.pieces(self._piece_size):
+    def _pieces(self, batch: Encoded, targets: Array, values: Array) -> Iterator[_Piece]:
+        for inputs, rows, outputs in batch.pieces(self._piece_size):
             if len(rows) > self._pair_room:
                 self._pair_room = int(_PAIRS_HEADROOM * len(rows))
             pairs = np.zeros((2, self._pair_room), np.int32)
             pairs[0] = len(inputs)
             pairs[:, : len(rows)] = rows, outputs
-            targets = np.zeros(self._pair_room, np.float32)
-            targets[: len(rows)] = batch.targets[first_pair : first_pair + len(rows)]
-            yield _Piece(
-                inputs,
-                pairs[0],
-                pairs[1],
-                targets,
-                batch.values[first_row : first_row + len(inputs)],
-            )
-            first_row, first_pair = first_row + len(inputs), first_pair + len(rows)
+            padded = np.zeros(self._pair_room, np.float32)
+            padded[: len(rows)] = targets[: len(rows)]
+            yield _Piece(inputs, pairs[0], pairs[1], padded, values[: len(inputs)])
+            targets, values = targets[len(rows) :], values[len(inputs) :]
 
     def _folded(self, parameters: dict[str, Array]) -> dict[str, Array]:
         weights = dict(parameters)
@@ -153,40 +149,26 @@ class Learner:
     def _descend(self, parameters: Any, state: Any, totals: Any, count: float, rate: float) -> Any:
         gradient, measures = jax.tree.map(lambda total: total / count, totals)
         updates, state = self._optimiser.update(gradient, state, parameters)
-        return (
-            jax.tree.map(lambda old, update: old + rate * update, parameters, updates),
-            state,
-            measures,
-        )
+        moved = jax.tree.map(lambda old, update: old + rate * update, parameters, updates)
+        return moved, state, measures
 
     def _loss(self, parameters: dict[str, Array], piece: _Piece) -> tuple[Array, Array]:
         """Return the loss, and the measures that `step` reports, summed over the piece."""
         inputs, rows, outputs, targets, values = piece
-        every, logits = layers.forward(
-            _JAX, self._folded(parameters), self._wiring, inputs, rows, outputs
-        )
+        weights = self._folded(parameters)
+        every, logits = layers.forward(_JAX, weights, self._wiring, inputs, rows, outputs)
         scores = every if every.ndim == 1 else every[rows, outputs]
         by_row = {"segment_ids": rows, "num_segments": len(inputs) + 1, "indices_are_sorted": True}
         highest = jax.lax.stop_gradient(jax.ops.segment_max(scores, **by_row))
-        legal_mass = (
-            jnp.log(jax.ops.segment_sum(jnp.exp(scores - highest[rows]), **by_row)[:-1])
-            + highest[:-1]
-        )
-        policy_loss = (targets * (legal_mass[rows] - scores)).sum()
-        illegal_loss = (
-            0 if every.ndim == 1 else (jax.nn.logsumexp(every, axis=1) - legal_mass).sum()
-        )
+        odds = jax.ops.segment_sum(jnp.exp(scores - highest[rows]), **by_row)
+        legal_mass = jnp.log(odds[:-1]) + highest[:-1]
+        loss = policy_loss = (targets * (legal_mass[rows] - scores)).sum()
+        if every.ndim > 1:
+            loss += _ILLEGAL_WEIGHT * (jax.nn.logsumexp(every, axis=1) - legal_mass).sum()
         is_known, values = ~jnp.isnan(values), jnp.nan_to_num(values)
-        value_loss = (
-            (optax.sigmoid_binary_cross_entropy(logits, values) * is_known).mean(axis=1).sum()
-        )
+        value_losses = optax.sigmoid_binary_cross_entropy(logits, values) * is_known
+        loss += self._settings.value_weight * value_losses.mean(axis=1).sum()
         value_error = ((jax.nn.sigmoid(logits) - values) ** 2 * is_known).mean(axis=1).sum()
-        is_hit = (
-            (scores == highest[rows])
-            & (targets > 0)
-            & (targets == jax.ops.segment_max(targets, **by_row)[rows])
-        )
-        loss = (
-            policy_loss + _ILLEGAL_WEIGHT * illegal_loss + self._settings.value_weight * value_loss
-        )
-        return loss, jnp.array([policy_loss, value_error, is_hit.sum()])
+        is_best = (targets > 0) & (targets == jax.ops.segment_max(targets, **by_row)[rows])
+        hits = (is_best & (scores == highest[rows])).sum()
+        return loss, jnp.array([policy_loss, value_error, hits])

@@ -1,21 +1,23 @@
 """Find files of records, open them, and tell their format from what they hold."""
 
+import functools
 import glob
 import gzip
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from gdl import GdlError
 from gdl.files import decode
 from ggp_player.errors import UsageError
 from ggp_player.files import read_bytes
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.records.matches import read_matches
-from ggp_player.learning.records.othello import OthelloReader
+from ggp_player.learning.records.matches import match_entries, read_match
+from ggp_player.learning.records.othello import GGF_GAME, PGN_GAME, OthelloReader
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
 
-_SUFFIXES = (".json", ".jsonl", ".ggf", ".pgn")
+_RECORD_FILE = re.compile(r"\.(jsonl?|ggf|pgn)(\.gz)?$", re.IGNORECASE)
 _GZIP_MARK = b"\x1f\x8b"
 
 
@@ -27,11 +29,7 @@ def find_files(names: Sequence[str]) -> list[Path]:
         if (path / "matches.jsonl").is_file():
             files = [path / "matches.jsonl"]
         elif path.is_dir():
-            files = [
-                each
-                for each in path.iterdir()
-                if each.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
-            ]
+            files = [each for each in path.iterdir() if _RECORD_FILE.search(each.name)]
         else:
             files = [path] if path.exists() else list(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not files:
@@ -43,15 +41,34 @@ def find_files(names: Sequence[str]) -> list[Path]:
 
 
 def read_file(batched: BatchedGame, path: Path) -> Iterator[Transcript | SkippedRecord]:
+    """A record that cannot be used is skipped, and the rest of its file is read."""
     text = _text_of(path)
+    entries: Iterable[tuple[int, str]]
+    read: Callable[[str, str], Transcript]
     if text.lstrip().startswith("{"):
-        return read_matches(batched, text, str(path))
-    if re.search(r"\(;\s*[A-Za-z]+\[", text):
-        return OthelloReader(batched, str(path)).read_ggf(text)
-    if re.search(r'^\s*(\[\w+\s+"|1\.\s*[A-Za-z][0-9])', text, re.MULTILINE):
-        return OthelloReader(batched, str(path)).read_pgn(text)
-    problem = "is none of a match record, GGF and PGN" if text.strip() else "is empty"
-    return iter([SkippedRecord(str(path), f"the file {problem}")])
+        entries, read = match_entries(text), functools.partial(read_match, batched)
+    elif re.search(r"\(;\s*[A-Za-z]+\[", text):
+        entries, read = _found(GGF_GAME, text), OthelloReader(batched, str(path)).read_ggf
+    elif re.search(r'^\s*(\[\w+\s+"|1\.\s*[A-Za-z][0-9])', text, re.MULTILINE):
+        entries, read = _found(PGN_GAME, text + "\n"), OthelloReader(batched, str(path)).read_pgn
+    else:
+        problem = "is none of a match record, GGF and PGN" if text.strip() else "is empty"
+        yield SkippedRecord(str(path), f"the file {problem}")
+        return
+    for line, entry in entries:
+        try:
+            yield read(f"{path}:{line}", entry)
+        except (UsageError, GdlError) as error:
+            yield SkippedRecord(f"{path}:{line}", str(error))
+
+
+def _found(game: re.Pattern[str], text: str) -> Iterator[tuple[int, str]]:
+    """Yield the text of each game, with the number of the line on which it begins."""
+    line, counted = 1, 0
+    for each in game.finditer(text):
+        line, counted = line + text.count("\n", counted, each.start()), each.start()
+        if each[0].strip():
+            yield line, each[0]
 
 
 def _text_of(path: Path) -> str:

@@ -2,35 +2,20 @@
 
 import functools
 import json
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 import gdl
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.records.transcripts import SkippedRecord, Transcript, UnusableRecordError
+from ggp_player.learning.records.transcripts import Transcript
 from ggp_player.match.record import MatchRecord
 
 _parse_rules = functools.lru_cache(maxsize=16)(gdl.parse)
 
 
-def read_matches(
-    batched: BatchedGame, text: str, source: str
-) -> Iterator[Transcript | SkippedRecord]:
-    numbers = batched.vocabulary.move_numbers()
-    for line, entry in _entries(text):
-        name = f"{source}:{line}"
-        try:
-            yield _transcript(batched, numbers, json.loads(entry), name)
-        except (UnusableRecordError, UsageError, gdl.GdlError) as error:
-            yield SkippedRecord(name, str(error))
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-            yield SkippedRecord(name, f"not a whole match record: {error}")
-
-
-def _entries(text: str) -> list[tuple[int, str]]:
+def match_entries(text: str) -> list[tuple[int, str]]:
+    """Return each record in a file's text, with the number of its line."""
     try:
         json.loads(text)
     except (ValueError, RecursionError):
@@ -38,17 +23,24 @@ def _entries(text: str) -> list[tuple[int, str]]:
     return [(1, text)]
 
 
-def _transcript(
-    batched: BatchedGame, numbers: dict[tuple[int, str], int], fields: Any, name: str
-) -> Transcript:
-    record, roles = MatchRecord.from_json(fields, "it"), len(batched.game.roles)
+def read_match(batched: BatchedGame, name: str, text: str) -> Transcript:
+    try:
+        return _transcript(batched, name, MatchRecord.from_json(json.loads(text), "it"))
+    except (UsageError, gdl.GdlError):
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise UsageError(f"not a whole match record: {error}") from None
+
+
+def _transcript(batched: BatchedGame, name: str, record: MatchRecord) -> Transcript:
+    numbers, roles = batched.move_numbers, len(batched.game.roles)
     if not batched.vocabulary.suits(_parse_rules(record.rules)):
-        raise UnusableRecordError(f"it is a match of another game, {record.game_name}")
+        raise UsageError(f"it is a match of another game, {record.game_name}")
     turns = []
     for turn, moves in enumerate(record.joint_moves(), 1):
         for role, move in enumerate(moves):
             if len(moves) != roles or (role, move.key) not in numbers:
-                raise UnusableRecordError(f"in turn {turn}, {move} is not legal")
+                raise UsageError(f"in turn {turn}, {move} is not legal")
         turns.append([numbers[role, move.key] for role, move in enumerate(moves)])
     unchosen = [
         (turn, role)
@@ -57,6 +49,5 @@ def _transcript(
         if error or turn < record.opening_turns
     ]
     start = batched.flags_of(record.state(0)) if record.states else batched.starts[0]
-    return Transcript(
-        name, np.array(turns, np.int32).reshape(-1, roles), start, unchosen=tuple(unchosen)
-    )
+    played = np.array(turns, np.int32).reshape(-1, roles)
+    return Transcript(name, played, start, unchosen=tuple(unchosen))

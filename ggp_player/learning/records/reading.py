@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gdl.runs import Reals
 from gdl.simulator import NEUTRAL_GOAL
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import MOST_STATES, BatchedGame
 from ggp_player.learning.positions import Positions, load_positions, mixed
 from ggp_player.learning.records.files import find_files, read_file
-from ggp_player.learning.records.replaying import replay
-from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
-from ggp_player.learning.settings import OnProgress, no_progress
+from ggp_player.learning.records.transcripts import SkippedRecord, Transcript, replay
+from ggp_player.learning.settings import OnProgress
 
 _logger = logging.getLogger(__name__)
 
@@ -27,9 +26,6 @@ class RecordFilter(NamedTuple):
     role: str | None = None
     winners: bool = False
     min_rating: float | None = None
-
-
-_EVERY_MOVE = RecordFilter()
 
 
 class Reading(NamedTuple):
@@ -59,10 +55,7 @@ def stored_positions(
 
 
 def read_records(
-    batched: BatchedGame,
-    names: Sequence[str],
-    chosen: RecordFilter = _EVERY_MOVE,
-    on_progress: OnProgress = no_progress,
+    batched: BatchedGame, names: Sequence[str], chosen: RecordFilter, on_progress: OnProgress
 ) -> Reading:
     """Each record that does not fit the rules is named in a warning."""
     role = None if chosen.role is None else batched.game.role_index(chosen.role)
@@ -81,9 +74,12 @@ def read_records(
     while some := list(itertools.islice(pending, MOST_STATES)):
         positions, refused = replay(batched, some)
         ratings = np.array([each.ratings or [np.nan] * len(batched.game.roles) for each in some])
-        parts.append(
-            _filtered(batched, positions, role, chosen, ratings[positions.games, positions.roles])
-        )
+        kept = _won(batched, positions) if chosen.winners else np.ones(len(positions), np.bool_)
+        if role is not None:
+            kept &= positions.roles == role
+        if chosen.min_rating is not None:
+            kept &= ratings[positions.games, positions.roles] >= chosen.min_rating
+        parts.append(positions if kept.all() else positions.take(np.flatnonzero(kept)))
         games += len(some) - len(refused)
         has_ratings = has_ratings or not np.isnan(ratings).all()
         skipped += refused
@@ -100,24 +96,12 @@ def read_records(
     return Reading(mixed(parts).replace(sources=(source,)), games, skipped)
 
 
-def _filtered(
-    batched: BatchedGame,
-    positions: Positions,
-    role: int | None,
-    chosen: RecordFilter,
-    ratings: Reals,
-) -> Positions:
-    kept = np.ones(len(positions), np.bool_)
-    if role is not None:
-        kept &= positions.roles == role
-    if chosen.min_rating is not None:
-        kept &= ratings >= chosen.min_rating
-    if chosen.winners:
-        own = positions.values[np.arange(len(positions)), positions.roles]
-        goals = positions.values[:, batched.seats]
-        is_alone_on_top = (goals < own[:, None]).sum(axis=1) == len(batched.seats) - 1
-        kept &= is_alone_on_top if len(batched.seats) > 1 else own > NEUTRAL_GOAL
-    return positions if kept.all() else positions.take(np.flatnonzero(kept))
+def _won(batched: BatchedGame, positions: Positions) -> NDArray[np.bool_]:
+    """Return whether the role that chooses went on to beat all the others; or, alone, did well."""
+    own = positions.values[np.arange(len(positions)), positions.roles]
+    beaten = (positions.values[:, batched.seats] < own[:, None]).sum(axis=1)
+    rivals = len(batched.seats) - 1
+    return np.asarray(beaten == rivals if rivals else own > NEUTRAL_GOAL)
 
 
 def _why_none(games: int, chosen: RecordFilter, has_ratings: bool) -> str:
@@ -125,9 +109,8 @@ def _why_none(games: int, chosen: RecordFilter, has_ratings: bool) -> str:
         return "none of the records fits these rules"
     if chosen.min_rating is not None and not has_ratings:
         return "these records give no ratings, so --min-rating leaves no move"
-    return "no move of these records " + (
-        "was a choice" if chosen == _EVERY_MOVE else "passes the filters"
-    )
+    failing = "was a choice" if chosen == RecordFilter() else "passes the filters"
+    return f"no move of these records {failing}"
 
 
 def _listed(paths: Sequence[Path]) -> str:

@@ -106,6 +106,12 @@ def test_the_standings_agree_with_the_records(one_job):
         assert [row["wins"], row["draws"], row["losses"]] == [goals.count(g) for g in (100, 50, 0)]
 
 
+def test_a_matchup_can_still_be_called_a_table(one_job):
+    results = load_results(one_job)
+    games = [results.design.tables[fixture.table].game for fixture in results.outcomes]
+    assert sorted(games) == [0] * 8 + [1] * 8
+
+
 def test_a_match_can_be_run_again_with_a_log(one_job, tmp_path):
     original, again = rerun_match(one_job, 11, LogRequest(tmp_path / "log"), seat=1)
     assert again.moves == original.moves

@@ -10,7 +10,8 @@ import pytest
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.records import RecordFilter, read_records
+from ggp_player.learning.records.reading import RecordFilter, read_records
+from ggp_player.learning.settings import no_progress
 from ggp_player.match.master import MatchSettings, play_match
 
 # White has no disc left after the ninth move.
@@ -29,7 +30,7 @@ def batched():
 def read(batched, tmp_path):
     def read(content, chosen=None, name="games"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_records(batched, [str(tmp_path / name)], chosen or RecordFilter())
+        return read_records(batched, [str(tmp_path / name)], chosen or RecordFilter(), no_progress)
 
     return read
 
@@ -169,7 +170,8 @@ def test_our_own_records_give_the_moves_that_players_chose(read, batched):
 
 def test_the_public_records_fit(batched, shared):
     folder = shared / "othello"
-    reading = read_records(batched, [str(folder / "WTH_2021*"), str(folder / "*.ggf")])
+    names = [str(folder / "WTH_2021*"), str(folder / "*.ggf")]
+    reading = read_records(batched, names, RecordFilter(), no_progress)
     written = gzip.decompress((folder / "WTH_2021.pgn.gz").read_bytes()).count(b"[Event ")
     written += sum(path.read_text().count("(;") for path in folder.glob("*.ggf"))
     assert (reading.games, len(reading.skipped)) == (written - 1, 1)

@@ -15,7 +15,7 @@ from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.learning import Training, checkpoints, load_model, load_positions, train
 from ggp_player.learning.evaluation import results
-from ggp_player.learning.fitting.supervised import split_by_game
+from ggp_player.learning.fitting.trainer import split_by_game
 from ggp_player.match.master import MatchSettings
 from ggp_player.players import parse_spec
 
