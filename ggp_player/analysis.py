@@ -12,8 +12,7 @@ from gdl.language.kif import Expression, parse_expressions, to_term
 from ggp_player.errors import UsageError
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.players import Clock, PlayerSpec, parse_spec
-from ggp_player.players.cores import available_cores
-from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.search.settings import MoveStatistics
 from ggp_player.view.log_writer import LogRequest
 

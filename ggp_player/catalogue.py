@@ -1,8 +1,6 @@
 """Find a rulesheet by its path or its bundled name."""
 
-import functools
 import os
-import tempfile
 from importlib import resources
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import gdl
 from gdl.files import cache_home, write_atomically
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
+from ggp_player.files import scratch_folder
 
 
 def games_folder() -> Path:
@@ -42,7 +41,7 @@ def _whole_rulesheet(source: Path) -> Path:
     try:
         return _written(cache_home() / "games" / name, text)
     except OSError:
-        return _written(Path(_scratch_folder().name, name), text)
+        return _written(Path(scratch_folder().name, name), text)
 
 
 def _written(path: Path, text: str) -> Path:
@@ -50,11 +49,6 @@ def _written(path: Path, text: str) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text.encode())
     return path
-
-
-@functools.cache
-def _scratch_folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="ggp-")
 
 
 def find_game(game: str | os.PathLike[str]) -> Path:

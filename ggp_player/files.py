@@ -2,9 +2,11 @@
 
 import contextlib
 import fcntl
+import functools
 import json
 import os
 import re
+import tempfile
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -44,6 +46,12 @@ def check_writable(path: Path) -> None:
         path.open("a").close()
         if not existed:
             path.unlink()
+
+
+@functools.cache
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """Return a folder that lasts as long as this process."""
+    return tempfile.TemporaryDirectory(prefix="ggp-")
 
 
 def lock(file: BinaryIO, message_if_taken: str) -> None:

@@ -4,7 +4,7 @@
 import typer
 
 from ggp_player.cli.common import run
-from ggp_player.cli.replay import replay
+from ggp_player.cli.view import replay
 
 if __name__ == "__main__":
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

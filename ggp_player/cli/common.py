@@ -1,12 +1,13 @@
 """Options and output that several commands share."""
 
 import contextlib
+import dataclasses
 import json
 import logging
 import sys
 import threading
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -14,7 +15,7 @@ from rich.table import Table
 
 from gdl import GdlError
 from ggp_player.errors import UsageError
-from ggp_player.files import check_writable as check_writable
+from ggp_player.files import check_writable
 from ggp_player.view.log_writer import LogRequest
 
 GameArgument = Annotated[
@@ -69,6 +70,12 @@ def plain_table(*headers: str, right: tuple[str, ...] = ()) -> Table:
 
 def print_json(fields: object) -> None:
     print(json.dumps(fields))
+
+
+def flags_for(settings: Any, flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags that were given, of those that are named like a field of the settings."""
+    names = [field.name for field in dataclasses.fields(settings)]
+    return {name: flags[name] for name in names if flags[name] is not None}
 
 
 def log_request(path: Path | None, log_all: bool) -> LogRequest | None:

@@ -1,4 +1,4 @@
-"""`ggp experiment`"""
+"""`ggp experiment`, with `ggp report` and `ggp rerun`, which read its folder."""
 
 import dataclasses
 from pathlib import Path
@@ -63,7 +63,7 @@ def experiment(
     base = read_experiment(files[0]) if files else Experiment(games=[], players=[])
     rulesheets = [name for name in names if name not in files]
     given = context.params | {"games": rulesheets or None, "players": player or None}
-    flags, bounds = _fields_of(Experiment, given), _fields_of(Sprt, given)
+    flags, bounds = common.flags_for(Experiment, given), common.flags_for(Sprt, given)
     is_tested = bool(bounds or base.sprt) if sprt is None else sprt
     flags["sprt"] = dataclasses.replace(base.sprt or Sprt(), **bounds) if is_tested else None
     settings = dataclasses.replace(base, **flags)
@@ -78,7 +78,48 @@ def experiment(
     publish(results, out, json)
 
 
-def _fields_of(settings: Any, flags: dict[str, Any]) -> dict[str, Any]:
-    """Return the flags that were given, of those that are named like a field of the settings."""
-    names = [field.name for field in dataclasses.fields(settings)]
-    return {name: flags[name] for name in names if flags[name] is not None}
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An experiment's folder.")],
+    json: common.JsonOption = False,
+) -> None:
+    """Make an experiment's tables, CSV files and HTML report again."""
+    from ggp_player.cli.standings import publish
+    from ggp_player.experiments import load_results
+
+    publish(load_results(folder), folder, json)
+
+
+def rerun(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An experiment's folder.")],
+    match: Annotated[int, typer.Argument(min=1, help="Its line in matches.jsonl, from 1.")],
+    log: Annotated[Path | None, typer.Option(help="Write a search log here.")] = None,
+    log_all: common.LogAllOption = False,
+    seat: Annotated[
+        int | None, typer.Option(min=1, help="Whom to log, from 1: by default the first search.")
+    ] = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Run the Python files that the match names.")
+    ] = False,
+    json: common.JsonOption = False,
+) -> None:
+    """Play one match of an experiment again, to watch it."""
+    from ggp_player.cli.commentary import Commentary
+    from ggp_player.experiments.rerun import rerun_match
+
+    console = common.console(stderr=json)
+    commentary = Commentary(console)
+    original, again = rerun_match(
+        folder,
+        match,
+        common.log_request(log, log_all),
+        seat=seat and seat - 1,
+        trust=trust,
+        on_turn=commentary.on_turn,
+    )
+    commentary.on_end(again)
+    if again.moves == original.moves:
+        console.print("The moves are the same as in the experiment.")
+    else:
+        console.print("The moves differ: only counted playouts repeat, and within one version.")
+    if json:
+        common.print_json(again.to_json())

@@ -8,32 +8,24 @@ import typer
 import ggp_player
 from ggp_player.cli import (
     analyse,
-    bench,
-    check,
     common,
-    demo,
     evaluate,
     experiment,
-    games,
     inspect,
+    listings,
     match,
-    perft,
     play,
-    players,
-    replay,
-    report,
-    rerun,
+    rules,
     serve,
-    solve,
     train,
     view,
 )
 
 _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     "Start here": [
-        (demo.demo, "Watch a game of Othello, with the search drawn live in 3D."),
-        (games.games, "List the bundled games."),
-        (players.players, "List the players, and the settings that each takes."),
+        (match.demo, "Watch a game of Othello, with the search drawn live in 3D."),
+        (listings.games, "List the bundled games."),
+        (listings.players, "List the players, and the settings that each takes."),
     ],
     "Play": [
         (play.play, "Play any game in the browser, or watch computers play it."),
@@ -42,14 +34,14 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     ],
     "Look into a search": [
         (analyse.analyse, "Search one position, and show each move's visits and value."),
-        (solve.solve, "Prove how a game ends with best play."),
-        (replay.replay, "Draw a logged search as a growing 3D graph."),
+        (analyse.solve, "Prove how a game ends with best play."),
+        (view.replay, "Draw a logged search as a growing 3D graph."),
         (view.view, "Start the 3D viewer alone, for other programs to draw in."),
     ],
     "Compare players": [
         (experiment.experiment, "Play many matches, and say who is better and how surely."),
-        (report.report, "Make an experiment's tables and plots again."),
-        (rerun.rerun, "Play one match of an experiment again, to watch it."),
+        (experiment.report, "Make an experiment's tables and plots again."),
+        (experiment.rerun, "Play one match of an experiment again, to watch it."),
     ],
     "Learn a game": [
         (train.train, "Train a network from records, from a player or by self-play."),
@@ -57,9 +49,9 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (inspect.inspect, "Describe a trained model, or a file of training positions."),
     ],
     "Test a game's rules": [
-        (check.check, "List the errors and warnings in a game's rules."),
-        (perft.perft, "Count the move sequences of each length."),
-        (bench.bench, "Measure how many random games are played a second."),
+        (rules.check, "List the errors and warnings in a game's rules."),
+        (rules.perft, "Count the move sequences of each length."),
+        (rules.bench, "Measure how many random games are played a second."),
     ],
 }
 

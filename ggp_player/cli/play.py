@@ -15,6 +15,7 @@ _NOTICE_SECONDS = 4.0
 
 
 def play(
+    context: typer.Context,
     game: Annotated[
         str | None,
         typer.Argument(metavar="[GAME]", help="A rulesheet, a bundled name, or a settings file."),
@@ -39,22 +40,12 @@ def play(
 ) -> None:
     """Play any game in the browser, or watch computers play it."""
     from ggp_player.web.server import play_server
-    from ggp_player.web.settings import read_settings
+    from ggp_player.web.settings import PlaySettings, read_settings
 
     if game and game.lower().endswith(".json") and not settings:
         settings, game = Path(game), None
-    chosen = read_settings(
-        settings,
-        game=game,
-        players=tuple(player) if player else None,
-        play_clock=play_clock,
-        games=games,
-        seed=seed,
-        record=record,
-        record_dir=record_dir,
-        port=port,
-        host=host,
-    )
+    given = context.params | {"game": game, "players": tuple(player) if player else None}
+    chosen = read_settings(settings, **common.flags_for(PlaySettings, given))
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), play_server(chosen) as server:

@@ -1,19 +1,25 @@
 """`ggp serve`"""
 
 import contextlib
+import io
 import logging
+import os
+import queue
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated, TextIO, cast
 
 import typer
 
 from ggp_player.cli import common
-from ggp_player.cli.output import BackgroundOutput
 from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS
 from ggp_player.players import parse_spec
-from ggp_player.players.memory import DEFAULT_MEGABYTES
+from ggp_player.players.resources import DEFAULT_MEGABYTES
+
+_MOST_WAITING = 10_000
+_FLUSH_SECONDS = 0.5
 
 
 def serve(
@@ -44,11 +50,10 @@ def serve(
     # SIGINT too, since a shell has its background jobs ignore that.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
-    output, errors = BackgroundOutput(sys.stdout), BackgroundOutput(sys.stderr)
+    output, errors = _BackgroundOutput(sys.stdout), _BackgroundOutput(sys.stderr)
     logging.basicConfig(format="%(message)s", stream=errors, force=True)
     console = common.console()
     console.file = cast(TextIO, output)
-    on_move = Commentary(console).on_move
     player_host = PlayerHost(
         spec,
         name=name,
@@ -56,7 +61,7 @@ def serve(
         margin=margin,
         record_folder=record_dir or log_dir or Path("logs"),
         log=log,
-        on_move=on_move,
+        on_move=Commentary(console).on_move,
         chance=chance,
     )
     with (
@@ -68,3 +73,35 @@ def serve(
         console.print(f"{name} ({spec.label}) is listening on {server.url}", soft_wrap=True)
         console.print("That address is also its status page.", server.reachability, soft_wrap=True)
         server.serve_forever(poll_interval=0.1)
+
+
+class _BackgroundOutput(io.TextIOBase):
+    """A stream that never blocks, so that no reply waits on a pipe that nobody reads.
+
+    It passes text on from a thread of its own, and drops what cannot be written.
+    """
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._write_all, daemon=True)
+        self._thread.start()
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+    def write(self, text: str) -> int:
+        if self._waiting.qsize() < _MOST_WAITING:
+            self._waiting.put(text.encode(self._stream.encoding, "replace"))
+        return len(text)
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._thread.join(_FLUSH_SECONDS)
+
+    def _write_all(self) -> None:
+        while (data := self._waiting.get()) is not None:
+            # Not through the stream, whose lock a blocked write would hold even at exit.
+            with contextlib.suppress(OSError):
+                while data:
+                    data = data[os.write(self._stream.fileno(), data) :]

@@ -13,7 +13,7 @@ import ggp_player
 from gdl.process import Child, ChildGoneError
 from ggp_player.errors import UsageError
 from ggp_player.experiments.schedule import Task
-from ggp_player.players.cores import available_cores
+from ggp_player.players.resources import available_cores
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10

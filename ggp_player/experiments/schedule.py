@@ -21,7 +21,7 @@ from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
 from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
-from ggp_player.players.memory import plan_memory
+from ggp_player.players.resources import plan_memory
 from ggp_player.players.spec import parse_stored_spec
 
 _parse = functools.lru_cache(maxsize=8)(gdl.parse)

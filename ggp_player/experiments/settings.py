@@ -13,7 +13,7 @@ from annotated_types import Interval
 from gdl.files import read_text
 from ggp_player.errors import UsageError
 from ggp_player.files import AnyPath, toml_table
-from ggp_player.players.memory import DEFAULT_MEGABYTES
+from ggp_player.players.resources import DEFAULT_MEGABYTES
 from ggp_player.settings import CheckedSettings
 
 DEFAULT_MATCHES = 100

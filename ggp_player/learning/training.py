@@ -28,7 +28,7 @@ from ggp_player.networks.model import Model
 from ggp_player.networks.network import Network
 from ggp_player.networks.tensor_files import metadata_in
 from ggp_player.players import parse_spec
-from ggp_player.players.models import model_for, read_model
+from ggp_player.players.data_files import model_for, read_model
 from ggp_player.players.user_code import UserCode, read_user_code
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gdl import Game, JointMove, Move, Role, Rulesheet, State
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
-from ggp_player.players.memory import MemoryPlan
+from ggp_player.players.resources import MemoryPlan
 from ggp_player.search.events import (
     NO_PARENT,
     Created,
@@ -65,7 +65,7 @@ class SeatedPlayer:
             self._path = _PathLogger(self._log.watcher, game.role_index(role))
         watcher = self._path.players_watcher if self._path else None
         memory_bytes = assignment.memory.tree_bytes
-        self.seed_globals()
+        self._seed_globals()
         seat = Seat(
             game,
             role,
@@ -79,13 +79,13 @@ class SeatedPlayer:
         self.player = spec.create(seat)
 
     def choose(self, state: State, clock: Clock) -> Decision:
-        self.seed_globals()
+        self._seed_globals()
         decision = as_decision(self.player.choose(state, clock), self.player.game)
         if self._path:
             self._path.decided(decision)
         return decision
 
-    def seed_globals(self) -> None:
+    def _seed_globals(self) -> None:
         """A user's code may draw from the global generators, and should repeat all the same."""
         if self._seeds:
             from ggp_player.search.user_selection import seed_global_generators

@@ -1,5 +1,6 @@
 """A match's clocks, and how much of one is kept back so that an answer arrives in time."""
 
+import time
 from typing import NamedTuple
 
 DEFAULT_START_CLOCK = 5.0
@@ -52,6 +53,6 @@ class SafetyMargin:
         self._delay += _OVERRULED_SECONDS
 
 
-def thinking_deadline(now: float, reply_by: float) -> float:
+def thinking_deadline(reply_by: float) -> float:
     """Return when a player should stop thinking, so that its final move reaches the reply."""
-    return reply_by - min(_LOCAL_MARGIN_SECONDS, (reply_by - now) / 4)
+    return reply_by - min(_LOCAL_MARGIN_SECONDS, (reply_by - time.monotonic()) / 4)

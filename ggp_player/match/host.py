@@ -22,8 +22,7 @@ from ggp_player.match.served import CHOSEN, FALLBACK, GUESS, Archive, SentMove, 
 from ggp_player.match.workers.commands import Offer
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Decision, PlayerSpec
-from ggp_player.players.cores import available_cores
-from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.protocol import messages
 from ggp_player.protocol.messages import MessageError
 from ggp_player.view.log_writer import LogRequest
@@ -36,8 +35,6 @@ _OWN_MEGABYTES = 80
 _RESTART_SECONDS = 0.5
 _TRANSCRIPT_VERSION = 1
 _CARRIES_RULES = re.compile(r"\s*\(\s*(?:(preview)\b|start\s+([^\s()]+))", re.IGNORECASE)
-
-_MatchMessage = messages.Start | messages.Play | messages.Stop | messages.Abort
 
 MoveObserver = Callable[[int, gdl.Role, Decision, float], None]
 """A function that is told the turn, the role, its decision and the seconds that it took."""
@@ -126,11 +123,11 @@ class PlayerHost:
         message = messages.parse_message(text)
         status = "busy" if self._is_busy() else "available"
         match message:
-            case messages.Info():
+            case messages.Query.INFO:
                 return f"( ( name {self.name} ) ( status {status} ) )"
-            case messages.Ping():
+            case messages.Query.PING:
                 return status
-            case messages.Preview():
+            case messages.Query.PREVIEW:
                 return "ready"
         if not self._accepts(message):
             return "busy"
@@ -202,7 +199,7 @@ class PlayerHost:
         match = self.match
         return match is not None and match.start.match_id.lower() == match_id.lower()
 
-    def _accepts(self, message: _MatchMessage) -> bool:
+    def _accepts(self, message: messages.Message) -> bool:
         is_start = isinstance(message, messages.Start)
         return self._is_playing(message.match_id) or (is_start and not self._is_busy())
 
@@ -310,7 +307,7 @@ class PlayerHost:
         return offer
 
     def _transcribe(
-        self, match: ServedMatch, message: _MatchMessage, received: float, reply: str
+        self, match: ServedMatch, message: messages.Message, received: float, reply: str
     ) -> str:
         """Note a message and its reply, with their seconds since the match began."""
         asked, answered = received - match.began, time.monotonic() - match.began

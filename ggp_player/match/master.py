@@ -31,9 +31,8 @@ from ggp_player.match.referee import Referee, TurnObserver
 from ggp_player.match.state import Match
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import PlayerSpec, parse_spec
-from ggp_player.players.cores import available_cores
-from ggp_player.players.games import GameShelf
-from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.players.games import GameCache
+from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.view.log_writer import LogRequest
 
 _logger = logging.getLogger(__name__)
@@ -88,7 +87,7 @@ class GameMaster(AbstractContextManager["GameMaster"]):
     """Plays matches one at a time, and keeps engines and player processes for the next."""
 
     def __init__(self) -> None:
-        self.shelf = GameShelf()
+        self._cache = GameCache()
         self.record: MatchRecord | None = None
         """The latest match, even if it was cut short."""
         self._supervisors: dict[tuple[str | None, int], Supervisor] = {}
@@ -111,8 +110,8 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         for spec in specs:
             spec.check_code()
             if spec.searches and not spec.is_timed:
-                self.shelf.get(rulesheet, spec.engine, memory.limits)
-        game = self.shelf.get(rulesheet, None, memory.limits)
+                self._cache.get(rulesheet, spec.engine, memory.limits)
+        game = self._cache.get(rulesheet, None, memory.limits)
         logged = settings.seat_to_log(specs) if settings.log else None
         assignments = [
             assign(rulesheet, specs, seat, memory, seeds.getrandbits(63))._replace(
@@ -135,7 +134,7 @@ class GameMaster(AbstractContextManager["GameMaster"]):
     def close(self) -> None:
         while self._supervisors:
             self._supervisors.popitem()[1].close()
-        self.shelf.close()
+        self._cache.close()
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -161,7 +160,9 @@ class GameMaster(AbstractContextManager["GameMaster"]):
                     each, clocks, supervisor, equal_terms=equal
                 )
             else:
-                load_game = functools.partial(self.shelf.get, rulesheet, engine, each.memory.limits)
+                load_game = functools.partial(
+                    self._cache.get, rulesheet, engine, each.memory.limits
+                )
                 contestants[seat] = InProcessContestant(each, clocks, load_game)
         return contestants
 

@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from gdl import Game, JointMove, Move
 from gdl.language.kif import abbreviate
@@ -63,7 +63,8 @@ class Referee:
         self._random, self._opening_random = random.Random(seed), random.Random(seed + 1)
         self._opening_turns_left, self._turn_limit = opening_turns, turn_limit
         self._is_informal, self._override = informal, override
-        self._threads: list[tuple[Contestant, threading.Thread]] = []
+        self._futures: dict[int, Future[Answer]] = {}
+        """The latest answers of the players that think elsewhere, by seat."""
 
     def run(self, match: Match, on_turn: TurnObserver = lambda record, answers: None) -> None:
         """Play to the end. If that is cut short, the record still holds what was played."""
@@ -102,10 +103,10 @@ class Referee:
 
     def dismiss(self, history: Sequence[JointMove], *, is_over: bool) -> None:
         """Tell the players that the game is over, or else that the match is broken off."""
-        for contestant, thread in self._threads:
-            if thread.is_alive():
-                contestant.interrupt()
-                thread.join(_INTERRUPT_SECONDS)
+        for seat, future in self._futures.items():
+            if not future.done():
+                self._contestants[seat].interrupt()
+                wait([future], _INTERRUPT_SECONDS)
         for contestant in self._contestants.values():
             contestant.leave(history, is_over=is_over)
 
@@ -133,21 +134,14 @@ class Referee:
 
     def _ask(self, calls: Mapping[int, _Request], question: Question) -> list[Answer]:
         """Return an answer for each role. Players that think elsewhere do so at the same time."""
-        futures: dict[int, Future[Answer]] = {}
-        self._threads = []
+        seats, futures = range(len(self._game.roles)), self._futures
+        futures.clear()
         for seat, call in calls.items():
             if self._contestants[seat].thinks_elsewhere and not self._is_informal:
-                futures[seat] = Future()
-                work = functools.partial(self._answer, seat, call, question)
-                thread = threading.Thread(target=_fulfil, args=(futures[seat], work), daemon=True)
-                self._threads.append((self._contestants[seat], thread))
-                thread.start()
-        here = {
-            seat: self._answer(seat, calls.get(seat), question)
-            for seat in range(len(self._game.roles))
-            if seat not in futures
-        }
-        return [here.get(seat) or futures[seat].result() for seat in range(len(self._game.roles))]
+                futures[seat] = _in_thread(functools.partial(self._answer, seat, call, question))
+        here = [seat for seat in seats if seat not in futures]
+        answers = {seat: self._answer(seat, calls.get(seat), question) for seat in here}
+        return [futures[seat].result() if seat in futures else answers[seat] for seat in seats]
 
     def _answer(self, seat: int, call: _Request | None, question: Question) -> Answer:
         """Put the question to one player, and judge what comes back."""
@@ -168,9 +162,15 @@ class Referee:
         return Answer(decision, time.monotonic() - asked, error, cause, had_choice=len(legal) > 1)
 
 
-def _fulfil(future: Future[Answer], work: Callable[[], Answer]) -> None:
+def _in_thread(work: Callable[[], Answer]) -> Future[Answer]:
     """An executor would do this, but its threads keep the program from exiting on Ctrl-C."""
-    try:
-        future.set_result(work())
-    except Exception as error:
-        future.set_exception(error)
+    future: Future[Answer] = Future()
+
+    def fulfil() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=fulfil, daemon=True).start()
+    return future

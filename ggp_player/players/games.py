@@ -6,7 +6,7 @@ from gdl.circuit.limits import DEFAULT_LIMITS
 from gdl.prolog.installation import PrologUnavailableError
 
 
-class GameShelf:
+class GameCache:
     """Holds up to `capacity` games, and closes the one unused for longest to take another."""
 
     def __init__(self, capacity: int = 8) -> None:

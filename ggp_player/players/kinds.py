@@ -8,9 +8,15 @@ from gdl import ENGINES, Rulesheet
 from ggp_player.errors import UsageError
 from ggp_player.keys import Key, count_up_to, number, one_of, share, switch, whole_number
 from ggp_player.players.base import Player, Seat
-from ggp_player.players.data_files import DataFile, read_weights
+from ggp_player.players.data_files import (
+    DataFile,
+    model_file,
+    model_for,
+    network_for,
+    read_model,
+    read_weights,
+)
 from ggp_player.players.exact import required_solver
-from ggp_player.players.models import model_file, model_for, network_for, read_model
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
@@ -113,8 +119,7 @@ def _check_uct_keys(spec: str, given: list[str]) -> None:
 def _create_uct(seat: Seat, options: Options) -> Player:
     from numba.extending import is_jitted
 
-    from ggp_player.players.puzzle import PuzzlePlayer
-    from ggp_player.players.uct import UctPlayer
+    from ggp_player.players.uct import PuzzlePlayer, UctPlayer
     from ggp_player.search import evaluation, user_evaluation
 
     evaluator: evaluation.Evaluator = evaluation.random_playouts

@@ -13,9 +13,8 @@ from gdl import GdlError, Rulesheet
 from ggp_player.errors import UsageError, unknown
 from ggp_player.keys import Key
 from ggp_player.players.base import Player, Seat
-from ggp_player.players.data_files import DataFile
+from ggp_player.players.data_files import DataFile, check_inputs
 from ggp_player.players.kinds import KINDS, MODEL_KEYS, Kind
-from ggp_player.players.models import check_inputs
 from ggp_player.players.user_code import UserCode, describe_failure, read_user_code
 
 if TYPE_CHECKING:

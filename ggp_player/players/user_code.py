@@ -5,7 +5,6 @@ import functools
 import hashlib
 import importlib.util
 import sys
-import tempfile
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +13,9 @@ from types import ModuleType
 from typing import Any
 
 from ggp_player.errors import UsageError, unknown
+from ggp_player.files import read_bytes, scratch_folder
+
+_MODULE_PREFIX = "ggp_user_"
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,7 @@ def read_user_code(text: str) -> UserCode:
     path, _, name = text.rpartition(":")
     if not path.endswith(".py") or not name.isidentifier():
         raise ValueError("a name in a Python file, such as my.py:f")
-    try:
-        return UserCode(path, name, Path(path).expanduser().read_bytes())
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    return UserCode(path, name, read_bytes(Path(path).expanduser()))
 
 
 def describe_failure(error: BaseException) -> str:
@@ -76,9 +75,6 @@ def describe_failure(error: BaseException) -> str:
         if frame.f_globals.get("__name__", "").startswith(_MODULE_PREFIX)
     ]
     return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
-
-
-_MODULE_PREFIX = "ggp_user_"
 
 
 @functools.cache
@@ -101,12 +97,7 @@ def _file_holding(source: bytes, original: Path) -> Path:
     with contextlib.suppress(OSError):
         if original.read_bytes() == source:
             return original.resolve()
-    folder = Path(_scratch_folder().name, hashlib.sha256(source).hexdigest())
+    folder = Path(scratch_folder().name, hashlib.sha256(source).hexdigest())
     folder.mkdir(exist_ok=True)
     (folder / original.name).write_bytes(source)
     return folder / original.name
-
-
-@functools.cache
-def _scratch_folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="ggp-")

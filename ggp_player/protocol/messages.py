@@ -1,6 +1,7 @@
 """The messages that a game master sends, read from and written as KIF."""
 
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 from gdl import GdlError, JointMove, Role
@@ -14,22 +15,12 @@ class MessageError(GdlError):
     """A message is not one of the protocol's."""
 
 
-class Info(NamedTuple):
-    def __str__(self) -> str:
-        return "( INFO )"
+class Query(Enum):
+    """The messages that belong to no match. A player answers them, and we never send one."""
 
-
-class Ping(NamedTuple):
-    def __str__(self) -> str:
-        return "( PING )"
-
-
-class Preview(NamedTuple):
-    rules: str
-    clock: float
-
-    def __str__(self) -> str:
-        return f"( PREVIEW ( {self.rules} ) {self.clock:g} )"
+    INFO = auto()
+    PING = auto()
+    PREVIEW = auto()
 
 
 class Start(NamedTuple):
@@ -68,7 +59,7 @@ class Abort(NamedTuple):
         return f"( ABORT {self.match_id} )"
 
 
-Message = Info | Ping | Preview | Start | Play | Stop | Abort
+Message = Start | Play | Stop | Abort
 
 _FORMS = {
     "info": "( INFO )",
@@ -81,7 +72,7 @@ _FORMS = {
 }
 
 
-def parse_message(text: str) -> Message:
+def parse_message(text: str) -> Message | Query:
     """Read a message in either letter case. Raises `GdlError`."""
     match parse_expressions(text, _SOURCE):
         case [Expression([Expression(str(keyword)), *fields])] if keyword.lower() in _FORMS:
@@ -90,17 +81,17 @@ def parse_message(text: str) -> Message:
     raise MessageError(f"{abbreviate(text.strip())!r} is not a message; expected one of {kinds}")
 
 
-def _from_fields(keyword: str, fields: list[Expression]) -> Message:
+def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
     match keyword, fields:
-        case "info", []:
-            return Info()
-        case "ping", []:
-            return Ping()
-        case "preview", [Expression(list(rules)), clock]:
-            return Preview(_rules(rules), _seconds(clock))
+        case "info" | "ping", []:
+            return Query[keyword.upper()]
+        case "preview", [Expression(list()), clock]:
+            _seconds(clock)
+            return Query.PREVIEW
         case "start", [Expression(str(match_id)), role, Expression(list(rules)), start, play]:
-            player = to_term(role, _SOURCE, {})
-            return Start(match_id, player, _rules(rules), _seconds(start), _seconds(play))
+            # One sentence a line, so that a line number in an error is the number of the sentence.
+            player, text = to_term(role, _SOURCE, {}), "\n".join(map(str, rules))
+            return Start(match_id, player, text, _seconds(start), _seconds(play))
         case "play", [Expression(str(match_id)), moves]:
             return Play(match_id, _moves(moves))
         case "stop", [Expression(str(match_id)), moves]:
@@ -108,11 +99,6 @@ def _from_fields(keyword: str, fields: list[Expression]) -> Message:
         case "abort", [Expression(str(match_id))]:
             return Abort(match_id)
     raise MessageError(f"a malformed {keyword.upper()}; expected {_FORMS[keyword]}")
-
-
-def _rules(sentences: list[Expression]) -> str:
-    """One sentence a line, so that a line number in an error is the number of the sentence."""
-    return "\n".join(map(str, sentences))
 
 
 def _seconds(clock: Expression) -> float:

@@ -151,11 +151,8 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
 
 
 def _described(rulesheet: gdl.Rulesheet) -> dict[str, list[str]]:
-    return {"roles": _seats(rulesheet), "specialists": specialists(rulesheet)}
-
-
-def _seats(rulesheet: gdl.Rulesheet) -> list[str]:
-    return [str(role) for seat, role in enumerate(rulesheet.roles) if seat != rulesheet.chance_role]
+    roles = [role for seat, role in enumerate(rulesheet.roles) if seat != rulesheet.chance_role]
+    return {"roles": list(map(str, roles)), "specialists": specialists(rulesheet)}
 
 
 def _body() -> dict[str, Any]:

@@ -21,14 +21,13 @@ from ggp_player.match.contestants import (
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee
 from ggp_player.match.state import Match, Position
-from ggp_player.players import Decision, PlayerSpec
+from ggp_player.players import Decision, PlayerSpec, parse_spec
 from ggp_player.players.base import as_decision
-from ggp_player.players.cores import available_cores
-from ggp_player.players.games import GameShelf
-from ggp_player.players.memory import DEFAULT_MEGABYTES, plan_memory
+from ggp_player.players.games import GameCache
+from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.players.user_code import describe_failure
 from ggp_player.view.log_writer import LogRequest
-from ggp_player.web.seats import adviser_for
+from ggp_player.web.seats import specialists
 from ggp_player.web.session import PlaySession
 
 START_CLOCKS = 2
@@ -49,10 +48,10 @@ class SessionRunner:
     therefore kept only if the session's `stamp` is still the one that the work began with.
     """
 
-    def __init__(self, session: PlaySession, shelf: GameShelf, log_folder: Path) -> None:
+    def __init__(self, session: PlaySession, cache: GameCache, log_folder: Path) -> None:
         self.session = session
-        self._shelf, self._log_folder = shelf, log_folder
-        self._game = shelf.get(session.match.rulesheet, "auto")
+        self._cache, self._log_folder = cache, log_folder
+        self._game = cache.get(session.match.rulesheet, "auto")
         self._referee: Referee | None = None
         self._epoch: int | None = None
         """The session's epoch when the players were started; None until they have been."""
@@ -66,7 +65,7 @@ class SessionRunner:
             self.session.is_closed = True
             self.session.notify()
         self._thread.join(_CLOSE_SECONDS)
-        self._shelf.close()
+        self._cache.close()
 
     def _run(self) -> None:
         session = self.session
@@ -144,7 +143,7 @@ class SessionRunner:
             if seat == logged:
                 session.log = log = self._log_folder / f"{record.match_id}.log"
                 assignment = assignment._replace(log=LogRequest(log, append=log.exists()))
-            load = functools.partial(self._shelf.get, self._game.rulesheet, spec.engine or "auto")
+            load = functools.partial(self._cache.get, self._game.rulesheet, spec.engine or "auto")
             match_id = f"{record.match_id}.{epoch}"
             contestants[seat] = informal_contestant(assignment, clocks, match_id, load)
 
@@ -207,8 +206,9 @@ class SessionRunner:
         if seats:
             self._report("Looking for a hint")
             assignment = self._assignment(session.specs, seats[0], None)
+            strongest = [*specialists(self._game.rulesheet), "uct"][0]
             adviser = InProcessContestant(
-                assignment._replace(spec=adviser_for(self._game.rulesheet)),
+                assignment._replace(spec=parse_spec(strongest)),
                 Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
                 lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
             )

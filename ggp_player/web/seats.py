@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from gdl import Rulesheet
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
-from ggp_player.players.data_files import bundled_data_names
+from ggp_player.players.data_files import bundled_data_names, bundled_model
 from ggp_player.players.exact import exact_solver
-from ggp_player.players.models import bundled_model
 from ggp_player.players.spec import split_name, split_settings
 
 HUMAN = parse_spec("human")
@@ -51,8 +50,3 @@ def specialists(rulesheet: Rulesheet) -> list[str]:
     model = bundled_model(rulesheet)
     learned = [f"uct:model={model.name}", "net"] if model else []
     return ["optimal", *learned[::-1]] if exact_solver(rulesheet) else learned
-
-
-def adviser_for(rulesheet: Rulesheet) -> PlayerSpec:
-    """Return the player that gives hints."""
-    return parse_spec([*specialists(rulesheet), "uct"][0])

@@ -39,12 +39,6 @@ class PlaySettings(CheckedSettings):
         return "the " + {"play_clock": "seconds a move", "games": "number of games"}.get(name, name)
 
 
-def check_pace(play_clock: Any, games: Any) -> None:
-    """Check the two settings that the page can choose anew for each match."""
-    PlaySettings.check_value("play_clock", play_clock)
-    PlaySettings.check_value("games", games)
-
-
 def read_settings(path: Path | None, **flags: Any) -> PlaySettings:
     """Return the settings of a JSON file, if one is given. Flags that are not None override it."""
     given = {key: value for key, value in flags.items() if value is not None}

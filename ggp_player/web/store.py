@@ -24,12 +24,12 @@ from ggp_player.match.master import MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord, new_match_id
 from ggp_player.match.state import Match
 from ggp_player.players import PlayerSpec
-from ggp_player.players.games import GameShelf
+from ggp_player.players.games import GameCache
 from ggp_player.view.launcher import Viewer, live_view, start_viewer
 from ggp_player.web.runner import START_CLOCKS, SessionRunner
 from ggp_player.web.seats import AllowedPlayers
 from ggp_player.web.session import PlaySession, sample_positions
-from ggp_player.web.settings import check_pace
+from ggp_player.web.settings import PlaySettings
 
 _MOST_SESSIONS = 4
 """Each may hold engines and search trees. One that is closed is reopened from its record."""
@@ -99,7 +99,8 @@ class SessionStore:
         games: int = 1,
         seed: int | None = None,
     ) -> PlaySession:
-        check_pace(play_clock, games)
+        PlaySettings.check_value("play_clock", play_clock)
+        PlaySettings.check_value("games", games)
         specs = fill_seats(rulesheet, players)
         if games > 1 and any(spec.is_human for spec in specs):
             raise UsageError("games in a row are for computers; seat no human, or play one game")
@@ -162,20 +163,20 @@ class SessionStore:
         *,
         is_reopened: bool = False,
     ) -> PlaySession:
-        shelf = GameShelf()
+        cache = GameCache()
         try:
-            game = shelf.get(rulesheet, "auto")
+            game = cache.get(rulesheet, "auto")
             match, problem = Match.replay(game, record, self._presentation(rulesheet))
             session = PlaySession(match, specs, sample_positions(game), self._folder, games)
         except BaseException:
-            shelf.close()
+            cache.close()
             raise
         if games > 1:
             session.id = new_match_id(record.game_name)
         session.is_paused, session.notice = is_reopened and not session.has_people, problem
         session.save()
         with self._lock:
-            self._runners[session.id] = SessionRunner(session, shelf, Path(self._logs.name))
+            self._runners[session.id] = SessionRunner(session, cache, Path(self._logs.name))
             while len(self._runners) > _MOST_SESSIONS:
                 others = [key for key in self._runners if key != session.id]
                 idlest = min(others, key=lambda key: self._runners[key].session.is_running)

@@ -21,9 +21,6 @@ _LOWER_BOXES = _FULL_CARD & -(2**FACES)
 _BONUS_SUM, _UPPER_BONUS, _YAHTZEE_BONUS = 63, 35, 100
 _REROLLS = 2
 
-# The columns of a position.
-FILLED, HOLDS_FIFTY, UPPER_SUM, REROLLS_LEFT, HAND = range(5)
-
 
 @functools.cache
 def round_values() -> Points:
@@ -49,6 +46,7 @@ def value_positions(
 ) -> tuple[Points, Points]:
     """Return the points to come [n, hands] by keeping each hand, and [n, boxes] by each fill.
 
+    A position is a row of: filled boxes, holds fifty, upper sum, rerolls left, and hand.
     The hand so far is worth as much as keeping it, while dice are still being rolled.
     """
     keeps = np.zeros((len(positions), len(tables.points)))

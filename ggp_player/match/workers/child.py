@@ -1,5 +1,6 @@
 """What runs in a player's process: an engine and a player, which can be rebuilt from the moves."""
 
+import contextlib
 import gc
 import math
 import random
@@ -14,18 +15,18 @@ from ggp_player.match.state import final_goals
 from ggp_player.match.workers import commands
 from ggp_player.players import Clock, Decision
 from ggp_player.players.base import as_decision
-from ggp_player.players.games import GameShelf
+from ggp_player.players.games import GameCache
 from ggp_player.players.user_code import describe_failure
 
 
 class _JoinedMatch:
     """The match that this process has joined: its state, and the player in it."""
 
-    def __init__(self, assignment: Assignment, shelf: GameShelf, parent: Connection) -> None:
+    def __init__(self, assignment: Assignment, cache: GameCache, parent: Connection) -> None:
         self._parent = parent
         self._assignment = assignment
         rulesheet = gdl.parse(assignment.rules, assignment.source)
-        self._game = shelf.get(rulesheet, assignment.spec.engine, assignment.memory.limits)
+        self._game = cache.get(rulesheet, assignment.spec.engine, assignment.memory.limits)
         if assignment.waits_for_engine:
             self._game = self._game.best_engine(math.inf)
         self._state = self._game.initial_state
@@ -94,7 +95,7 @@ class _JoinedMatch:
 class _CommandLoop:
     def __init__(self, parent: Connection) -> None:
         self._parent = parent
-        self._shelf = GameShelf(capacity=1)
+        self._cache = GameCache(capacity=1)
         self._match: _JoinedMatch | None = None
 
     def _execute(self, command: commands.Command) -> None:
@@ -107,7 +108,7 @@ class _CommandLoop:
                 self._parent.send(commands.Signal.WARM)
             case Assignment():
                 self._match = None  # Frees the last tree before the next is made.
-                self._match = _JoinedMatch(command, self._shelf, self._parent)
+                self._match = _JoinedMatch(command, self._cache, self._parent)
             case commands.Signal.LEAVE:
                 self._leave(is_over=True)
                 self._parent.send(commands.Signal.LEFT)
@@ -138,12 +139,6 @@ class _CommandLoop:
         gc.collect()
 
 
-def main() -> None:
-    try:
-        _CommandLoop(connect_to_parent()).serve()
-    except (EOFError, ConnectionError):
-        return
-
-
 if __name__ == "__main__":
-    main()
+    with contextlib.suppress(EOFError, ConnectionError):
+        _CommandLoop(connect_to_parent()).serve()

@@ -68,6 +68,7 @@ class Supervisor:
 
     def wait_until_warm(self) -> None:
         """Block until the kernels are compiled, which takes long only the first time."""
+        self.take_time()  # The last match may have been broken off in a hurry.
 
         def is_settled() -> bool:
             return self.player.is_warm or bool(self.player.failure)
@@ -95,7 +96,7 @@ class Supervisor:
     def prepare(self, deadline: float) -> None:
         """Think until `deadline`. Raises `UsageError` if the match cannot be played."""
         player = self.player
-        player.send(commands.Prepare(thinking_deadline(time.monotonic(), deadline)))
+        player.send(commands.Prepare(thinking_deadline(deadline)))
         if not self._wait(lambda: player.is_prepared or bool(player.failure), deadline):
             player.overdue_since = deadline
         if player.failure and not player.is_lost and player.engine is None:
@@ -113,7 +114,7 @@ class Supervisor:
         """Return the best offer made by `deadline`, or None if there is none."""
         request = next(self._requests)
         for process in self.processes:
-            process.send(commands.Think(request, thinking_deadline(time.monotonic(), deadline)))
+            process.send(commands.Think(request, thinking_deadline(deadline)))
         self._wait(lambda: self.player.has_answered(request), deadline)
         # Even a reply that is being hurried must be legal, if that can be had in time.
         self._wait(

@@ -89,7 +89,7 @@ def test_serve_answers_once_it_has_said_where_and_stops_cleanly(kernels, tmp_pat
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().split()[-1]
-            assert client.send(url, messages.Ping(), seconds=10) == "available"
+            assert client.send(url, "( PING )", seconds=10) == "available"
         finally:
             server.send_signal(signal.SIGTERM)
     assert server.returncode == 0

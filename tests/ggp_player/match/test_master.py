@@ -1,3 +1,4 @@
+import contextlib
 import socket
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from ggp_player.catalogue import find_game
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.match.record import MatchRecord
+from ggp_player.match.workers.supervisor import Supervisor
 
 WHOLE_SECONDS = MatchSettings(start_clock=1, play_clock=1, seed=1)
 
@@ -41,6 +43,13 @@ def test_local_players_think_on_fractional_clocks(kernels):
     assert not any(map(any, record.errors))
     assert [search["engine"] for search in record.searches[0]] == ["circuit", "prolog"]
     assert all(search["playouts"] for search in record.searches[0])
+
+
+def test_the_hurry_of_one_match_does_not_start_the_next_on_a_cold_process(kernels):
+    with contextlib.closing(Supervisor()) as supervisor:
+        supervisor.hurry()
+        supervisor.wait_until_warm()
+        assert supervisor.player.is_warm
 
 
 def test_a_bad_remote_player_is_recorded_and_substituted():

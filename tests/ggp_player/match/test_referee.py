@@ -1,5 +1,7 @@
 """The match loop, with scripted contestants."""
 
+import threading
+
 import pytest
 from support import bundled
 
@@ -90,6 +92,30 @@ def test_an_interrupted_match_keeps_its_record_and_tells_the_players(game, match
         Referee(game, {1: second}, informal=True).run(match)
     assert (match.record.is_aborted, len(match.record.moves)) == (True, 1)
     assert second.calls[-1] == ("abort", 1)
+
+
+def test_only_a_player_that_is_still_thinking_is_interrupted(game, match):
+    class Elsewhere(Scripted):
+        thinks_elsewhere = True
+
+        def __init__(self, seat):
+            super().__init__(seat)
+            self.may_answer = threading.Event()
+
+        def play(self, question):
+            assert self.may_answer.wait(30)
+            return super().play(question)
+
+        def interrupt(self):
+            self.calls.append("interrupt")
+            self.may_answer.set()
+
+    slow = Elsewhere(0)
+    with pytest.raises(KeyboardInterrupt):
+        Referee(game, {0: slow, 1: Scripted(1, KeyboardInterrupt())}).run(match)
+    assert slow.calls == ["interrupt", ("play", 0), ("abort", 0)]
+    Referee(game, {0: slow}).run(match)
+    assert (match.record.is_completed, slow.calls.count("interrupt")) == (True, 1)
 
 
 def test_going_back_leaves_the_record_of_an_unfinished_match(game, match):

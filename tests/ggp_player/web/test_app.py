@@ -140,6 +140,18 @@ def test_a_hint_and_an_undo_against_the_computer(site):
     assert len(record["states"]) == len(record["errors"]) == len(record["searches"]) + 1 == 3
 
 
+def test_an_undo_while_the_computer_thinks_drops_its_move(site):
+    fields = {"game": "connect_four", "players": ["human", "uct"], "playClock": 3600}
+    match = start(site, fields)
+    view = view_when(site, match, lambda view: view["asked"])
+    first = {"stamp": view["stamp"], "seat": 0, "move": view["asked"]["moves"][0]["text"]}
+    site.post(f"{match}/move", json=first)
+    view = view_when(site, match, lambda view: view["activity"].startswith("Thinking"))
+    site.post(f"{match}/undo", json={"stamp": view["stamp"]})
+    view = view_when(site, match, lambda view: view["activity"].startswith("Preparing"))
+    assert (view["turns"], view["notice"], view["search"]) == (0, "", None)
+
+
 def test_games_in_a_row_are_tallied(site):
     match = start(site, TWO_PEOPLE | {"players": ["random", "random"], "games": 3})
     first, second = view_when(site, match, lambda v: v["series"]["played"] == 3)["series"]["tally"]

@@ -1,4 +1,4 @@
-"""Share one memory setting among the parts of a player."""
+"""How many cores and how much memory a player may use."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,21 @@ from ggp_player.errors import UsageError
 DEFAULT_MEGABYTES = 2048
 
 _HOST_MEGABYTES = 200
-"""The server or game master, with the follower and its Prolog."""
-_THINKER_MEGABYTES = 280
-"""Python, the kernels, the circuit and Prolog, before any tree."""
+"""The server or game master, with the fallback process and its Prolog."""
+_PLAYER_MEGABYTES = 280
+"""A player's process: Python, the kernels, the circuit and Prolog, before any tree."""
 _FEWEST_FREE_MEGABYTES = 100
 
 _TREE_SHARE = 0.75
 _BUILD_SHARE = 0.9
 """These may add up to over 1: while the circuit is built the tree grows slowly, on Prolog."""
+
+
+def available_cores() -> int:
+    """Return the count within the process's CPU affinity and its container's CPU quota."""
+    import loky  # Imported here because most processes never ask, and it takes 40 ms.
+
+    return int(loky.cpu_count())
 
 
 class MemoryPlan(NamedTuple):
@@ -27,9 +34,9 @@ class MemoryPlan(NamedTuple):
 def plan_memory(megabytes: int, searchers: int = 1) -> MemoryPlan:
     """Return what each of `searchers` may use, so that all processes fit in `megabytes`."""
     searchers = max(searchers, 1)
-    free = (megabytes - _HOST_MEGABYTES) // searchers - _THINKER_MEGABYTES
+    free = (megabytes - _HOST_MEGABYTES) // searchers - _PLAYER_MEGABYTES
     if free < _FEWEST_FREE_MEGABYTES:
-        least = _HOST_MEGABYTES + searchers * (_THINKER_MEGABYTES + _FEWEST_FREE_MEGABYTES)
+        least = _HOST_MEGABYTES + searchers * (_PLAYER_MEGABYTES + _FEWEST_FREE_MEGABYTES)
         raise UsageError(f"{megabytes} MB of memory is too little; give --memory {least} or more")
     limits = DEFAULT_LIMITS._replace(megabytes=int(_BUILD_SHARE * free))
     return MemoryPlan(int(_TREE_SHARE * free) * 2**20, limits)
