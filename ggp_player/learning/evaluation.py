@@ -99,7 +99,7 @@ class _PlayedGame(NamedTuple):
     scores: Sequence[float] | None
     illegal_tops: Cluster
     """How often the player's top move was illegal, and in how many choices."""
-    faults: int
+    faults: int = 0
 
 
 def results(
@@ -153,8 +153,7 @@ def _side_by_side(
         choose = arena.by_seat(choosers, seating)
         endings = arena.play_games(batched, count, choose, generator, settings.opening_turns)
         scores = (endings.states @ np.array(worth, float)).tolist() if weights else [None] * count
-        for game in zip(roles, endings.goals.tolist(), scores, tally.tolist(), strict=True):
-            yield _PlayedGame(*game, faults=0)
+        yield from map(_PlayedGame, roles, endings.goals.tolist(), scores, tally.tolist())
 
 
 def _tallying(judge: Judge, tally: _Numbers) -> arena.Chooser:

@@ -142,7 +142,7 @@ def test_filters(read, chosen, roles):
     [
         (pgn(WIPE_OUT), RecordFilter(min_rating=1), "give no ratings"),
         (pgn(WIPE_OUT), RecordFilter(role="white", winners=True), "passes the filters"),
-        (gzip.compress(pgn(WIPE_OUT).encode())[:-9], None, "cannot be unpacked"),
+        (gzip.compress(pgn(WIPE_OUT).encode(), mtime=0)[:-9], None, "cannot be unpacked"),
         ("a shopping list", None, "none of the records fits"),
     ],
 )
