@@ -1,5 +1,6 @@
 """Read text in any usual encoding, write files atomically, and find the cache folder."""
 
+import codecs
 import json
 import os
 import uuid
@@ -12,11 +13,12 @@ DRAFT_SUFFIX = ".draft"
 
 def decode(data: bytes) -> str:
     """Turn bytes into text as editors save it: UTF-8, UTF-16, UTF-32, or else Latin-1."""
-    from bs4 import UnicodeDammit  # Slow to import, and most child processes read no text.
-
-    # The encodings are named because statistical detectors misread texts as short as one move.
-    encodings = [json.detect_encoding(data), "latin-1"]
-    return str(UnicodeDammit(data, user_encodings=encodings).unicode_markup)
+    # A statistical detector would misread a text as short as one move.
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode(encoding, "strict" if encoding.startswith("utf-8") else "replace")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int = -1) -> str:

@@ -39,3 +39,13 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
     with pytest.raises(TypeError):
         write_atomically(path, "not bytes")
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("encoding", [name for name in MARKS if name != "utf-8"])
+@pytest.mark.parametrize("has_mark", [False, True])
+def test_a_file_cut_in_mid_character_is_refused_for_what_it_lacks(encoding, has_mark, tmp_path):
+    path = tmp_path / "cut.kif"
+    path.write_bytes(MARKS[encoding] * has_mark + "(role é)\n(init on)".encode(encoding)[:-1])
+    assert read_text(path) == "(role é)\n(init on\N{REPLACEMENT CHARACTER}"
+    with pytest.raises(gdl.GdlSyntaxError, match=r"cut\.kif:2: unclosed parenthesis"):
+        gdl.read(path)
