@@ -24,7 +24,7 @@ SEES = ("sees", 2)
 CHANCE_ROLE = Term("random")
 
 _COUNTLESS = 10**15
-"""Where a `ExpandedSize` stops growing, so that measuring a long rule needs no huge integers."""
+"""Where an `ExpandedSize` stops growing, so that measuring a long rule needs no huge integers."""
 
 
 class ExpandedSize(NamedTuple):
@@ -68,9 +68,6 @@ class Rule(NamedTuple):
         """Measure the clauses without making them, since they can be too many."""
         body = [_size(condition, True) for condition in self.body]
         return _size_of_all([ExpandedSize(1, len(self.head.key)), *body])
-
-    def clause_count(self) -> int:
-        return self.size().clauses
 
     def clauses(self) -> list[Clause]:
         """Multiply out `or`, keeping the author's order of literals."""

@@ -85,6 +85,12 @@ def kif_list(terms: Iterable[Term]) -> str:
     return " ".join(["(", *map(str, terms), ")"])
 
 
+def most_general(signature: Signature) -> Term:
+    """Return a term whose arguments are all different variables."""
+    name, arity = signature
+    return Term(name, [Term(f"?{position}") for position in range(arity)])
+
+
 _SidedTerm = tuple[Term, int]
 
 

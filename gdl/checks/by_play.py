@@ -1,17 +1,27 @@
 """Find the faults that only play shows, in bounded time whatever the rules do to an engine."""
 
+import contextlib
+import random
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gdl.checks.random_games import Finding, PlayEvent, PlayRequest
-from gdl.errors import Problem
-from gdl.process import Child, ChildGoneError
+from gdl.checks.random_games import Finding, PlayEvent, PlayRequest, play_random_game
+from gdl.circuit.limits import BuildLimits
+from gdl.errors import GdlError, Problem
+from gdl.game import Game
+from gdl.loading import load
+from gdl.process import Child, ChildGoneError, connect_to_parent
+from gdl.prolog.installation import PrologUnavailableError
 from gdl.rules import Rulesheet
 
 DEFAULT_GAMES = 100
 DEFAULT_SECONDS = 3.0
 DEFAULT_SETUP_SECONDS = 8.0
 """For starting Prolog, or building a small circuit."""
+
+_BUILD_MEGABYTES = 768
+"""Half of what a match allows: a check should not weigh on the machine."""
 
 
 class PlayReport(NamedTuple):
@@ -37,7 +47,7 @@ def check_by_play(
     findings: dict[str, Finding] = {}
     played, has_started, note = 0, False, None
     deadline = time.monotonic() + setup_seconds
-    child = Child("gdl.checks.random_games_worker")
+    child = Child("gdl.checks.by_play")
     try:
         child.send(PlayRequest(rulesheet, seed, setup_seconds))
         while played < games and note is None:
@@ -65,3 +75,38 @@ def check_by_play(
     if note:
         note = f"random play was {'cut short' if has_started else 'skipped'}: {note}"
     return PlayReport(sorted(finding.problem for finding in findings.values()), played, note)
+
+
+def _load(request: PlayRequest) -> Game:
+    try:
+        return load(request.rulesheet, "prolog")
+    except PrologUnavailableError:
+        limits = BuildLimits(request.setup_seconds, _BUILD_MEGABYTES)
+        return load(request.rulesheet, "circuit", limits=limits)
+
+
+def _news(request: PlayRequest) -> Iterator[PlayEvent | Finding | str]:
+    """Yield what the parent is told. A string is the reason why play cannot go on."""
+    generator = random.Random(request.seed)
+    try:
+        game = _load(request)
+        yield PlayEvent.STARTED
+        while True:
+            yield from play_random_game(game, generator)
+            yield PlayEvent.GAME_PLAYED
+    except GdlError as error:
+        yield str(error).removeprefix(f"{request.rulesheet.source}: ")
+    except (MemoryError, RecursionError):
+        yield "a state grew too large"
+
+
+def main() -> None:
+    """Be the child of `check_by_play`, and play until it ends this process."""
+    parent = connect_to_parent()
+    with contextlib.suppress(EOFError, ConnectionError):
+        for news in _news(parent.recv()):
+            parent.send(news)
+
+
+if __name__ == "__main__":
+    main()

@@ -22,7 +22,7 @@ from gdl.circuit.codegen.turns import SlotLayout, TurnBuilder, TurnTapes
 from gdl.circuit.gates import goals
 from gdl.circuit.gates.stages import MOST_STAGES, Stage, find_stages, sample_games
 from gdl.circuit.gates.wiring import Netlist, build_netlist
-from gdl.circuit.ground.grounding import ground
+from gdl.circuit.ground import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments

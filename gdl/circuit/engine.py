@@ -18,6 +18,8 @@ _HANDLE = 0
 class CircuitGame(Game):
     """Answers for single states by running the same tapes as a search does, in one lane."""
 
+    engine = "circuit"
+
     def __init__(self, rulesheet: Rulesheet, circuit: Circuit) -> None:
         super().__init__(rulesheet)
         self.circuit = circuit
@@ -28,10 +30,6 @@ class CircuitGame(Game):
         self._simulator = self.simulator(capacity=1)
         self._lock = threading.Lock()
         self._last_outputs: tuple[State, list[int]] | None = None
-
-    @property
-    def engine(self) -> str:
-        return "circuit"
 
     @property
     def state_bytes(self) -> int:

@@ -111,7 +111,7 @@ def _faults_of_form(rule: Rule) -> Iterator[str]:
         elif len(atom.args) != arity:
             expected = "1 argument" if arity == 1 else f"{arity} arguments"
             yield f"{kif.abbreviate(atom)}: `{atom.functor}` takes {expected}, not {len(atom.args)}"
-    if rule.clause_count() > MAX_CLAUSES_PER_RULE:
+    if rule.size().clauses > MAX_CLAUSES_PER_RULE:
         yield (
             f"the `or`s of this rule multiply out to over {MAX_CLAUSES_PER_RULE:,} clauses; "
             "move some of them into rules of their own"

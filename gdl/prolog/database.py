@@ -7,7 +7,7 @@ from gdl.prolog.relations import Relations
 from gdl.prolog.session import Ask
 from gdl.prolog.symbols import Symbols, compound
 from gdl.prolog.tabling import Link
-from gdl.terms import Signature, Term
+from gdl.terms import Signature, Term, most_general
 
 _CLAUSES_PER_REQUEST = 2_000
 
@@ -113,9 +113,3 @@ class Database:
 
     def _succeeds(self, goal: str) -> bool:
         return self._ask(f"try({goal})") == "true"
-
-
-def most_general(signature: Signature) -> Term:
-    """Return a term whose arguments are all different variables."""
-    name, arity = signature
-    return Term(name, [Term(f"?{position}") for position in range(arity)])

@@ -33,6 +33,8 @@ class PrologGame(Game):
     memory, or loses its process, raises `EngineError`; the next call starts a new process.
     """
 
+    engine = "prolog"
+
     def __init__(self, rulesheet: Rulesheet, graph: RuleGraph) -> None:
         super().__init__(rulesheet)
         self._symbols = Symbols(rulesheet.spelling)
@@ -40,10 +42,6 @@ class PrologGame(Game):
         load = functools.partial(load_game, Relations(rulesheet, graph), self.roles, self._symbols)
         self._session = Session(rulesheet.source, load)
         self.initial_state = frozenset(self._symbols.decode_all(self._session.ask("initial_state")))
-
-    @property
-    def engine(self) -> str:
-        return "prolog"
 
     @property
     def state_bytes(self) -> int:

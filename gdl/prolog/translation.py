@@ -8,14 +8,14 @@ bound lets tests run early, and lets a proof stop at its first success where mor
 from collections import defaultdict
 from collections.abc import Iterable, Set
 
-from gdl.prolog.database import Database, most_general
+from gdl.prolog.database import Database
 from gdl.prolog.ordering import Mode, OrderedRule, Step, mode_of, order_rule
 from gdl.prolog.relations import Relations
 from gdl.prolog.session import Ask
 from gdl.prolog.symbols import Symbols, compound
 from gdl.prolog.tabling import Repetition, as_link
 from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE, Literal
-from gdl.terms import Role, Signature, Term
+from gdl.terms import Role, Signature, Term, most_general
 
 _ENTRY_POINTS = {INIT: "f", LEGAL: "bf", NEXT: "f", GOAL: "bf", TERMINAL: ""}
 

@@ -12,27 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 import gdl
-from gdl import Rulesheet, Term, runs
+from gdl import Rulesheet, runs
 from gdl.circuit.build import build_game
 from gdl.circuit.limits import DEFAULT_LIMITS
-from gdl.circuit.rewrite.program import KEYWORDS
+from gdl.circuit.rewrite.program import KEYWORDS, call_graph
 from gdl.rules import ROLE, TRUE
-from gdl.terms import Signature
+from gdl.terms import Signature, most_general
 
 _STATES_AT_ONCE = 2048
 
 
-def _uses(rulesheet: Rulesheet) -> nx.DiGraph:
-    graph = nx.DiGraph()
-    graph.add_nodes_from(KEYWORDS)
-    for head, body, _ in rulesheet.clauses:
-        graph.add_edges_from((head.signature, literal.atom.signature) for literal in body)
-    return graph
-
-
 def derived_relations(rulesheet: Rulesheet) -> list[Signature]:
     """Return the relations that depend on the state, and on no keyword but `true` and `role`."""
-    uses = _uses(rulesheet)
+    uses = call_graph(rulesheet.clauses)
     barred = (nx.ancestors(uses, keyword) for keyword in KEYWORDS if keyword not in (TRUE, ROLE))
     return sorted(nx.ancestors(uses, TRUE).difference(KEYWORDS, *barred))
 
@@ -66,10 +58,9 @@ class Derivation:
 def _observers_rules(
     rulesheet: Rulesheet, fluents: list[str], relations: Collection[Signature]
 ) -> Iterable[str]:
-    uses = _uses(rulesheet)
+    uses = call_graph(rulesheet.clauses)
     needed = {ROLE, *relations}.union(*(nx.descendants(uses, each) for each in relations))
     yield from (str(rule).lower() for rule in rulesheet.rules if rule.head.signature in needed)
     yield from (f"(init {fluent})" for fluent in fluents)
-    for name, arity in sorted(relations):
-        atom = Term(name, [Term(f"?{place}") for place in range(arity)])
+    for atom in map(most_general, sorted(relations)):
         yield f"(<= (legal {rulesheet.roles[0].key} {atom}) {atom})"

@@ -1,4 +1,4 @@
-"""TurnTapes a tape into two-operand vector operations, and keep its values in registers."""
+"""Turn a tape into two-operand vector operations, and keep its values in registers."""
 
 import itertools
 from collections.abc import Iterator

@@ -20,7 +20,7 @@ from gdl.circuit.codegen.tape import Tape, emit, gate_count
 from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, UniformChoice, cheapest_tries
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal
 from gdl.circuit.gates.stages import Stage
-from gdl.circuit.gates.wins import can_win, only_wins, winning_moves
+from gdl.circuit.gates.wins import only_wins, winning_moves
 from gdl.circuit.gates.wiring import Netlist
 from gdl.policy import NO_ROLE
 
@@ -168,9 +168,10 @@ class TurnBuilder:
                 gates, won, folded.terminal, following, moves, _VISITS_PER_GATE * turn_gates
             )
             if wins and set(wins) != {OFF} and len(gates.cone(wins)) < 2 * turn_gates:
-                left = zip(moves, only_wins(gates, moves, wins), strict=True)
+                can_win, kept = only_wins(gates, moves, wins)
+                left = zip(moves, kept, strict=True)
                 outputs = {self._move_slots[move]: each for move, each in left if each != move}
-                outputs[self._layout.first_input + CAN_WIN] = can_win(gates, moves, wins)
+                outputs[self._layout.first_input + CAN_WIN] = can_win
                 return self.tape(self._move_slots, outputs)
         return self.tape({}, {})
 

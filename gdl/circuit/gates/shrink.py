@@ -1,4 +1,4 @@
-"""TurnTapes the bodies of one ground atom into few gates."""
+"""Turn the bodies of one ground atom into few gates."""
 
 import re
 from collections import Counter, defaultdict

@@ -34,17 +34,13 @@ def winning_moves(
     return wins
 
 
-def can_win(gates: Gates, legal: Sequence[Signal], wins: Sequence[Signal]) -> Signal:
-    return gates.any_of(map(gates.both, legal, wins))
-
-
-def only_wins(gates: Gates, legal: Sequence[Signal], wins: Sequence[Signal]) -> list[Signal]:
-    """Return the moves that are left if a role that can win does."""
-    cannot_win = invert(can_win(gates, legal, wins))
-    return [
-        gates.both(move, gates.either(win, cannot_win))
-        for move, win in zip(legal, wins, strict=True)
-    ]
+def only_wins(
+    gates: Gates, legal: Sequence[Signal], wins: Sequence[Signal]
+) -> tuple[Signal, list[Signal]]:
+    """Return whether a role can win, and the moves that are left if it then does."""
+    can_win = gates.any_of(map(gates.both, legal, wins))
+    allowed = (gates.either(win, invert(can_win)) for win in wins)
+    return can_win, list(map(gates.both, legal, allowed))
 
 
 class _Effects:

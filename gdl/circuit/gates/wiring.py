@@ -9,8 +9,7 @@ from operator import attrgetter
 from gdl.circuit.gates.cycles import Equation, components, solve
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal, invert
 from gdl.circuit.gates.shrink import Body, MoveMerger, factor
-from gdl.circuit.ground.aspif import ALWAYS
-from gdl.circuit.ground.grounding import GroundProgram
+from gdl.circuit.ground import ALWAYS, GroundProgram
 from gdl.game import goal_value
 from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
 from gdl.terms import Move, Role, State, Term

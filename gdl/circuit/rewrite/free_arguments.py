@@ -17,7 +17,7 @@ from gdl.circuit.rewrite.program import KEYWORDS, relevant_clauses
 from gdl.circuit.rewrite.sizes import SizeEstimates, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
 from gdl.rules import Clause, Literal
-from gdl.terms import Signature, Term
+from gdl.terms import Signature, Term, most_general
 
 _LARGE_ROWS = 20_000
 """A relation with fewer ground instances is quicker to ground whole."""
@@ -114,8 +114,8 @@ class _Variants:
                 literals = (part for each in kept for part in self._denials(each, values))
                 yield Clause(new_head, tuple(literals), line)
         # A whole relation is still needed where `_denials` has to leave it.
-        for (name, arity), variants in sorted(self._variants.items()):
-            whole = Term(name, [Term(f"?{position}") for position in range(arity)])
+        for relation, variants in sorted(self._variants.items()):
+            whole = most_general(relation)
             yield from (Clause(whole, self._call(whole, each), 0) for each in variants)
 
     def _bodies(self, body: Sequence[Literal]) -> Iterator[list[Literal]]:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import networkx as nx
+
 from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE, Clause
 from gdl.terms import Signature
 
@@ -35,3 +37,11 @@ def relevant_clauses(clauses: Iterable[Clause]) -> list[Clause]:
             relevant.append(clause)
             pending += [literal.atom.signature for literal in clause.body]
     return relevant
+
+
+def call_graph(clauses: Iterable[Clause]) -> nx.DiGraph:
+    """Return a graph from each relation to those in its bodies. Every keyword is a node."""
+    calls = nx.empty_graph(KEYWORDS, nx.DiGraph)
+    for head, body, _ in clauses:
+        calls.add_edges_from((head.signature, literal.atom.signature) for literal in body)
+    return calls

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from gdl.circuit.rewrite.program import call_graph
 from gdl.rules import DOES, INIT, LEGAL, NEXT, TRUE, Clause, Literal
 from gdl.terms import Signature, Term
 
@@ -72,7 +73,9 @@ class SizeEstimates:
         self._rows: dict[_Table, float] = {}
         self._counts: dict[Term, dict[Term, float] | None] = {}
         self._capacities: dict[_Table, float] = {}
-        self.dynamic = _dynamic_relations(clauses)
+        calls = call_graph(clauses)
+        self.dynamic = {TRUE, DOES, *nx.ancestors(calls, TRUE), *nx.ancestors(calls, DOES)}
+        """The relations that depend on the state or the moves."""
         # Callers come before the relations that they call, so backwards takes fewer rounds.
         self._find_shapes(clauses[::-1])
         self._count_rows(clauses[::-1])
@@ -160,16 +163,6 @@ def sizes_of(clauses: Sequence[Clause]) -> SizeEstimates:
 
 
 _latest_sizes = functools.lru_cache(maxsize=2)(SizeEstimates)
-
-
-def _dynamic_relations(clauses: Iterable[Clause]) -> set[Signature]:
-    """Return the relations that depend on the state or the moves."""
-    calls = nx.DiGraph()
-    calls.add_edge(DOES, TRUE)
-    calls.add_edges_from(
-        (head.signature, each.atom.signature) for head, body, _ in clauses for each in body
-    )
-    return {TRUE, *nx.ancestors(calls, TRUE)}
 
 
 def _canonical(atom: Term) -> Term:

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from gdl.circuit.rewrite.program import KEYWORDS
+from gdl.circuit.rewrite.program import KEYWORDS, call_graph
 from gdl.circuit.rewrite.sizes import join, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
 from gdl.rules import Clause, Literal
@@ -60,12 +60,9 @@ def unfold_calls(clauses: Sequence[Clause], large_rows: float = _LARGE_ROWS) -> 
 
 def _unfoldable(clauses: Sequence[Clause], relations: list[Signature]) -> list[Signature]:
     """Leave out GDL's own relations, and those that are negated or recursive."""
-    calls = nx.DiGraph()
-    fixed = set(KEYWORDS)
-    for head, body, _ in clauses:
-        calls.add_edges_from((head.signature, each.atom.signature) for each in body)
-        fixed.update(each.atom.signature for each in body if not each.positive)
-    fixed.update(nx.nodes_with_selfloops(calls))
+    calls = call_graph(clauses)
+    negated = (each.atom.signature for _, body, _ in clauses for each in body if not each.positive)
+    fixed = {*KEYWORDS, *negated, *nx.nodes_with_selfloops(calls)}
     fixed.update(*(cycle for cycle in nx.strongly_connected_components(calls) if len(cycle) > 1))
     return [relation for relation in relations if relation not in fixed]
 

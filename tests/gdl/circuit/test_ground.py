@@ -5,8 +5,7 @@ import sys
 
 from generated_rules import BOARD, clauses_of, plain
 
-from gdl.circuit.ground.aspif import ALWAYS, run_grounder
-from gdl.circuit.ground.grounding import ground
+from gdl.circuit.ground import ALWAYS, ground, run_grounder
 from gdl.circuit.rewrite.program import Program
 from gdl.rules import DOES, TRUE
 
@@ -24,7 +23,7 @@ def test_the_grounder_gives_rules_and_shown_atoms_but_no_choices():
 def test_ground_rules_that_do_not_fit_on_the_disk_are_refused():
     script = """if True:
         import resource
-        from gdl.circuit.ground.aspif import run_grounder
+        from gdl.circuit.ground import run_grounder
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         run_grounder("{p(1..1000)}.")"""
     result = subprocess.run(

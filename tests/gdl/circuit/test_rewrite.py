@@ -13,7 +13,7 @@ from support import compiled
 import gdl
 from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
-from gdl.circuit.ground.grounding import ground
+from gdl.circuit.ground import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments

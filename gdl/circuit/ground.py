@@ -1,11 +1,20 @@
-"""Ground the rules with clingo, over every fluent and move that might ever occur."""
+"""The second stage: replace variables by every value that they can take.
+
+clingo grounds the rules over every fluent and move that might ever occur, and writes them in its
+own format, aspif. Going through a file is several times quicker than a call into Python for each
+rule and symbol.
+"""
 
 import functools
+import os
 import re
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from gdl.circuit.ground.aspif import ALWAYS, run_grounder
+import clingo
+
 from gdl.circuit.rewrite.program import KEYWORDS, Program
 from gdl.rules import DISTINCT, Clause, Literal
 from gdl.terms import Signature, Term
@@ -17,11 +26,20 @@ _REACHABILITY = """
 { does(R, M) } :- legal(R, M), role(R).
 """
 
+ALWAYS = 0
+"""Stands for the atom of a fact, which has no number of its own."""
+
+_RULE = b"1 0 1 "
+"""Followed by the head, 0, the length of the body, and its literals."""
+
+_SHOWN = b"4 "
+"""Followed by the length of a text, the text, and either 0 or 1 and an atom."""
+
+_END = b"\n0\n"
 _PUNCTUATION = re.compile(r"([(),])")
 
 
-@dataclass
-class GroundProgram:
+class GroundProgram(NamedTuple):
     """Rules without variables. Atoms are positive numbers, and their negations negative."""
 
     bodies: dict[int, list[Sequence[int]]]
@@ -105,3 +123,43 @@ def ground(rules: Program, spelling: dict[str, str]) -> GroundProgram:
         keyword: {arguments(text): atom for text, atom in shown[keyword[0]]} for keyword in KEYWORDS
     }
     return GroundProgram(bodies, atoms, atoms_of(rules.helpers))
+
+
+class Output(NamedTuple):
+    """Atoms are positive numbers, and their negations negative."""
+
+    bodies: dict[int, list[Sequence[int]]]
+    """Choice rules are left out: they would tie `true` to `next`, and make the game one cycle."""
+    shown: dict[str, list[tuple[str, int]]]
+    """For each name that `#show` prints, the text of the arguments and the atom of each use."""
+
+
+def run_grounder(source: str) -> Output:
+    # The file has no name, so a build that is killed leaves nothing behind.
+    with tempfile.TemporaryFile() as file:
+        control = clingo.Control(["--warn=none"])
+        control.register_backend(clingo.BackendType.Aspif, f"/dev/fd/{file.fileno()}", replace=True)
+        control.add(source)
+        control.ground([("base", [])])
+        control.solve()  # The file has replaced the solver, so this only writes the last line.
+        del control  # This flushes the file, and frees the grounder's memory for the rules.
+        # clingo does not notice a full disk, and part of a program would be another game.
+        file.seek(max(0, file.seek(0, os.SEEK_END) - len(_END)))
+        if file.read() != _END:
+            raise RuntimeError(f"its ground rules do not fit in {tempfile.gettempdir()}")
+        file.seek(0)
+        return _read(file)
+
+
+def _read(lines: Iterable[bytes]) -> Output:
+    bodies: dict[int, list[Sequence[int]]] = defaultdict(list)
+    shown = defaultdict(list)
+    for line in lines:
+        if line.startswith(_RULE):
+            fields = line.split()
+            bodies[int(fields[3])].append(tuple(map(int, fields[6:])))
+        elif line.startswith(_SHOWN):
+            _, _, text, *condition = line.decode().split()
+            name, _, arguments = text.partition("(")
+            shown[name].append((arguments[:-1], int(condition[-1])))
+    return Output(dict(bodies), shown)

@@ -1,1 +1,0 @@
-"""The second stage: replace variables by every value that they can take."""
