@@ -13,7 +13,7 @@ import gdl
 from gdl import Rulesheet, Term
 from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
-from ggp_player.files import json_object
+from ggp_player.files import json_object, read_bytes
 from ggp_player.weights import Weights
 
 SUFFIX = ".board.json"
@@ -54,10 +54,7 @@ def _bundled_boards() -> dict[str, Path]:
 
 
 def _read(path: Path) -> Presentation:
-    try:
-        fields = json_object(path.read_bytes(), str(path))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    fields = json_object(read_bytes(path), str(path))
     board, score = fields.get("board"), fields.get("score")
     if not all(isinstance(part, dict | None) for part in (board, score)):
         raise UsageError(f"{path}: `board` and `score` must each be an object")

@@ -1,5 +1,6 @@
 """The process that plays an experiment's matches, one after another, building each game once."""
 
+import contextlib
 import logging
 
 import gdl
@@ -13,16 +14,13 @@ def main() -> None:
     parent = connect_to_parent()
     # Whatever goes wrong in a match is in its record, and would tear the progress display.
     logging.disable(logging.WARNING)
-    with GameMaster() as master:
-        try:
-            while True:
-                task = parent.recv()
-                try:
-                    parent.send(task.play(master))
-                except (gdl.GdlError, UsageError) as error:
-                    parent.send(str(error))
-        except (EOFError, ConnectionError):
-            return
+    with GameMaster() as master, contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            task = parent.recv()
+            try:
+                parent.send(task.play(master))
+            except (gdl.GdlError, UsageError) as error:
+                parent.send(str(error))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from ggp_player.errors import UsageError
+from ggp_player.files import on_os_error
 from ggp_player.view.picture import Picture
 
 
@@ -28,10 +28,8 @@ def to_networkx(picture: Picture) -> nx.DiGraph:
 
 
 def write_graphml(picture: Picture, path: Path) -> None:
-    try:
+    with on_os_error(f"cannot write {path}"):
         nx.write_graphml(to_networkx(picture), path)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _printable(text: str) -> str:

@@ -28,17 +28,14 @@ class Viewer(NamedTuple):
 @contextlib.contextmanager
 def open_viewer(url: str | None, *, browser: bool = True) -> Iterator[Viewer]:
     """Use the viewer at `url`; with none given, that on the default port, or else a new one."""
-    try:
-        client = Ubigraph(url or DEFAULT_URL)
-    except ViewerGoneError:
-        if url:
-            raise
-        client = None
-    if client:
-        yield Viewer(client, None)
-    else:
-        with start_viewer(DEFAULT_PORT, browser=browser) as viewer:
-            yield viewer
+    with contextlib.ExitStack() as stack:
+        try:
+            viewer = Viewer(Ubigraph(url or DEFAULT_URL), None)
+        except ViewerGoneError:
+            if url:
+                raise
+            viewer = stack.enter_context(start_viewer(DEFAULT_PORT, browser=browser))
+        yield viewer
 
 
 @contextlib.contextmanager

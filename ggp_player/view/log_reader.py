@@ -5,14 +5,14 @@ import gzip
 import io
 import json
 import math
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl.language.kif import abbreviate
+from gdl.language.kif import LINE_BREAK, abbreviate
 from ggp_player.errors import UsageError
+from ggp_player.files import on_os_error
 from ggp_player.view.log_writer import FORMAT_VERSION
 
 CREATE, UPDATE, MOVE, DELETE = "C", "U", "N", "D"
@@ -23,7 +23,6 @@ _FORMS = {CREATE: "C child parent", UPDATE: "U id value", MOVE: "N id", DELETE: 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**16
 _LONGEST_LINE = 2**20
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 Complaint = Callable[[int, str], None]
 """Is told the number of a line that was passed over, and what is wrong with it."""
@@ -57,7 +56,7 @@ class LogReader:
                 continue
             # A CR at the very end may be the first half of a CRLF.
             text = rest + text
-            *lines, rest = _LINE_BREAK.split(text.removesuffix("\r"))
+            *lines, rest = LINE_BREAK.split(text.removesuffix("\r"))
             rest = rest[:_LONGEST_LINE] + "\r" * text.endswith("\r")
             for line in lines:
                 self._lines_read += 1
@@ -77,10 +76,8 @@ class LogReader:
     def _texts(self) -> Iterator[str | None]:
         while self._follow and not (self.path.exists() and self.path.stat().st_size > 1):
             yield None
-        try:
+        with on_os_error(f"cannot read {self.path}"):
             file = self.path.open("rb")
-        except OSError as error:
-            raise UsageError(f"cannot read {self.path}: {error.strerror}") from None
         with file:
             is_packed = file.peek(2).startswith(_GZIP_MAGIC)
             source: io.BufferedIOBase = gzip.GzipFile(fileobj=file) if is_packed else file

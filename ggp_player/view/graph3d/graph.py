@@ -8,9 +8,7 @@ import itertools
 import re
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-Parsers = dict[str, Callable[[str], Any]]
+from typing import Any, Generic, NamedTuple, TypeVar
 
 UNSET = -1
 """Stands for a colour or a number that nobody has given."""
@@ -65,26 +63,32 @@ def _up_to(limit: float) -> Callable[[str], float]:
     return parse
 
 
-VERTEX_ATTRIBUTES: Parsers = {
-    "color": colour,
-    "label": one_line,
-    "size": _up_to(_LARGEST_FACTOR),
-    "shape": lambda text: SHAPES.index(text.lower()),
-    "visible": _flag,
-    "ggp.move": one_line,
-    "ggp.visits": _up_to(_LARGEST_COUNT),
-    "ggp.value": _up_to(100.0),
-    "ggp.path": _up_to(_LARGEST_COUNT),
+class Attribute(NamedTuple):
+    parse: Callable[[str], Any]
+    default: float | None = UNSET
+    """What a snapshot holds where it is not set. None is for text, which a snapshot leaves out."""
+
+
+VERTEX_ATTRIBUTES = {
+    "color": Attribute(colour),
+    "label": Attribute(one_line, None),
+    "size": Attribute(_up_to(_LARGEST_FACTOR)),
+    "shape": Attribute(lambda text: SHAPES.index(text.lower()), 0),
+    "visible": Attribute(_flag, True),
+    "ggp.move": Attribute(one_line, None),
+    "ggp.visits": Attribute(_up_to(_LARGEST_COUNT)),
+    "ggp.value": Attribute(_up_to(100.0)),
+    "ggp.path": Attribute(_up_to(_LARGEST_COUNT)),
 }
 
-EDGE_ATTRIBUTES: Parsers = {
-    "color": colour,
-    "label": one_line,
-    "oriented": _flag,
-    "arrow": _flag,
-    "width": _up_to(_LARGEST_FACTOR),
-    "strength": _up_to(_LARGEST_FACTOR),
-    "visible": _flag,
+EDGE_ATTRIBUTES = {
+    "color": Attribute(colour),
+    "label": Attribute(one_line, None),
+    "oriented": Attribute(_flag, False),
+    "arrow": Attribute(_flag, False),
+    "width": Attribute(_up_to(_LARGEST_FACTOR)),
+    "strength": Attribute(_up_to(_LARGEST_FACTOR), 1),
+    "visible": Attribute(_flag, True),
 }
 
 
@@ -135,11 +139,11 @@ _Item = TypeVar("_Item", bound=Item)
 class ItemTable(Generic[_Item]):
     """All the vertices, or all the edges, oldest first, with the styles that they may take."""
 
-    def __init__(self, kind: Callable[[int, Styled], _Item], parsers: Parsers) -> None:
+    def __init__(self, kind: Callable[[int, Styled], _Item], known: dict[str, Attribute]) -> None:
         self.items: dict[int, _Item] = {}
         self._styles = {DEFAULT_STYLE: Styled(None)}
         self._kind = kind
-        self._parsers = parsers
+        self._known = known
         self._generated_ids = itertools.count(FIRST_GENERATED_ID)
 
     def unused_id(self) -> int:
@@ -179,8 +183,8 @@ class ItemTable(Generic[_Item]):
     def _assign(self, owner: Styled, name: str, text: str) -> None:
         if type(name) is not str or type(text) is not str:
             raise TypeError("an attribute's name and value are strings")
-        if parse := self._parsers.get(name):
-            owner.own[name] = parse(text)
+        if attribute := self._known.get(name):
+            owner.own[name] = attribute.parse(text)
 
 
 class Graph:

@@ -14,16 +14,7 @@ from ggp_player.view.graph3d.camera import FIELD_OF_VIEW, HOME, Camera, Framing,
 from ggp_player.view.graph3d.graph import Graph, Vertex
 from ggp_player.view.graph3d.labels import Labeller
 from ggp_player.view.graph3d.layout import Layout
-from ggp_player.view.graph3d.palettes import needs_legend
-from ggp_player.view.graph3d.panel import (
-    Panel,
-    details_html,
-    heading_html,
-    hint_html,
-    legend_html,
-    set_value,
-    with_caption,
-)
+from ggp_player.view.graph3d.panel import Panel, set_value
 from ggp_player.view.graph3d.rpc import ReplayChannel
 from ggp_player.view.graph3d.scene import Scene, vertex_radii
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot, take_snapshot
@@ -50,7 +41,7 @@ class Page:
     """
 
     def __init__(self, server: viser.ViserServer, channel: ReplayChannel) -> None:
-        self._server, self._channel = server, channel
+        self._server = server
         self._scene, self._panel = Scene(server.scene), Panel(server.gui, channel)
         self._framing, self._labeller = Framing(), Labeller()
         self._camera = Camera()
@@ -76,8 +67,7 @@ class Page:
         while not self._actions.empty():
             self._actions.get()()
             has_changed = True
-        self._panel.replay.refresh()
-        self._panel.heading.content = heading_html(self._channel.title, graph)
+        self._panel.refresh(graph)
         if (mode := self._panel.mode.value) != "Free" and (has_changed or self._is_easing):
             framed = layout.positions[subject(graph, layout.forest, mode)]
             aspect = self._camera.width / self._camera.height
@@ -95,15 +85,13 @@ class Page:
     def _draw(self) -> None:
         graph, points, radii, panel = self._graph, self._points, self._radii, self._panel
         self._scene.draw(graph, points, radii, panel.palette.value)
-        panel.legend.content = legend_html(panel.palette.value) if needs_legend(graph) else ""
         if self._selected and self._selected in graph.vertex_items:
             row = graph.vertex_items.index(self._selected)
             self._scene.draw_halo(points[row], radii[row])
-            panel.details.content = details_html(self._selected.id, self._selected.attributes())
         else:
             row = None
             self._scene.draw_halo(None)
-            panel.details.content = hint_html()
+        panel.explain(graph, None if row is None else self._selected)
         labels = self._labeller.choose(graph, points, radii, self._camera, row)
         self._scene.draw_labels(labels if panel.has_labels.value else [])
 
@@ -141,8 +129,7 @@ class Page:
             self._set_first_view(_camera_of(event.client.camera))
             document = self._server.scene.as_html()
             self._set_first_view(Camera())
-            caption = self._panel.heading.content + self._panel.legend.content
-            content = with_caption(document, caption).encode()
+            content = (document + self._panel.caption()).encode()
             event.client.send_file_download("search.html", content, save_immediately=True)
 
     def _set_first_view(self, camera: Camera) -> None:

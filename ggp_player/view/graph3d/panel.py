@@ -12,11 +12,13 @@ import numpy as np
 import viser
 
 from ggp_player.view.graph3d.camera import MODES
+from ggp_player.view.graph3d.graph import Vertex
 from ggp_player.view.graph3d.palettes import (
     PALETTES,
     Palette,
     confidence_colours,
     css,
+    needs_legend,
     path_colours,
 )
 from ggp_player.view.graph3d.rpc import ReplayChannel
@@ -30,22 +32,41 @@ _BLOCK = "padding:4px 12px 8px;font:13px/1.5 Inter,system-ui,sans-serif;overflow
 _MUTED = "color:#6b7280"
 _SPREAD = "display:flex;justify-content:space-between;gap:12px"
 _CORNER = "position:fixed;left:12px;bottom:12px;width:260px;z-index:10;background:#fffd;color:#000"
+_HINT = (
+    f'<span style="{_MUTED}">'
+    "Drag to orbit, scroll to zoom, and click a node for its details.</span>"
+)
 
 
 class Panel:
     def __init__(self, gui: viser.GuiApi, channel: ReplayChannel) -> None:
+        self._channel = channel
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(150, 40, 170))
         gui.main_panel.dock_right()
-        self.heading = gui.add_html("")
-        self.replay = ReplayControls(gui, channel)
+        self._heading = gui.add_html("")
+        self._replay = ReplayControls(gui, channel)
         with gui.add_folder("View"):
             self.mode = gui.add_dropdown("Camera", MODES)
             self.palette = gui.add_dropdown("Palette", PALETTES)
             self.has_labels = gui.add_checkbox("Labels", True)
-            self.legend = gui.add_html("")
+            self._legend = gui.add_html("")
         with gui.add_folder("Node"):
-            self.details = gui.add_html(hint_html())
+            self._details = gui.add_html(_block(_HINT))
         self.save = gui.add_button("Save as HTML", icon=viser.Icon.DOWNLOAD)
+
+    def refresh(self, graph: Snapshot) -> None:
+        self._replay.refresh()
+        title = f"<b>{escape(self._channel.title)}</b>"
+        counts = f"{len(graph.vertices):,} nodes, {len(graph.edges):,} edges"
+        self._heading.content = _block(f'{title}<div style="{_MUTED}">{counts}</div>')
+
+    def explain(self, graph: Snapshot, selected: Vertex | None) -> None:
+        self._legend.content = _block(_legend(self.palette.value)) if needs_legend(graph) else ""
+        self._details.content = _block(_details(selected) if selected else _HINT)
+
+    def caption(self) -> str:
+        """Return the heading and the legend, for a corner of a saved page, which has no panel."""
+        return f'<div style="{_CORNER}">{self._heading.content}{self._legend.content}</div>'
 
 
 class ReplayControls:
@@ -102,19 +123,14 @@ def _rate_name(rate: float) -> str:
     return f"{rate:,g} events a second" if rate else "Unpaced"
 
 
-def heading_html(title: str, graph: Snapshot) -> str:
-    counts = f"{len(graph.vertices):,} nodes, {len(graph.edges):,} edges"
-    return _block(f'<b>{escape(title)}</b><div style="{_MUTED}">{counts}</div>')
-
-
-def legend_html(palette: Palette) -> str:
+def _legend(palette: Palette) -> str:
     ramp = ",".join(map(css, confidence_colours(np.linspace(0, 100, 5), palette)))
     dots = "".join(
         '<span style="display:inline-block;width:11px;height:11px;margin-right:3px;'
         f'border-radius:50%;border:1px solid #0003;background:{css(colour)}"></span>'
         for colour in path_colours(palette)
     )
-    return _block(
+    return (
         f'<div style="{_SPREAD}"><span>Win confidence</span><span>{dots} Played</span></div>'
         '<div style="height:10px;margin-top:4px;border-radius:5px;'
         f'background:linear-gradient(to right,{ramp})"></div>'
@@ -122,8 +138,8 @@ def legend_html(palette: Palette) -> str:
     )
 
 
-def details_html(vertex_id: int, attributes: dict[str, Any]) -> str:
-    rows = {"Vertex": str(vertex_id)}
+def _details(vertex: Vertex) -> str:
+    rows, attributes = {"Vertex": str(vertex.id)}, vertex.attributes()
     for name, attribute, form in (
         ("Turn", "ggp.path", ".0f"),
         ("Move", "ggp.move", ""),
@@ -135,23 +151,11 @@ def details_html(vertex_id: int, attributes: dict[str, Any]) -> str:
             rows[name] = format(attributes[attribute], form)
     if rows.get("Label") == rows.get("Confidence"):
         rows.pop("Label", None)
-    return _block(
-        "".join(
-            f'<div style="{_SPREAD}"><span style="{_MUTED};flex:none">{name}</span>'
-            f"<span>{escape(text)}</span></div>"
-            for name, text in rows.items()
-        )
+    return "".join(
+        f'<div style="{_SPREAD}"><span style="{_MUTED};flex:none">{name}</span>'
+        f"<span>{escape(text)}</span></div>"
+        for name, text in rows.items()
     )
-
-
-def hint_html() -> str:
-    text = "Drag to orbit, scroll to zoom, and click a node for its details."
-    return _block(f'<span style="{_MUTED}">{text}</span>')
-
-
-def with_caption(document: str, caption: str) -> str:
-    """Lay `caption` over a corner of a saved page, which has no panel."""
-    return f'{document}<div style="{_CORNER}">{caption}</div>'
 
 
 def _block(content: str) -> str:

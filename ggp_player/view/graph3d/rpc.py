@@ -1,12 +1,13 @@
 """Ubigraph's API over XML-RPC, and two extensions for our own replay tool."""
 
+import inspect
 import json
 import math
 import socketserver
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
@@ -21,28 +22,6 @@ SUCCESS, FAILURE = 0, -1
 _PREFIX = "ubigraph."
 _LARGEST_REQUEST_BYTES = 64 * 2**20
 _BAD_CALL = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
-
-# Each method's parameters. Those in `_TEXT_PARAMETERS` are strings, and the rest integers.
-_PARAMETERS = {
-    "clear": "",
-    "new_vertex": "",
-    "new_vertex_w_id": "id",
-    "new_edge": "x y",
-    "new_edge_w_id": "id x y",
-    **{
-        method.format(kind): parameters
-        for kind in ("vertex", "edge")
-        for method, parameters in {
-            "remove_{}": "id",
-            "set_{}_attribute": "id name value",
-            "new_{}_style": "parent",
-            "new_{}_style_w_id": "id parent",
-            "set_{}_style_attribute": "id name value",
-            "change_{}_style": "id style",
-        }.items()
-    },
-}
-_TEXT_PARAMETERS = ("name", "value")
 
 
 class ReplayStatus(NamedTuple):
@@ -146,23 +125,24 @@ class Api:
         """Describe a method."""
         if method in self._others:
             return self._others[method].__doc__ or ""
-        return f"{method}({', '.join(_parameters(method))})"
+        return f"{method}({', '.join(self._parameters(method))})"
 
     def _signature(self, method: str) -> list[list[str]] | str:
         """Return the types of a method's answer and parameters."""
         if method in self._others:
             return "undef"
-        types = ["string" if name in _TEXT_PARAMETERS else "int" for name in _parameters(method)]
-        return [["int", *types]]
+        types = [each.annotation for each in self._parameters(method).values()]
+        return [["int", *("string" if each is str else "int" for each in types)]]
 
-
-def _parameters(method: str) -> list[str]:
-    return _PARAMETERS[str(method).removeprefix(_PREFIX)].split()
+    def _parameters(self, method: str) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self._drawing[str(method).removeprefix(_PREFIX)]).parameters
 
 
 def _drawing_methods(graph: Graph) -> dict[str, Callable[..., int | None]]:
-    methods = {name: getattr(graph, name) for name in _PARAMETERS if hasattr(graph, name)}
+    methods: dict[str, Callable[..., int | None]] = {"clear": graph.clear}
     for kind, table in (("vertex", graph.vertices), ("edge", graph.edges)):
+        for name in (f"new_{kind}", f"new_{kind}_w_id", f"remove_{kind}"):
+            methods[name] = getattr(graph, name)
         methods |= {
             f"set_{kind}_attribute": table.set_attribute,
             f"new_{kind}_style": table.new_style,

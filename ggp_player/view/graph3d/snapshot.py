@@ -8,29 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ggp_player.view.graph3d.graph import UNSET, Edge, Graph, Item, Vertex
+from ggp_player.view.graph3d.graph import (
+    EDGE_ATTRIBUTES,
+    UNSET,
+    VERTEX_ATTRIBUTES,
+    Edge,
+    Graph,
+    Item,
+    Vertex,
+)
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 # The columns of each table: an attribute, and its value where it is not set.
-_VERTEX_COLUMNS = {
-    "color": UNSET,
-    "size": UNSET,
-    "shape": 0,
-    "visible": True,
-    "ggp.visits": UNSET,
-    "ggp.value": UNSET,
-    "ggp.path": UNSET,
-}
-_EDGE_COLUMNS = {
-    "color": UNSET,
-    "width": UNSET,
-    "strength": 1,
-    "oriented": False,
-    "arrow": False,
-    "visible": True,
-}
+_VERTEX_COLUMNS, _EDGE_COLUMNS = (
+    {name: default for name, (_, default) in attributes.items() if default is not None}
+    for attributes in (VERTEX_ATTRIBUTES, EDGE_ATTRIBUTES)
+)
 _VERTEX_ROW = np.dtype([(name, np.float64) for name in ("id", "labelled", *_VERTEX_COLUMNS)])
 _EDGE_ROW = np.dtype([(name, np.float64) for name in ("from", "to", "labelled", *_EDGE_COLUMNS)])
 
