@@ -76,10 +76,7 @@ def demo(
 
     console = common.console()
     commentary = Commentary(console)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        start_viewer(browser=not no_browser) as viewer,
-    ):
+    with tempfile.TemporaryDirectory() as folder, start_viewer(browser=not no_browser) as viewer:
         console.print(f"Othello: uct plays black against plain UCT. Watch it at {viewer.page}")
         log = LogRequest(Path(folder, "othello.log"), _NODES_PER_MOVE)
         settings = MatchSettings(start_clock=_START_CLOCK, play_clock=play_clock, log=log)

@@ -9,15 +9,7 @@ from gdl import Game, JointMove, Move, Role, Rulesheet, State
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
 from ggp_player.players.resources import MemoryPlan
-from ggp_player.search.events import (
-    NO_PARENT,
-    Created,
-    Deleted,
-    Event,
-    Moved,
-    Updated,
-    Watcher,
-)
+from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
 from ggp_player.view.log_writer import LogRequest, LogWriter
 
 

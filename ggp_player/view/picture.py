@@ -6,15 +6,7 @@ from dataclasses import dataclass, field
 
 from gdl.language.kif import abbreviate
 from ggp_player.view.colours import DELETED_GREY, PATH_PINKS, UNKNOWN_CONFIDENCE, confidence_colour
-from ggp_player.view.log_reader import (
-    CREATE,
-    DELETE,
-    MOVE,
-    ROOT_PARENT,
-    UPDATE,
-    Complaint,
-    Entry,
-)
+from ggp_player.view.log_reader import CREATE, DELETE, MOVE, ROOT_PARENT, UPDATE, Complaint, Entry
 
 Call = tuple[str | int, ...]
 """A method of Ubigraph, without `ubigraph.`, and its arguments."""
