@@ -48,7 +48,14 @@ def test_the_public_interface(engine):
         game.legal_moves(state, "nobody")
 
 
-@pytest.mark.parametrize("name", [name for name in bundled_games() if "abalone_" not in name])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name == "abalone"))
+        for name in bundled_games()
+        if "abalone_" not in name
+    ],
+)
 def test_the_engines_agree(name):
     assert first_difference(bundled(name, "prolog"), bundled(name, "circuit"), playouts=3) is None
 

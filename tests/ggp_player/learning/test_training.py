@@ -75,6 +75,7 @@ def test_from_records(shared, tmp_path, kernels):
     assert found["illegal_top1"] < 0.2
 
 
+@pytest.mark.slow
 def test_from_a_searching_teacher(taught):
     assert against_random("tictactoe", f"net:model={taught}").goal.low > 78
 
@@ -117,6 +118,7 @@ def test_self_play_takes_any_kind_of_game(game, tmp_path, kernels):
         assert against_random(game, spec.format(tmp_path / "model"), 2).faults == 0
 
 
+@pytest.mark.slow
 def test_a_network_that_loses_its_match_is_not_kept(taught, tmp_path):
     strong = load_model(taught)
     ruinous = Training(

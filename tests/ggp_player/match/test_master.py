@@ -37,6 +37,7 @@ def test_the_record_alone_reopens_the_match(tmp_path):
     assert play_match("three_in_line", players, MatchSettings(seed=5)).moves == record.moves
 
 
+@pytest.mark.slow
 def test_local_players_think_on_fractional_clocks(kernels):
     settings = MatchSettings(start_clock=3, play_clock=0.3)
     record = play_match("goofspiel", ["uct:engine=circuit", "uct:engine=prolog"], settings)

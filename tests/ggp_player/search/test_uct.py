@@ -160,6 +160,7 @@ def test_a_large_tree_is_freed_in_the_next_run_and_keeps_less_when_time_is_short
     assert nodes_kept(0.0) <= 31_000 < nodes_kept(math.inf)
 
 
+@pytest.mark.slow
 def test_the_search_goes_on_improving_after_its_pool_has_filled():
     """Tic-tac-toe is a draw, and the estimate gets there with a tenth of its positions."""
     search = Search(

@@ -12,6 +12,7 @@ from ggp_player.yahtzee.policy import expected_score
 BEST_MEAN_SCORE = 254.5877
 
 
+@pytest.mark.slow
 def test_solve_gives_the_published_value():
     found = ggp_json("solve", "yahtzee")
     assert found["solved"]
@@ -19,6 +20,7 @@ def test_solve_gives_the_published_value():
 
 
 @pytest.mark.parametrize(("seed", "repeats"), [(0, 0.0), (1, 0.8), (2, 0.95), (3, 0.95), (4, 1.0)])
+@pytest.mark.slow
 def test_each_value_follows_from_the_rulesheets_successors(seed, repeats):
     """Loaded dice bring jokers and bonuses, which fair ones seldom do."""
     game, chooser = bundled("yahtzee"), random.Random(seed)
@@ -42,6 +44,7 @@ def test_each_value_follows_from_the_rulesheets_successors(seed, repeats):
     assert expected_score(state) == presentation_of(game.rulesheet).scores(game.rulesheet, state)[0]
 
 
+@pytest.mark.slow
 def test_its_games_average_what_it_promises():
     found = ggp_json("evaluate", "yahtzee", "--player", "optimal", "--games", 500)
     low, high = found["mean_score_interval"]

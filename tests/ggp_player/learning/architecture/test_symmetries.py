@@ -8,7 +8,7 @@ import pytest
 
 import gdl
 from ggp_player.catalogue import read_game
-from ggp_player.learning.architecture.geometry import find_board
+from ggp_player.learning.architecture.geometry import NO_BOARD, find_board
 from ggp_player.learning.architecture.symmetries import find_symmetries
 from ggp_player.learning.arena import random_states
 from ggp_player.learning.batched_game import BatchedGame
@@ -69,7 +69,7 @@ def test_a_rule_that_favours_one_corner_leaves_only_the_reflection_through_it():
 
 def test_dice_are_no_board():
     _, board, symmetries = study(read_game("yahtzee"))
-    assert (board, len(symmetries)) == (None, 1)
+    assert (board, len(symmetries)) == (NO_BOARD, 1)
 
 
 @pytest.mark.slow

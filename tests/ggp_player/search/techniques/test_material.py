@@ -46,6 +46,7 @@ def test_marks_that_are_seldom_added_and_never_taken_are_no_material(shared):
     assert finds_material(shared, "ticTacHeaven.kif") == {False}
 
 
+@pytest.mark.slow
 def test_pieces_that_are_placed_and_later_taken_are_material(shared):
     assert finds_material(shared, "merrills.kif") == {True}
 

@@ -133,6 +133,7 @@ def test_moves_made_at_once_are_solved_only_where_nobody_needs_to_mix():
 
 
 @pytest.mark.parametrize("role", ["a", "b"])
+@pytest.mark.slow
 def test_biased_rock_paper_scissors_is_played_as_its_equilibrium_says(role):
     """Each move is made in proportion to the stake between the other two: 5, 50 and 25."""
     game = compiled(matrix_rules(BIASED_ROCK_PAPER_SCISSORS))

@@ -152,6 +152,7 @@ def test_a_web_page_cannot_draw(port, graph):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, None])
+@pytest.mark.slow
 def test_the_command_prints_two_lines_and_stops_cleanly(ending):
     options = ["--port=0", "--no-browser", "--exit-with-parent"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
