@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 from gdl.files import decode
 from gdl.language.kif import abbreviate
-from ggp_player.protocol.messages import Message
+from ggp_player.protocol.messages import Message, answer_in
 
 _MAX_REPLY_BYTES = 2**16
 
 
 def send(url: str, message: Message, seconds: float) -> str:
-    """Return the reply. Raises `TimeoutError` after `seconds` in all, or another `OSError`."""
+    """Return the answer. Raises `TimeoutError` after `seconds` in all, or another `OSError`."""
     address = urlsplit(url)
     connection = http.client.HTTPConnection(address.hostname or "", address.port, timeout=seconds)
     sockets: list[socket.socket] = []
@@ -36,7 +36,7 @@ def send(url: str, message: Message, seconds: float) -> str:
         body = str(message).encode()
         connection.request("POST", address.path or "/", body, {"Content-Type": "text/acl"})
         with connection.getresponse() as response:
-            status, reply = response.status, decode(response.read(_MAX_REPLY_BYTES)).strip()
+            status, reply = response.status, decode(response.read(_MAX_REPLY_BYTES))
     except (OSError, http.client.HTTPException) as error:
         if expired.is_set() or isinstance(error, TimeoutError):
             raise TimeoutError from error
@@ -47,5 +47,5 @@ def send(url: str, message: Message, seconds: float) -> str:
     if expired.is_set():
         raise TimeoutError
     if status != http.HTTPStatus.OK:
-        raise ConnectionError(f"HTTP status {status}: {abbreviate(reply)}")
-    return reply
+        raise ConnectionError(f"HTTP status {status}: {abbreviate(' '.join(reply.split()))}")
+    return answer_in(reply)

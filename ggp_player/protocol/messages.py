@@ -1,6 +1,7 @@
-"""The messages that a game master sends, read from and written as KIF."""
+"""The messages that a game master sends, read from and written as KIF, and a player's replies."""
 
 import math
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from gdl.terms import kif_list
 
 _SOURCE = "message"
+_COMMENT = re.compile(r";[^\r\n]*")
+_REMARK = re.compile(r'\(\s*(?:explanation|taunt)(?![^\s"()])', re.IGNORECASE)
 
 
 class MessageError(GdlError):
@@ -81,6 +84,22 @@ def parse_message(text: str) -> Message | Query:
     raise MessageError(f"{abbreviate(text.strip())!r} is not a message; expected one of {kinds}")
 
 
+def answer_in(reply: str) -> str:
+    """Return a player's move or word on one line, without the remarks that may follow it.
+
+    The remarks are `(explanation "...")` and `(taunt "...")`. They hold free text, which need
+    not be KIF, so nothing is read from the first of them on.
+    """
+    text = " ".join(_COMMENT.sub("", reply).split())
+    depth = position = 0
+    for remark in _REMARK.finditer(text, 1):
+        before, position = text[position : remark.start()], remark.start()
+        depth += before.count("(") - before.count(")")
+        if depth == 0:  # Elsewhere, as at the very start, it is part of the move.
+            return text[:position].rstrip()
+    return text
+
+
 def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
     match keyword, fields:
         case "info" | "ping", []:
@@ -88,7 +107,7 @@ def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
         case "preview", [Expression(list()), clock]:
             _seconds(clock)
             return Query.PREVIEW
-        case "start", [Expression(str(match_id)), role, Expression(list(rules)), start, play]:
+        case "start", [Expression(str(match_id)), role, Expression(list(rules)), start, play, *_]:
             # One sentence a line, so that a line number in an error is the number of the sentence.
             player, text = to_term(role, _SOURCE, {}), "\n".join(map(str, rules))
             return Start(match_id, player, text, _seconds(start), _seconds(play))

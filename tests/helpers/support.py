@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -90,6 +91,19 @@ def running(server):
         server.shutdown()
         thread.join()
         server.server_close()
+
+
+@contextlib.contextmanager
+def scripted_player(replies):
+    """Yield the address of a remote player that takes its replies from a list."""
+
+    class Scripted(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.wfile.write(f"HTTP/1.0 200 OK\n\n{replies.pop(0)}".encode())
+
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), Scripted)) as server:
+        yield f"http://127.0.0.1:{server.server_port}"
 
 
 def serving(spec, **options):

@@ -78,6 +78,13 @@ def test_the_masters_joint_move_is_followed_and_its_spelling_is_used(server):
     assert say(server, "(ABORT M1)") == "aborted"
 
 
+@pytest.mark.parametrize("further", ["5", "extra (a (b c)) 3", '(sponsor "Some One")'])
+def test_arguments_after_the_clocks_are_passed_over(server, further):
+    assert say(server, f"(START m1 oplayer ({RULES}) 10 7 {further})") == "ready"
+    assert server.host.match.start[-2:] == (10, 7)
+    assert say(server, "(PLAY m1 NIL)") == "noop"
+
+
 def test_get_and_options(server):
     assert exchange(server, f"GET /{quote_plus('( ping )')} HTTP/1.0\n\n")[1] == "available"
     head, _ = exchange(server, "OPTIONS / HTTP/1.1\r\n\r\n")
