@@ -6,6 +6,7 @@ import json
 import logging
 import sys
 import threading
+import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,8 +15,10 @@ from rich.console import Console
 from rich.table import Table
 
 from gdl import GdlError
+from ggp_player.cli.terminal import TextConsole
 from ggp_player.errors import UsageError
 from ggp_player.files import check_writable
+from ggp_player.text import escaped_output
 from ggp_player.view.log_writer import LogRequest
 
 GameArgument = Annotated[
@@ -34,13 +37,17 @@ LogAllOption = Annotated[
 
 def run(app: typer.Typer, name: str | None = None) -> None:
     """Run a command line, and turn a user's mistake into one message."""
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("ggp_player").setLevel(logging.INFO)
-    try:
-        app(prog_name=name)
-    except (GdlError, UsageError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+    with escaped_output():
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("ggp_player").setLevel(logging.INFO)
+        try:
+            app(prog_name=name)
+        except (GdlError, UsageError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(1)
+        except Exception:
+            traceback.print_exc()  # Here, where what it quotes is still escaped.
+            sys.exit(1)
 
 
 def has_terminal() -> bool:
@@ -57,8 +64,7 @@ def linger() -> None:
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Names come from users' files, so they must never be read as markup."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return TextConsole(sys.stderr if stderr else sys.stdout)
 
 
 def plain_table(*headers: str, right: tuple[str, ...] = ()) -> Table:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
@@ -108,10 +109,12 @@ def replay(
         raise UsageError(f"there is no log file {log}")
     if not follow and not log.stat().st_size:
         raise UsageError(f"{log} is empty")
+    console = common.console(stderr=True)
+    complain = _Complaints(log, console)
     if graphml:
         from ggp_player.view.export import write_graphml
 
-        picture = replays.picture_at(log, move or 0, _Complaints(log), keep_deleted)
+        picture = replays.picture_at(log, move or 0, complain, keep_deleted)
         write_graphml(picture, graphml)
         print(f"Wrote {len(picture.nodes):,} nodes, after {move or 0} moves, to {graphml}")
         return
@@ -119,7 +122,6 @@ def replay(
     options = replays.ReplayOptions(
         rate=rate, keep_deleted=keep_deleted, follow=follow, first_move=move or 0, linger=linger
     )
-    console = common.console(stderr=True)
     with open_viewer(url, browser=not no_browser) as viewer:
         if viewer.page:
             print(f"The view is at {viewer.page}", flush=True)
@@ -132,17 +134,21 @@ def replay(
                     text += "; Ctrl-C ends"
                 bar.update(task, completed=progress.share, description=text)
 
-            replays.Replay(log, viewer.client, options, _Complaints(log), on_progress).run()
+            replays.Replay(log, viewer.client, options, complain, on_progress).run()
 
 
 class _Complaints:
-    def __init__(self, log: Path) -> None:
-        self._log = log
+    def __init__(self, log: Path, console: Console) -> None:
+        self._log, self._console = log, console
         self._count = 0
 
     def __call__(self, line: int, problem: str) -> None:
         self._count += 1
         if self._count <= _MOST_COMPLAINTS:
-            print(f"{self._log}:{line}: {problem}", file=sys.stderr)
+            self._say(line, problem)
         elif self._count == _MOST_COMPLAINTS + 1:
-            print(f"{self._log}:{line}: more problems follow, and are not listed", file=sys.stderr)
+            self._say(line, "more problems follow, and are not listed")
+
+    def _say(self, line: int, text: str) -> None:
+        # Not `print`: above a progress bar, rich would obey the colours in a quoted line.
+        self._console.print(f"{self._log}:{line}: {text}", soft_wrap=True)

@@ -25,6 +25,7 @@ from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.protocol import messages
 from ggp_player.protocol.messages import MessageError
+from ggp_player.text import escape_controls
 from ggp_player.view.log_writer import LogRequest
 
 _logger = logging.getLogger(__name__)
@@ -312,7 +313,7 @@ class PlayerHost:
         """Note a message and its reply, with their seconds since the match began."""
         asked, answered = received - match.began, time.monotonic() - match.began
         lines = f"{asked:9.3f} < {message}\n{answered:9.3f} > {' '.join(reply.split())}\n"
-        self._archive.append(f"{match.stem}.txt", lines)
+        self._archive.append(f"{match.stem}.txt", escape_controls(lines))
         return reply
 
     def _end(self, ending: str) -> None:

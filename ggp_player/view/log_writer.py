@@ -18,6 +18,7 @@ from ggp_player.search.events import (
     Updated,
     Watcher,
 )
+from ggp_player.text import escape_controls
 
 _logger = logging.getLogger(__name__)
 
@@ -81,7 +82,7 @@ class LogWriter:
                 return f"D {node}\n"
 
     def _put(self, text: str) -> None:
-        data = text.encode()
+        data = escape_controls(text).encode()
         if self._bytes_put - self._bytes_written > _MOST_WAITING_BYTES:
             self._give_up("the disk cannot keep up")
         elif not self._has_failed:
