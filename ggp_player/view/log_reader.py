@@ -102,12 +102,14 @@ class LogReader:
                 self._check_version(rest)
             return Entry(number, NOTE, keyword.lower(), rest)
         kind = words[0].upper()
+        # Other programs add fields of their own, which the script of 2008 passed over.
+        length = len(_FORMS.get(kind, "").split())
         if kind not in _FORMS:
             self._complain(number, f"expected C, U, N or D, not {abbreviate(line.strip())!r}")
-        elif len(words) != len(_FORMS[kind].split()) or (kind == UPDATE and not _is_real(words[2])):
+        elif len(words) < length or (kind == UPDATE and not _is_real(words[2])):
             self._complain(number, f"expected `{_FORMS[kind]}`, not {abbreviate(line.strip())!r}")
         else:
-            return Entry(number, kind, words[1].lower(), words[-1].lower())
+            return Entry(number, kind, words[1].lower(), words[length - 1].lower())
         return None
 
     def _check_version(self, version: str) -> None:

@@ -150,6 +150,15 @@ def test_starting_at_a_move_ends_in_the_same_picture(log, recorder):
     assert ("new_vertex_w_id", 2) not in recorder.calls
 
 
+@pytest.mark.parametrize("further", [" 17", "\t(mark 1 2) noop 0.5", " # a remark"])
+def test_further_fields_on_a_line_change_nothing(log, recorder, further):
+    replay(log, recorder)
+    expected, recorder.calls = recorder.calls, []
+    log.write_text("".join(f"{line}{further}\n" for line in LOG.splitlines() if line))
+    assert replay(log, recorder) == []
+    assert recorder.calls == expected
+
+
 def test_bad_lines_are_reported_by_number_and_the_rest_is_replayed(log, recorder):
     lines = ["# format 1", "C 1 0", "U 7 50", "X 1", "U 1 nan", "C 2", "C 3 9", "U 3 100", "D 3"]
     log.write_text("\n".join(lines))
