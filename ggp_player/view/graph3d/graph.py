@@ -28,6 +28,7 @@ SHAPES = (
 _LONGEST_TEXT = 200
 _LARGEST_FACTOR = 100.0
 _LARGEST_COUNT = 1e18
+_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _NUMBERED_COLOURS = (0x4477AA, 0xEE6677, 0x228833, 0xCCBB44, 0x66CCEE, 0xAA3377, 0xBBBBBB)
 
 DEFAULT_STYLE = 0
@@ -50,7 +51,7 @@ def one_line(text: str) -> str:
 
 
 def _flag(text: str) -> bool:
-    return bool(("false", "true").index(text.lower()))
+    return _FLAGS[text.strip().lower()]
 
 
 def _up_to(limit: float) -> Callable[[str], float]:
@@ -86,6 +87,9 @@ EDGE_ATTRIBUTES = {
     "label": Attribute(one_line, None),
     "oriented": Attribute(_flag, False),
     "arrow": Attribute(_flag, False),
+    "arrow_reverse": Attribute(_flag, False),
+    # Whether there is a line. Dashed and dotted ones are drawn solid.
+    "stroke": Attribute(lambda text: text.strip().lower() != "none", True),
     "width": Attribute(_up_to(_LARGEST_FACTOR)),
     "strength": Attribute(_up_to(_LARGEST_FACTOR), 1),
     "visible": Attribute(_flag, True),

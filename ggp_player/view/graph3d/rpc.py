@@ -1,5 +1,6 @@
 """Ubigraph's API over XML-RPC, and two extensions for our own replay tool."""
 
+import functools
 import inspect
 import json
 import math
@@ -12,6 +13,7 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from xmlrpc.server import SimpleXMLRPCRequestHandler, SimpleXMLRPCServer
 
+from ggp_player.origins import reason_to_refuse
 from ggp_player.view.graph3d.graph import Graph, one_line
 
 _SILENCE_SECONDS = 3.0
@@ -139,7 +141,7 @@ class Api:
 
 
 def _drawing_methods(graph: Graph) -> dict[str, Callable[..., int | None]]:
-    methods: dict[str, Callable[..., int | None]] = {"clear": graph.clear}
+    methods: dict[str, Callable[..., int | None]] = {"clear": _with_dummy(graph.clear)}
     for kind, table in (("vertex", graph.vertices), ("edge", graph.edges)):
         for name in (f"new_{kind}", f"new_{kind}_w_id", f"remove_{kind}"):
             methods[name] = getattr(graph, name)
@@ -150,10 +152,16 @@ def _drawing_methods(graph: Graph) -> dict[str, Callable[..., int | None]]:
             f"set_{kind}_style_attribute": table.set_style_attribute,
             f"change_{kind}_style": table.change_style,
         }
-    return methods
+    return methods | {"new_vertex": _with_dummy(graph.new_vertex)}
+
+
+def _with_dummy(method: Callable[[], int | None]) -> Callable[..., int | None]:
+    """Some clients pass a 0 to a method that takes nothing, as Ubigraph's manual does in Perl."""
+    return functools.wraps(method)(lambda dummy=0: method())
 
 
 class _RpcHandler(SimpleXMLRPCRequestHandler):
+    server: "RpcServer"
     protocol_version = "HTTP/1.1"
 
     def do_POST(self) -> None:  # noqa: N802
@@ -161,6 +169,8 @@ class _RpcHandler(SimpleXMLRPCRequestHandler):
         # A browser puts Origin on every POST, and no XML-RPC library does.
         if "Origin" in self.headers:
             self.send_error(HTTPStatus.FORBIDDEN, "web pages may not call this server")
+        elif reason := reason_to_refuse(self.headers.get, self.server.host):
+            self.send_error(HTTPStatus.FORBIDDEN, reason)
         elif not length.isdecimal():
             self.send_error(HTTPStatus.LENGTH_REQUIRED)
         elif float(length) > _LARGEST_REQUEST_BYTES:
@@ -180,6 +190,7 @@ class RpcServer(socketserver.ThreadingMixIn, SimpleXMLRPCServer):
 
     def __init__(self, api: Api, host: str, port: int) -> None:
         super().__init__((host, port), _RpcHandler, logRequests=False)
+        self.host = host
         self._api = api
 
     def _dispatch(self, method: str, params: Any) -> Any:

@@ -119,7 +119,8 @@ class Scene:
         widths[graph.is_path_edge] = _PATH_PIXELS
         widths = np.where(graph.edges["width"] == UNSET, widths, graph.edges["width"])
         # One scene node draws all the lines of one width, so widths go in half pixels.
-        widths = np.round(2 * widths.clip(0.5, _WIDEST_PIXELS)) / 2 * graph.edges["visible"]
+        widths = np.round(2 * widths.clip(0.5, _WIDEST_PIXELS)) / 2
+        widths *= graph.edges["visible"] * graph.edges["stroke"]
         wanted = set(widths[widths > 0].tolist())
         for width in wanted:
             rows = widths == width
@@ -135,7 +136,8 @@ class Scene:
 
     def _draw_arrows(self, graph: Snapshot, points: Floats, radii: Floats, colours: Floats) -> None:
         rows = graph.edges["arrow"] * graph.edges["visible"] > 0
-        sources, targets = graph.ends[rows].T
+        ends, is_reversed = graph.ends[rows].T, graph.edges["arrow_reverse"][rows] > 0
+        sources, targets = np.where(is_reversed, ends[::-1], ends)
         along = points[targets] - points[sources]
         lengths = np.linalg.norm(along, axis=1, keepdims=True)
         along /= lengths + 1e-9

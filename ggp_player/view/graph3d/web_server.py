@@ -1,13 +1,19 @@
-"""viser's web server, set up to print nothing, open no tunnel, and show exact colours."""
+"""viser's web server, set up to print nothing, let no other site in, and show exact colours."""
 
 import contextlib
 import io
 import socket
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any
+from unittest import mock
 
 import viser
 from viser._messages import RunJavascriptMessage
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.http11 import Request, Response
+
+from ggp_player.origins import reason_to_refuse
 
 # viser has no setting for its filmic tone mapping, which would wash out every colour.
 _TRUE_COLOURS = """
@@ -27,11 +33,33 @@ class _PrivateServer(viser.ViserServer):
         """Never open a tunnel to viser's relay, whatever a page asks for."""
 
 
+def _guarded_serve(handler: Any, host: str, port: int, process_request: Any, **options: Any) -> Any:
+    """Stand in for websockets' `serve`, so that each request is judged before viser sees it."""
+
+    def answer(connection: ServerConnection, request: Request) -> Response | None:
+        is_page = "Upgrade" not in request.headers
+        if reason := reason_to_refuse(request.headers.get, host, is_page=is_page):
+            return connection.respond(HTTPStatus.FORBIDDEN, reason)
+        if "?" in request.path:
+            # A link's query can name another server, whose scripts viser's page would then run.
+            redirect = connection.respond(HTTPStatus.SEE_OTHER, "")
+            redirect.headers["Location"] = "/"
+            return redirect
+        response: Response | None = process_request(connection, request)
+        if response:
+            response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
+        return response
+
+    return serve(handler, host, port, process_request=answer, **options)
+
+
 @contextlib.contextmanager
 def web_server(host: str, port: int) -> Iterator[viser.ViserServer]:
     """Raise OSError if the port is taken, where viser would move to the next."""
     socket.create_server((host, port)).close()
-    with contextlib.redirect_stdout(io.StringIO()):
+    # viser has no hook for requests. It has called `serve` by the time its constructor returns.
+    guard = mock.patch("websockets.asyncio.server.serve", _guarded_serve)
+    with guard, contextlib.redirect_stdout(io.StringIO()):
         server = _PrivateServer(host, port, label="Search graph", verbose=False)
     try:
         if port not in (0, server.get_port()):

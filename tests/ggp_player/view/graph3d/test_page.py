@@ -6,11 +6,13 @@ import subprocess
 import sys
 import time
 import xmlrpc.client
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from support import running
 
 from ggp_player.view.launcher import start_viewer
 
@@ -118,8 +120,37 @@ def test_a_script_written_for_ubigraph_draws(viewer, page):
     expect(page.locator(".tabler-icon-share")).to_have_count(0)
     api.set_vertex_style_attribute(style, "visible", "false")
     wait_until(lambda: not shows(page, YELLOW))
-    api.clear()
+    api.set_edge_style_attribute(0, "arrow", "0")
+    api.set_edge_style_attribute(0, "stroke", "none")
     wait_until(lambda: not shows(page, CYAN))
+    api.set_edge_style_attribute(0, "arrow_reverse", "1")
+    api.set_edge_style_attribute(0, "arrow", "1")
+    wait_until(lambda: shows(page, CYAN))
+    api.clear(0)
+    wait_until(lambda: not shows(page, CYAN))
+
+
+def test_another_sites_page_may_link_to_the_viewer_but_not_connect(browser, viewer):
+    class OtherSite(BaseHTTPRequestHandler):
+        def do_GET(self):
+            link = f"<a href='{viewer.page}/?websocket=ws://{self.headers['Host']}'>watch</a>"
+            self.wfile.write(f"HTTP/1.0 200 OK\nContent-Type: text/html\n\n{link}".encode())
+
+    connect = """url => new Promise(resolve => {
+        const socket = new WebSocket(url);
+        socket.onopen = socket.onerror = event => resolve(event.type);
+    })"""
+    socket_url = viewer.page.replace("http", "ws")
+    viewer.client.draw([("new_vertex",), ("new_vertex",)])
+    viewer.client.flush()
+    site = ThreadingHTTPServer(("127.0.0.1", 0), OtherSite)
+    with running(site), browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"http://127.0.0.1:{site.server_port}")
+        assert page.evaluate(connect, socket_url) == "error"
+        page.get_by_role("link").click(timeout=1000 * PATIENCE_SECONDS)
+        expect(page.get_by_text("2 nodes")).to_be_visible(timeout=1000 * PATIENCE_SECONDS)
+        assert page.evaluate(connect, socket_url) == "open"
 
 
 @pytest.fixture

@@ -110,6 +110,34 @@ def test_a_bad_call_returns_minus_one_and_changes_nothing(server, graph):
     assert len(after.edges) == 0
 
 
+def test_every_spelling_of_a_boolean_in_ubigraphs_manual(server, graph):
+    api = server.ubigraph
+    vertex = api.new_vertex()
+    edge = api.new_edge(vertex, vertex)
+    for text, meaning in zip(["0", "1", "False", "True", "false", "true"], [0, 1] * 3, strict=True):
+        assert api.set_vertex_style_attribute(0, "visible", text) == 0
+        assert take_snapshot(graph).vertices["visible"] == meaning
+        for name in ("oriented", "arrow", "arrow_reverse", "visible"):
+            assert api.set_edge_attribute(edge, name, text) == 0
+            assert take_snapshot(graph).edges[name] == meaning
+    assert api.set_edge_attribute(edge, "arrow", "perhaps") == -1
+
+
+def test_a_method_without_parameters_takes_a_dummy(server, graph):
+    assert server.ubigraph.new_vertex(0) == 0x40000000
+    assert server.ubigraph.clear(0) == 0
+    assert not graph.vertices.items
+    assert server.system.methodSignature("ubigraph.clear") == [["int"]]
+
+
+def test_only_the_stroke_none_has_no_line(server, graph):
+    vertex = server.ubigraph.new_vertex()
+    for stroke in ("solid", "dashed", "dotted", "none"):
+        edge = server.ubigraph.new_edge(vertex, vertex)
+        assert server.ubigraph.set_edge_attribute(edge, "stroke", stroke) == 0
+    assert take_snapshot(graph).edges["stroke"].tolist() == [1, 1, 1, 0]
+
+
 def test_other_attributes_are_accepted(server):
     vertex = server.ubigraph.new_vertex()
     assert server.ubigraph.set_vertex_attribute(vertex, "fontfamily", "Times") == 0
@@ -143,12 +171,21 @@ def test_sync_passes_on_each_request_once(server, channel):
     assert channel.status().move == 3
 
 
-def test_a_web_page_cannot_draw(port, graph):
+@pytest.mark.parametrize("headers", [{"Origin": "null"}, {"Host": "rebound.example"}])
+def test_a_web_page_cannot_draw(port, graph, headers):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         body = xmlrpc.client.dumps((), "ubigraph.new_vertex").encode()
-        connection.request("POST", "/RPC2", body, {"Origin": "null"})
+        connection.request("POST", "/RPC2", body, headers)
         assert connection.getresponse().status == 403
     assert not graph.vertices.items
+
+
+def test_a_client_need_not_name_the_host(port, graph):
+    body = xmlrpc.client.dumps((), "ubigraph.new_vertex")
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(f"POST /RPC2 HTTP/1.0\nContent-Length: {len(body)}\n\n{body}".encode())
+        assert b" 200 " in connection.recv(100)
+    assert len(graph.vertices.items) == 1
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, None])
