@@ -3,35 +3,54 @@
 import math
 import random
 import time
+from typing import NamedTuple
 
 from gdl.game import Game
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from gdl.terms import JointMove, State, kif_list
 
 
+class Comparison(NamedTuple):
+    agreed: int = 0
+    """The states, from the start of the games, in which both engines gave the same answers."""
+    is_complete: bool = False
+    """All of the games were played to their ends, with no difference."""
+    difference: str | None = None
+
+
 def first_difference(
     reference: Game, other: Game, *, playouts: int, seconds: float = math.inf, seed: int = 0
 ) -> str | None:
     """Say where `other` first departs from `reference`, if it does within `seconds` of play."""
+    return compare(reference, other, playouts, seconds, seed=seed).difference
+
+
+def compare(
+    reference: Game, other: Game, playouts: int, seconds: float, *, seed: int = 0, agreed: int = 0
+) -> Comparison:
+    """Go on with a comparison after the states that have `agreed`: only `other` replays those."""
     if other.initial_state != reference.initial_state:
-        return "the initial states differ"
-    # An engine's first answer may wait for a compiler, which is no part of the time allowed.
-    other.is_terminal(other.initial_state)
-    deadline = time.monotonic() + seconds
-    chooser = random.Random(seed)
+        return Comparison(difference="the initial states differ")
+    deadline, chooser, visited = math.inf, random.Random(seed), 0
     for _ in range(playouts):
         state = reference.initial_state
         line: list[JointMove] = []
-        while len(line) < DEFAULT_STEP_LIMIT and time.monotonic() < deadline:
-            if difference := _difference_in(state, reference, other):
-                return _after(line, difference)
-            if reference.is_terminal(state) or not all(reference.all_legal_moves(state)):
+        while len(line) < DEFAULT_STEP_LIMIT:
+            is_new, is_over = visited >= agreed, other.is_terminal(state)
+            if time.monotonic() > deadline:
+                return Comparison(visited)
+            if visited == agreed:  # By now `other` has answered, so no compiler holds it up.
+                deadline = time.monotonic() + seconds
+            if is_new and (difference := _difference_in(state, reference, other)):
+                return Comparison(visited, difference=_after(line, difference))
+            visited += 1
+            if is_over or not all(other.all_legal_moves(state)):
                 break
-            line.append(tuple(map(chooser.choice, reference.all_legal_moves(state))))
-            before, state = state, reference.next_state(state, line[-1])
-            if other.next_state(before, line[-1]) != state:
-                return _after(line, "the states")
-    return None
+            line.append(tuple(map(chooser.choice, other.all_legal_moves(state))))
+            before, state = state, other.next_state(state, line[-1])
+            if is_new and reference.next_state(before, line[-1]) != state:
+                return Comparison(visited - 1, difference=_after(line, "the states"))
+    return Comparison(visited, is_complete=True)
 
 
 def _difference_in(state: State, reference: Game, other: Game) -> str | None:

@@ -58,7 +58,7 @@ class CircuitBuild:
 def built_before(request: BuildRequest) -> "CircuitGame | None":
     """Return the game from the cache, if it is there as requested."""
     built = cache.find(request.rulesheet, request.limits)
-    if built is None or (request.compare_with_prolog and not built.agrees_with_prolog):
+    if built is None or (request.compare_with_prolog and not built.comparison.is_complete):
         return None
     from gdl.circuit.engine import CircuitGame
 

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 import psutil
 
 from gdl.checks.analysis import analyse
-from gdl.checks.comparison import first_difference
+from gdl.checks.comparison import compare
 from gdl.circuit import cache
 from gdl.circuit.build import BuildRequest
 from gdl.circuit.codegen.machine import Circuit
@@ -22,6 +22,7 @@ from gdl.process import connect_to_parent
 _WATCH_SECONDS = 0.01
 _COMPARED_PLAYOUTS = 3
 _COMPARISON_SECONDS = 1.0
+"""A clock may be running. What is left of the comparison is made when the game is next loaded."""
 
 
 def _enforce(limits: BuildLimits, finished: threading.Event, parent: Connection) -> int:
@@ -52,7 +53,7 @@ def _compile_under_cap(request: BuildRequest, parent: Connection) -> cache.Built
         finally:
             finished.set()
     cost = BuildLimits(time.monotonic() - started, megabytes.result())
-    return cache.Built(circuit, cost, agrees_with_prolog=False)
+    return cache.Built(circuit, cost)
 
 
 def _build(request: BuildRequest, parent: Connection) -> Circuit | str:
@@ -63,12 +64,11 @@ def _build(request: BuildRequest, parent: Connection) -> Circuit | str:
 
         with PrologGame(request.rulesheet, analyse(request.rulesheet)) as reference:
             game = CircuitGame(request.rulesheet, built.circuit)
-            difference = first_difference(
-                reference, game, playouts=_COMPARED_PLAYOUTS, seconds=_COMPARISON_SECONDS
-            )
-        if difference:
-            return f"it disagrees with Prolog: {difference}"
-        built = built._replace(agrees_with_prolog=True)
+            agreed = built.comparison.agreed
+            found = compare(reference, game, _COMPARED_PLAYOUTS, _COMPARISON_SECONDS, agreed=agreed)
+        if found.difference:
+            return f"it disagrees with Prolog: {found.difference}"
+        built = built._replace(comparison=found)
     cache.keep(request.rulesheet, built)
     return built.circuit
 

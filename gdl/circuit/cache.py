@@ -11,6 +11,7 @@ import pickle
 from pathlib import Path
 from typing import NamedTuple
 
+from gdl.checks.comparison import Comparison
 from gdl.circuit.codegen.machine import Circuit
 from gdl.circuit.codegen.native import this_processor
 from gdl.circuit.limits import BuildLimits
@@ -26,8 +27,8 @@ class Built(NamedTuple):
     circuit: Circuit
     cost: BuildLimits
     """What the build took. A lower cap is not met from the cache either."""
-    agrees_with_prolog: bool
-    """False if the two have not been compared."""
+    comparison: Comparison = Comparison()
+    """How far it has been compared with Prolog."""
 
 
 def find(rulesheet: Rulesheet, limits: BuildLimits) -> Built | None:

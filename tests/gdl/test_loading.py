@@ -5,10 +5,12 @@ import time
 import uuid
 
 import pytest
-from support import NEVER_GROUNDS, ggp, ggp_json
+from support import FOUR_STEPS, NEVER_GROUNDS, compiled, ggp, ggp_json
 
 import gdl
-from gdl.checks.comparison import first_difference
+from gdl.checks.comparison import Comparison, compare, first_difference
+from gdl.circuit import cache
+from gdl.circuit.build import BuildRequest, built_before
 from ggp_player.catalogue import load_game, read_game
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.events import Created, Watcher
@@ -21,6 +23,26 @@ def test_auto_answers_on_prolog_and_then_on_the_circuit():
         assert len(game.legal_moves(state, "oplayer")) == 8
         assert not game.is_terminal(game.state([*state, "(never reached)"]))
         assert first_difference(reference, game, playouts=2) is None
+
+
+def test_a_comparison_that_is_cut_short_is_not_agreement_and_goes_on_where_it_stopped():
+    rules = f"(role a) (legal a go) {FOUR_STEPS} (goal a %d)"
+    reference, same, other = (compiled(gdl.parse(rules % goal)) for goal in (100, 100, 0))
+    for agreed in range(4):
+        assert compare(reference, other, 1, seconds=-1, agreed=agreed) == (agreed + 1, False, None)
+    assert "the goals differ" in compare(reference, other, 1, seconds=-1, agreed=4).difference
+    assert compare(reference, same, 1, seconds=-1, agreed=4) == (5, True, None)
+
+
+@pytest.mark.slow
+def test_a_circuit_is_taken_from_the_cache_unchecked_only_once_its_comparison_is_complete():
+    rulesheet = gdl.parse(f"(role a) (legal a go) {FOUR_STEPS} (goal a 100) (x {uuid.uuid4().hex})")
+    circuit, limits = compiled(rulesheet).circuit, gdl.BuildLimits()
+    cache.keep(rulesheet, cache.Built(circuit, gdl.BuildLimits(0, 0), Comparison(agreed=2)))
+    assert built_before(BuildRequest(rulesheet, limits, compare_with_prolog=True)) is None
+    with gdl.load(rulesheet, "auto") as game:
+        assert game.best_engine(math.inf).engine == "circuit"
+    assert cache.find(rulesheet, limits).comparison == Comparison(3 * 5, is_complete=True)
 
 
 @pytest.mark.slow
