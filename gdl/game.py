@@ -61,6 +61,15 @@ class Game(ABC):
     def state_bytes(self) -> int:
         """The memory that a simulator needs for each state that it holds."""
 
+    def rows_within(self, limit_bytes: int, bytes_per_move: int = 4) -> int:
+        """Return how many states' legal moves are sure to fit in so much memory; at least one."""
+        return max(limit_bytes // (bytes_per_move * max(self.move_count, 1)), 1)
+
+    @property
+    def move_count(self) -> int:
+        """How many moves of all roles can ever be legal; 0 on an engine that cannot tell."""
+        return 0
+
     @abstractmethod
     def _find_legal_moves(self, state: State) -> Iterable[Iterable[Move]]:
         """Return each role's legal moves, in any order."""

@@ -117,6 +117,10 @@ class AutoGame(Game):
     def state_bytes(self) -> int:
         return self.best_engine().state_bytes
 
+    @property
+    def move_count(self) -> int:
+        return self.best_engine().move_count
+
     def is_terminal(self, state: State) -> bool:
         return self._ask(lambda game: game.is_terminal(state))
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from gdl.errors import EngineError
 from gdl.policy import Notes, Policy, Survey
-from gdl.terms import Move, State, Term
+from gdl.rules import CHANCE_ROLE
+from gdl.terms import Move, Role, State, Term
 
 Handles = NDArray[np.int32]
 """Places in a simulator's store of states, from 0 to its capacity. The caller picks them."""
@@ -25,6 +27,14 @@ NEUTRAL_GOAL, BEST_GOAL = 50.0, 100.0
 
 DEFAULT_STEP_LIMIT = 5_000
 """Turns after which a playout is taken never to end; well above any public game's length."""
+
+
+def unfinished_goal(roles: Sequence[Role]) -> float:
+    """Return what a game is worth that never ends, or that leaves a role without a move.
+
+    The rules do not say. Among rivals it favours nobody, and a puzzle is not solved.
+    """
+    return NEUTRAL_GOAL if sum(role != CHANCE_ROLE for role in roles) > 1 else 0.0
 
 
 class Expansion(NamedTuple):
@@ -73,7 +83,8 @@ class Simulator(ABC):
     survey: Survey | None = None
     """None on an engine whose playouts can only be uniform."""
 
-    def __init__(self) -> None:
+    def __init__(self, unfinished_goal: float = NEUTRAL_GOAL) -> None:
+        self.unfinished_goal = unfinished_goal
         self._fluent_numbers: dict[Term, int] = {}
         self._numbered_fluents: list[Term] = []
 

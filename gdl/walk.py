@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gdl import runs
 from gdl.runs import Places
-from gdl.simulator import NEUTRAL_GOAL, Expansion, Handles, Simulator
+from gdl.simulator import Expansion, Handles, Simulator
 from gdl.terms import State
 
 
@@ -22,8 +22,8 @@ class Walk:
     ) -> None:
         """`expansion` describes the `starts`. Game i keeps its later states at `scratch[i]`."""
         self._simulator, self._scratch = simulator, scratch
-        self.goals = np.full(expansion.goals.shape, NEUTRAL_GOAL)
-        """[games, roles] A game that has not reached a terminal state favours nobody."""
+        self.goals = np.full(expansion.goals.shape, simulator.unfinished_goal)
+        """[games, roles] Of the games that have reached a terminal state, they are the rules'."""
         self._arrive(np.arange(len(starts)), starts, expansion)
 
     def _arrive(self, games: Places, handles: Handles, expansion: Expansion) -> None:

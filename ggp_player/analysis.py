@@ -82,10 +82,9 @@ def _think(seated: SeatedPlayer, state: State, seconds: float) -> Analysis:
 
     mover = seated.player.role
     if isinstance(seated.player, UctPlayer):
-        search = seated.player.search
-        playouts = search.run(
-            search.settings.playouts_per_move, deadline=time.monotonic() + seconds
-        )
+        search, deadline = seated.player.search, time.monotonic() + seconds
+        playouts = search.run(search.settings.playouts_per_move, deadline=deadline)
+        search.quicken(deadline)
         return Analysis(mover, search.engine, playouts, search.moves(), main_line(search), search)
     seated.player.prepare(Clock(time.monotonic()))
     decision = seated.choose(state, Clock(time.monotonic() + seconds))

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from gdl import Game, JointMove, State
+from gdl.policy import NO_ROLE
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.players import Clock, Seat
@@ -11,12 +12,14 @@ from ggp_player.players.exact import ExactSolver, exact_solver
 from ggp_player.players.judging import JudgingPlayer
 from ggp_player.search.graph import main_line
 from ggp_player.search.puzzles.planner import Planner
+from ggp_player.search.quickest_win import QuickestWin
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.tree import mean_goal
 from ggp_player.search.uct import Search
 
 DEFAULT_SECONDS = 30.0
 _PLANNER_SHARE = 0.8
+_LEAST_QUICKENING_SECONDS = 2.0
 
 
 class Verdict(NamedTuple):
@@ -27,7 +30,13 @@ class Verdict(NamedTuple):
     nodes: int
     seconds: float
     score: float | None = None
-    """The first role's, in a solved game that keeps one. With chance, its mean."""
+    """The first role's with best play, where a game keeps one and that is proven."""
+    line_score: float | None = None
+    """The first role's at the end of `line`. Other lines with the same goals may score more."""
+    quickest: bool | None = None
+    """Where a role wins outright: whether `line` is proven to be its quickest forced win."""
+    is_approximate: bool | None = None
+    """True where only `score` is proven, and `values` are that score in goals."""
 
 
 def solve(
@@ -40,16 +49,29 @@ def solve(
 ) -> Verdict:
     """Search until the result is proven, or for `seconds`.
 
-    With more than two roles, or goals that do not add up to a constant, a role that gains the same
-    by two moves is taken to choose the one that is worse for the first role. With chance the
-    values are expected goals, and the line is one way that play may go.
+    Ties between moves are broken as `search.techniques.solver` says, against the first role. With
+    chance the values are expected goals, and the line is one way that play may go.
     """
     state = game.initial_state if state is None else state
     if solver := exact_solver(game.rulesheet):
         return _solve_exactly(game, state, solver)
     verdict = _search(game, state, seconds, seed, threads)
-    score = _score_at_the_end(game, state, verdict.line) if verdict.solved else None
-    return verdict._replace(score=score)
+    if not verdict.solved:
+        return verdict
+    # The proof is done, so its line is worth only about as long again.
+    spare = min(max(verdict.seconds, _LEAST_QUICKENING_SECONDS), seconds - verdict.seconds)
+    verdict = _quickened(game.best_engine(), state, verdict, time.monotonic() + spare)
+    score = _score_at_the_end(game, state, verdict.line)
+    return verdict._replace(score=None if verdict.line else score, line_score=score)
+
+
+def _quickened(engine: Game, state: State, verdict: Verdict, deadline: float) -> Verdict:
+    chance = engine.rulesheet.chance_role
+    win = QuickestWin.of(engine, verdict.values, NO_ROLE if chance is None else chance, None)
+    if win is None:
+        return verdict
+    line = win.line(state, DEFAULT_STEP_LIMIT, deadline)
+    return verdict._replace(line=line or verdict.line, quickest=line is not None)
 
 
 def _search(game: Game, state: State, seconds: float, seed: int | None, threads: int) -> Verdict:
@@ -90,8 +112,12 @@ def _solve_exactly(game: Game, state: State, solver: ExactSolver) -> Verdict:
     if not game.is_terminal(state) and len(legal[1]) == 1:
         player = JudgingPlayer(Seat(game, game.roles[0]), solver.judge_exactly)
         line.append((player.choose(state, Clock()).move, legal[1][0]))
-    values = game.scores(state) if game.is_terminal(state) else (float(solver.in_goals(score)), 0)
-    return Verdict(True, values, line, solver.position_count(), time.monotonic() - started, score)
+    is_open = not game.is_terminal(state)
+    values = (float(solver.in_goals(score)), 0) if is_open else game.scores(state)
+    verdict = Verdict(
+        True, values, line, solver.position_count(), time.monotonic() - started, score
+    )
+    return verdict._replace(is_approximate=is_open or None)
 
 
 def _proven_line(search: Search, deadline: float) -> list[JointMove]:

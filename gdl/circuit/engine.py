@@ -10,6 +10,7 @@ from gdl.circuit.runtime.simulator import CircuitSimulator
 from gdl.errors import UnreachableTermError
 from gdl.game import Game, GoalValues
 from gdl.rules import Rulesheet
+from gdl.simulator import unfinished_goal
 from gdl.terms import JointMove, Move, State
 
 _HANDLE = 0
@@ -27,7 +28,7 @@ class CircuitGame(Game):
         self._move_roles: list[int] = circuit.machine.move_roles.tolist()
         role_moves = zip(self._move_roles, circuit.moves, strict=True)
         self._move_numbers = {role_move: number for number, role_move in enumerate(role_moves)}
-        self._simulator = self.simulator(capacity=1)
+        self._simulator = CircuitSimulator(circuit, 1, unfinished_goal(self.roles))
         self._lock = threading.Lock()
         self._last_outputs: tuple[State, list[int]] | None = None
 
@@ -35,8 +36,12 @@ class CircuitGame(Game):
     def state_bytes(self) -> int:
         return self.circuit.machine.first_input // 8
 
+    @property
+    def move_count(self) -> int:
+        return len(self.circuit.moves)
+
     def simulator(self, capacity: int) -> CircuitSimulator:
-        return CircuitSimulator(self.circuit, capacity)
+        return self._simulator.with_new_store(capacity)
 
     def is_terminal(self, state: State) -> bool:
         return IS_TERMINAL in self._outputs_on(state)

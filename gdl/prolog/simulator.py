@@ -23,6 +23,7 @@ from gdl.simulator import (
     Handles,
     Playouts,
     Simulator,
+    unfinished_goal,
 )
 from gdl.terms import Move, Role, State
 
@@ -49,7 +50,7 @@ class PrologSimulator(Simulator):
         capacity: int,
         step_nanoseconds: float,
     ) -> None:
-        super().__init__()
+        super().__init__(unfinished_goal(roles))
         self.step_nanoseconds = step_nanoseconds
         self._session = session
         self._symbols = symbols

@@ -19,6 +19,7 @@ from ggp_player.players.resources import available_cores
 
 if TYPE_CHECKING:
     from ggp_player.analysis import Analysis
+    from ggp_player.solving import Verdict
 
 
 _MovesOption = Annotated[
@@ -135,11 +136,20 @@ def solve(
         fields = verdict._asdict() | {"values": values, "line": line}
         common.print_json({name: value for name, value in fields.items() if value is not None})
         return
+    _print_verdict(verdict, loaded.roles)
+
+
+def _print_verdict(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> None:
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
-    goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(loaded.roles, verdict.values, strict=True))
-    print(f"{'value' if verdict.solved else 'so far':8}{goals}")
+    goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(roles, verdict.values, strict=True))
+    label = "so far" if not verdict.solved else "about" if verdict.is_approximate else "value"
+    print(f"{label:8}{goals}")
     if verdict.score is not None:
-        print(f"{'score':8}{verdict.score:.7g} for {loaded.roles[0]}")
+        print(f"{'score':8}{verdict.score:.7g} for {roles[0]}")
     if verdict.line:
         print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
+        if verdict.quickest:
+            print("This is the quickest win, against the longest defence.")
+        elif verdict.quickest is False:
+            print("A quicker win may exist.")

@@ -89,6 +89,7 @@ class UctPlayer(Player):
 
         deadline = clock.deadline if self._budget is None else math.inf
         playouts = self.search.run(self._budget, deadline=deadline, keep_going=keep_going)
+        self.search.quicken(deadline, lambda: keep_going(playouts))
         strategy = self.search.strategy()
         (move,) = self._random.choices(list(strategy), list(strategy.values()))
         return self._decision(playouts)._replace(move=move)

@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.policy import NO_ROLE, Notes, Policy
-from gdl.simulator import (
-    CUT_OFF,
-    NEUTRAL_GOAL,
-    NO_LEGAL_MOVE,
-    Expansion,
-    Handles,
-    Playouts,
-    Simulator,
-)
+from gdl.simulator import CUT_OFF, NO_LEGAL_MOVE, Expansion, Handles, Playouts, Simulator
 
 
 class Leaves(NamedTuple):
@@ -66,7 +58,7 @@ def random_playouts(leaves: Leaves) -> NDArray[np.float64]:
     playouts = leaves.simulator.play_out(
         leaves.handles, leaves.playouts_each, seed=leaves.seed, deadline=leaves.deadline
     )
-    return mean_goals(playouts, leaves.playouts_each)
+    return mean_goals(leaves.simulator, playouts, leaves.playouts_each)
 
 
 def playouts_by(policy: Policy, leaves: Leaves, step_limit: int) -> Evaluation:
@@ -79,16 +71,20 @@ def playouts_by(policy: Policy, leaves: Leaves, step_limit: int) -> Evaluation:
         deadline=leaves.deadline,
     )
     estimate_sums = notes.estimate_sums if len(policy.weights) else None
-    return Evaluation(mean_goals(playouts, leaves.playouts_each, estimate_sums), notes=notes)
+    values = mean_goals(leaves.simulator, playouts, leaves.playouts_each, estimate_sums)
+    return Evaluation(values, notes=notes)
 
 
 def mean_goals(
-    playouts: Playouts, each: int, estimate_sums: NDArray[np.float64] | None = None
+    simulator: Simulator,
+    playouts: Playouts,
+    each: int,
+    estimate_sums: NDArray[np.float64] | None = None,
 ) -> NDArray[np.float64]:
-    """A playout that does not finish favours nobody, unless it was cut off in an estimate."""
+    """An unfinished playout gets `unfinished_goal`, unless it was cut off in an estimate."""
     goal_sums, unvalued = playouts.goal_sums, playouts.endings[:, NO_LEGAL_MOVE]
     if estimate_sums is None:
         unvalued = unvalued + playouts.endings[:, CUT_OFF]
     else:
         goal_sums = goal_sums + estimate_sums
-    return (goal_sums + NEUTRAL_GOAL * unvalued[:, None]) / each
+    return (goal_sums + simulator.unfinished_goal * unvalued[:, None]) / each

@@ -20,6 +20,7 @@ StateValues = Callable[[Simulator, Handles], _Values]
 """Returns what states that are not terminal are worth to the searching role, from 0 to 100."""
 
 _BATCHES_OF_LANES = 8
+_BATCH_BYTES = 2**25
 _MOST_REPLIES = 4096
 """To one of our moves. Beyond this, only some of each other role's moves are tried."""
 _HASTE = 1e-6
@@ -37,7 +38,8 @@ class Minimax:
         self.game = game
         self.states_seen = 0
         self._role, self._chance_role, self._evaluate = role, chance_role, evaluate
-        self._batch = _BATCHES_OF_LANES * game.simulator(1).lanes
+        lanes = game.simulator(1).lanes
+        self._batch = min(_BATCHES_OF_LANES * lanes, game.rows_within(_BATCH_BYTES))
         self._simulator = game.simulator(depth * self._batch + 1)
         self._keep_going: Callable[[], bool] = lambda: True
 
@@ -54,7 +56,8 @@ class Minimax:
         return dict(zip(moves, values.tolist(), strict=True))
 
     def _value_states(self, handles: Handles, found: Expansion, depth: int) -> _Values:
-        values = np.where(found.terminal, found.goals[:, self._role], NEUTRAL_GOAL)
+        unfinished = self._simulator.unfinished_goal
+        values = np.where(found.terminal, found.goals[:, self._role], unfinished)
         rows = np.flatnonzero(found.is_open)
         if len(rows) and depth:
             by_move, starts = self._value_moves(handles, found, rows, depth)

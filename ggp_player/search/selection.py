@@ -10,7 +10,6 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, scramble
-from gdl.simulator import BEST_GOAL
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.table import TECHNIQUES
 from ggp_player.search.tree import NONE, UNPROVEN
@@ -38,8 +37,8 @@ class Selection(NamedTuple):
     solves: bool
     probes: bool
     """Now and then try a random joint move, which the solver needs and UCB1 may have given up."""
-    best_goals: NDArray[np.float64]
-    """[roles] A move that is proven to reach its role's needs no rival."""
+    outright_wins: NDArray[np.float64]
+    """[roles, roles] For each role, the goals that it prefers to any others."""
     columns: NDArray[np.int64]
     """[techniques, 2] Where each one's arm and node columns begin; NONE if it is not running."""
     parameters: NDArray[np.float64]
@@ -84,10 +83,14 @@ _call_user_rule = intrinsic(_call_address)
 
 
 def new_selection(
-    settings: SearchSettings, roles: int, own_role: int, chance_role: int, seed: int
+    settings: SearchSettings,
+    outright_wins: NDArray[np.float64],
+    own_role: int,
+    chance_role: int,
+    seed: int,
 ) -> Selection:
     return Selection(
-        exploration=np.full(roles, float(settings.exploration)),
+        exploration=np.full(len(outright_wins), float(settings.exploration)),
         jitter=settings.jitter,
         random_state=np.array([seed], np.uint64),
         user_rule=0,
@@ -96,7 +99,7 @@ def new_selection(
         chance_role=chance_role,
         solves=bool(settings.solver),
         probes=bool(settings.solver),
-        best_goals=np.full(roles, BEST_GOAL),
+        outright_wins=outright_wins,
         columns=np.full((len(TECHNIQUES), 2), NONE),
         parameters=np.zeros(len(TECHNIQUES)),
         priors=np.zeros((0, 2)),

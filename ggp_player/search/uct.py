@@ -31,9 +31,11 @@ from ggp_player.search.evaluation import (
 from ggp_player.search.events import Watcher
 from ggp_player.search.events.reporter import Reporter
 from ggp_player.search.phases.attachment import open_handles
+from ggp_player.search.quickest_win import QuickestWin
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
 from ggp_player.search.techniques import tuning
 from ggp_player.search.techniques.base import Setup
+from ggp_player.search.techniques.solver import mark_solved
 from ggp_player.search.techniques.table import Row
 from ggp_player.search.tree import INNER, MOST_NODES, NODES, ROOT, SOLVED, index, ranking, recycling
 from ggp_player.search.user_selection import SelectionRule, UserSelection
@@ -44,6 +46,7 @@ _PAUSE_SHARE = 0.25
 _STUDY_SHARE = 0.5
 """Of the time at hand, the most that choosing and starting the techniques may take."""
 _RUSHED_SECONDS = 0.5
+_QUICKENING_SECONDS = 0.5
 _SPARE_DIVISOR = 64
 """A little of the pool is kept for the nodes that following the match needs."""
 _DEFAULT_SETTINGS = SearchSettings()
@@ -88,6 +91,7 @@ class Search:
     _tuned: SearchSettings | None
     _study_seconds: float
     _has_dead_nodes: bool
+    _quickest_win: QuickestWin | None
 
     def __init__(
         self,
@@ -190,12 +194,7 @@ class Search:
         joint_move = self._shared.engine.joint_move(self.state, moves)
         if recycling.is_full(self.tree, 1):
             self._make_room(1, 0.0 if self.settings.playouts_per_move is None else math.inf)
-        first_arm, chosen = int(self.tree.first_arm[self.root]), []
-        for role, move in enumerate(joint_move):
-            arms = trees.arms_of(self.tree, self.root, role)
-            legal = [self._arm_move(arm) for arm in arms]
-            chosen.append(arms[legal.index(move)] - first_arm)
-        edge = self._shared.edge_from(self.root, chosen)
+        edge = self._shared.edge_from(self.root, self._arms_of(self.root, joint_move))
         if self._reporter:
             self._reporter.moved(self.tree, edge)
         self.tree.counters[ROOT] = self.tree.edge_child[edge]
@@ -207,6 +206,28 @@ class Search:
             self._make_room(0, math.inf)
         if self._reporter:
             self._reporter.after_freeing(self.tree)
+        if self._quickest_win:
+            # The tree has only the main line of that win, and the match may have left it.
+            self._adopt(self._quickest_win.known_line(self.state) if self.settings.reuse else None)
+
+    def quicken(
+        self, deadline: float = math.inf, keep_going: Callable[[], bool] = lambda: True
+    ) -> None:
+        """Where a role is proven to win outright, look for its quickest win and the best defence.
+
+        With a count of playouts this tries as many states, and otherwise it takes a moment.
+        """
+        solution, shared, count = self.solution, self._shared, self.settings.playouts_per_move
+        if solution is None or solution.turns <= 1:
+            return
+        self._quickest_win = self._quickest_win or QuickestWin.of(
+            shared.engine, solution.goals, shared.chance_role, count
+        )
+        if self._quickest_win:
+            if count is None:
+                deadline = min(deadline, time.monotonic() + _QUICKENING_SECONDS)
+            line = self._quickest_win.line(self.state, solution.turns, deadline, keep_going)
+            self._adopt(line or self._quickest_win.known_line(self.state))
 
     def moves(self, role: int | None = None, node: int | None = None) -> list[MoveStatistics]:
         """Return a role's moves at a node, best first. By default: ours, at the root."""
@@ -234,6 +255,29 @@ class Search:
     def edge_moves(self, edge: int) -> JointMove:
         first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
         return tuple(self._arm_move(first_arm + arm) for arm in self.tree.edge_arms[edge])
+
+    def _adopt(self, line: list[JointMove] | None) -> None:
+        """Enter a forced win from the root, as far as there is room. Without one, stop looking."""
+        if not line or not self._quickest_win:
+            self._quickest_win = None
+            return
+        node = self.root
+        for played, joint_move in enumerate(line):
+            arms = self._arms_of(node, joint_move)
+            mark_solved(self.tree, node, arms, self._quickest_win.goals, len(line) - played)
+            if recycling.is_full(self.tree, 1):
+                break
+            edge = self._shared.edge_from(node, arms)
+            node = int(self.tree.edge_child[edge])
+
+    def _arms_of(self, node: int, joint_move: JointMove) -> list[int]:
+        """Return a joint move as offsets from the node's first arm."""
+        first_arm = int(self.tree.first_arm[node])
+        return [
+            next(arm for arm in trees.arms_of(self.tree, node, role) if self._arm_move(arm) == move)
+            - first_arm
+            for role, move in enumerate(joint_move)
+        ]
 
     def _arm_move(self, arm: int) -> Move:
         return self.simulator.move(int(self.tree.arm_move[arm]))
@@ -263,6 +307,7 @@ class Search:
         self._shared.evaluator = self._evaluator
         self._shared.plant(self.simulator.store(0, self.state))
         self._tuned, self._study_seconds, self._has_dead_nodes = None, math.inf, False
+        self._quickest_win = None
         if self._reporter:
             self._reporter.begin_tree(self.tree, self._shared.workers[0].batch, old_root)
 

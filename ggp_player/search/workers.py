@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from gdl import Game
 from gdl.policy import NO_ROLE, Policy
-from gdl.simulator import DEFAULT_STEP_LIMIT, NEUTRAL_GOAL, Expansion, Handles, Simulator
+from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Simulator
 from ggp_player.search import tree as trees
 from ggp_player.search.budget import MOST_LEAVES
 from ggp_player.search.evaluation import Evaluation, Evaluator, Leaves, playouts_by, random_playouts
@@ -24,6 +24,7 @@ from ggp_player.search.phases import attachment, backup, descent
 from ggp_player.search.selection import Selection, new_selection, with_room_for_moves
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Round, Technique
+from ggp_player.search.techniques.solver import outright_wins
 from ggp_player.search.techniques.table import TECHNIQUES, Row
 from ggp_player.search.tree import ARMS, NONE, index
 from ggp_player.search.tree.batch import Batch, new_batch
@@ -33,9 +34,9 @@ _FEWEST_NODES = 8
 _NODES_PER_BUDGETED_PLAYOUT = 8
 """Room for what earlier moves leave in the tree, when the budget is a count."""
 _MOST_ARMS_PER_NODE = 256
-_LOWEST_WINNING_GOAL = NEUTRAL_GOAL + 1
-"""A proven move settles its node only with a goal of at least this. With less, a role does better
-to put the end off."""
+_ROUND_SHARE = 0.25
+"""Of the memory, the most that is set aside for one round's new arms. There is room for them even
+if every move of the game is legal in every leaf. Nodes and arms get half of the rest each."""
 
 
 class Capacity(NamedTuple):
@@ -44,6 +45,8 @@ class Capacity(NamedTuple):
     leaves: int
     """The most in one worker's round."""
     threads: int = 1
+    spare_arms: int = 0
+    """For the round in which the tree becomes full."""
 
 
 def capacity_for(settings: SearchSettings, engine: Game, techniques: list[Row]) -> Capacity:
@@ -51,18 +54,21 @@ def capacity_for(settings: SearchSettings, engine: Game, techniques: list[Row]) 
     arm_columns = sum(len(row.arm_columns) for row in techniques)
     node_columns = sum(len(row.node_columns) for row in techniques)
     node_bytes, arm_bytes = trees.bytes_needed(len(engine.roles), node_columns, arm_columns)
-    # Half of the memory goes to each.
-    nodes = min(settings.memory_bytes // 2 // (node_bytes + engine.state_bytes), trees.MOST_ROWS)
-    arms = min(settings.memory_bytes // 2 // arm_bytes, trees.MOST_ROWS)
+    affordable = engine.rows_within(int(_ROUND_SHARE * settings.memory_bytes), arm_bytes)
+    most_leaves = min((settings.batch or MOST_LEAVES) * settings.threads, affordable)
+    half = max(settings.memory_bytes - most_leaves * engine.move_count * arm_bytes, 0) // 2
+    nodes = min(half // (node_bytes + engine.state_bytes), trees.MOST_ROWS)
+    arms = min(half // arm_bytes, trees.MOST_ROWS)
     if settings.nodes is not None:
         nodes = min(nodes, settings.nodes)
     elif settings.playouts_per_move is not None:
         nodes = min(nodes, _NODES_PER_BUDGETED_PLAYOUT * settings.playouts_per_move)
     nodes = max(nodes, _FEWEST_NODES)
     # Recycling frees half of the pool, which must be enough for a round on every thread.
-    threads = min(settings.threads, max(nodes // MOST_LEAVES, 1))
-    leaves = min(settings.batch or MOST_LEAVES, nodes // 3 // threads)
-    return Capacity(nodes, max(min(arms, _MOST_ARMS_PER_NODE * nodes), nodes), leaves, threads)
+    threads = min(settings.threads, max(nodes // MOST_LEAVES, 1), most_leaves)
+    leaves = min(settings.batch or MOST_LEAVES, nodes // 3 // threads, most_leaves // threads)
+    arms = max(min(arms, _MOST_ARMS_PER_NODE * nodes), nodes)
+    return Capacity(nodes, arms, leaves, threads, leaves * threads * engine.move_count)
 
 
 @dataclass
@@ -104,27 +110,24 @@ class SharedTree:
         self.evaluator: Evaluator = random_playouts
         self.techniques: dict[int, Technique] = {}
         """By their rows' numbers in the table, the last first."""
-        nodes, arms, leaves, threads = capacity
+        nodes, arms, leaves, threads, spare_arms = capacity
         self.simulator = engine.simulator(nodes + 2 * leaves * threads)
-        self.tree = trees.allocate(nodes, arms, self.roles, leaves * threads)
+        self.tree = trees.allocate(nodes, arms, self.roles, leaves * threads, spare_arms)
         siblings = filter(None, (self.simulator.sibling() for _ in range(threads - 1)))
-        self.workers = []
+        self.workers, wins = [], outright_wins(self.simulator, self.roles)
         for number, simulator in enumerate([self.simulator, *siblings]):
             first = nodes + number * leaves
             scratch = np.arange(first, first + leaves, dtype=np.int32) + np.int32(leaves * threads)
-            selection = new_selection(settings, self.roles, role, self.chance_role, new_seed())
+            selection = new_selection(settings, wins, role, self.chance_role, new_seed())
             if user_rule:
                 selection = selection._replace(user_rule=user_rule.address, probes=False)
-            if simulator.survey:
-                best_goals = simulator.survey.best_goals
-                selection.best_goals[:] = np.maximum(best_goals, _LOWEST_WINNING_GOAL)
             batch = new_batch(self.tree.pool[first : first + leaves], self.roles)
             self.workers.append(Worker(simulator, batch, scratch, selection))
 
     def plant(self, roots: Expansion) -> None:
         """Give an empty tree its root, or several. They are the states at the first handles."""
         self.tree = trees.with_room_for_arms(self.tree, len(roots.legal_moves))
-        attachment.plant(self.tree, roots)
+        attachment.plant(self.tree, roots, self.simulator.unfinished_goal)
 
     def install(self, running: dict[str, Technique], exploration: float) -> None:
         """Give started techniques their columns in the tree, and their say in each round."""
@@ -191,7 +194,8 @@ class SharedTree:
                     for each in self.workers:
                         others_out.enter_context(each.in_tree)
                     self.tree = trees.with_room_for_arms(self.tree, arms)
-            attachment.attach(self.tree, worker.batch, expansion, self._settings.transpositions)
+            merges, dead_end_goal = self._settings.transpositions, self.simulator.unfinished_goal
+            attachment.attach(self.tree, worker.batch, expansion, merges, dead_end_goal)
 
     def back_up(
         self,

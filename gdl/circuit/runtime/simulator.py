@@ -36,8 +36,8 @@ _UNIFORM = Policy()
 
 
 class CircuitSimulator(Simulator):
-    def __init__(self, circuit: Circuit, capacity: int) -> None:
-        super().__init__()
+    def __init__(self, circuit: Circuit, capacity: int, unfinished_goal: float) -> None:
+        super().__init__(unfinished_goal)
         self._circuit = circuit
         self._machine = machine = circuit.machine
         if circuit.native_code:
@@ -54,6 +54,12 @@ class CircuitSimulator(Simulator):
     def sibling(self) -> Self:
         other = copy.copy(self)
         other._lanes = new_lanes(self._machine)
+        return other
+
+    def with_new_store(self, capacity: int) -> Self:
+        """Return a simulator of the same circuit, without loading its native code again."""
+        other = self.sibling()
+        other._states = np.zeros((capacity, self._states.shape[1]), np.uint64)
         return other
 
     def store(self, handle: int, state: State) -> Expansion:

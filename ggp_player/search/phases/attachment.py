@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import allocating_kernel, inlined, kernel
-from gdl.simulator import NEUTRAL_GOAL, Expansion, Handles
+from gdl.simulator import Expansion, Handles
 from ggp_player.search.tree import ARMS, EDGES, FINAL, INNER, NODES, NONE, UNPROVEN, Tree, index
 from ggp_player.search.tree.batch import Batch
 from ggp_player.search.tree.memory_hints import prefetch
@@ -31,7 +31,9 @@ def open_handles(handles: Handles, expansion: Expansion) -> Handles:
 
 
 @kernel
-def attach(tree: Tree, batch: Batch, expansion: Expansion, transpositions: bool) -> None:
+def attach(
+    tree: Tree, batch: Batch, expansion: Expansion, transpositions: bool, dead_end_goal: float
+) -> None:
     """Give each leaf's path a node: one that is there by now, one with its state, or a new one."""
     first_move = 0
     for leaf in range(len(expansion.hashes)):
@@ -43,7 +45,7 @@ def attach(tree: Tree, batch: Batch, expansion: Expansion, transpositions: bool)
             if node == NONE:
                 node, free = batch.spares[leaf], tree.counters[NODES]
                 batch.spares[leaf], tree.pool[free] = tree.pool[free], node
-                _make_node(tree, node, expansion, leaf, first_move)
+                _make_node(tree, node, expansion, leaf, first_move, dead_end_goal)
             _add_edge(tree, parent, batch.arms[path], node)
         batch.nodes[path] = node
         for role in range(batch.arms.shape[1]):
@@ -74,7 +76,9 @@ def _add_edge(tree: Tree, parent: int, arms: NDArray[np.int32], child: int) -> N
 
 
 @inlined
-def _make_node(tree: Tree, node: int, expansion: Expansion, row: int, first_move: int) -> None:
+def _make_node(
+    tree: Tree, node: int, expansion: Expansion, row: int, first_move: int, dead_end_goal: float
+) -> None:
     """Take the first free node of the pool into use, as a `row` of `expansion` describes it."""
     is_open = _is_open(expansion, row)
     tree.status[node] = INNER if is_open else FINAL
@@ -83,7 +87,7 @@ def _make_node(tree: Tree, node: int, expansion: Expansion, row: int, first_move
     tree.first_edge[node] = NONE
     first_arm = end = tree.first_arm[node] = tree.counters[ARMS]
     for role in range(tree.arm_counts.shape[1]):
-        goal = expansion.goals[row, role] if expansion.terminal[row] else NEUTRAL_GOAL
+        goal = expansion.goals[row, role] if expansion.terminal[row] else dead_end_goal
         tree.proven_goals[node, role] = goal
         tree.goal_sums[node, role] = 0
         tree.arm_counts[node, role] = expansion.legal_counts[row, role]
@@ -102,7 +106,7 @@ def _make_node(tree: Tree, node: int, expansion: Expansion, row: int, first_move
 
 
 @kernel
-def plant(tree: Tree, roots: Expansion) -> None:
+def plant(tree: Tree, roots: Expansion, dead_end_goal: float) -> None:
     index.rebuild(tree)
     for root in range(len(roots.hashes)):
-        _make_node(tree, root, roots, root, tree.counters[ARMS])
+        _make_node(tree, root, roots, root, tree.counters[ARMS], dead_end_goal)

@@ -18,7 +18,7 @@ from ggp_player.search.selection import (
 from ggp_player.search.techniques import dispatch
 from ggp_player.search.tree import INNER, NONE, ROUNDS, Tree, index
 from ggp_player.search.tree.batch import Batch
-from ggp_player.search.tree.memory_hints import prefetch
+from ggp_player.search.tree.memory_hints import acquire, prefetch
 
 _PROBE_ODDS = 64
 _PROBE_AFTER = 1000
@@ -48,6 +48,7 @@ def descend(
     while path < paths:
         _prefetch_ahead(tree, batch, path, paths)
         node = batch.nodes[path]
+        acquire()  # Another thread may have attached this node a moment ago.
         if node == NONE:
             _make_leaf(tree, batch, path, leaves)
             leaves += 1

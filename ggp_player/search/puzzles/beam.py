@@ -53,9 +53,10 @@ class Beam:
     ) -> None:
         """With `keys`, states that differ only in a counter are taken as one."""
         self._puzzle, self._width, self._guess, self._keys = puzzle, width, guess, keys
-        self._batch = _BATCHES_OF_LANES * puzzle.lanes
+        self._batch = puzzle.affordable(_BATCHES_OF_LANES * puzzle.lanes)
         # Two layers take turns, and candidates are tried out after them.
         self._simulator = puzzle.engine.simulator(2 * width + self._batch)
+        self._most_seen = puzzle.memory_bytes // _BYTES_PER_CANDIDATE
         self._visited = Visited()
         self._ways: list[_Moves] = []
         """For each layer but the first, the moves that led to it."""
@@ -63,8 +64,7 @@ class Beam:
     def search(self) -> Generator[int, None, bool]:
         """Return whether any state was left out."""
         moves = _moves_of(self._simulator.store(0, self._puzzle.state))
-        has_dropped = False
-        most_seen = self._puzzle.memory_bytes // _BYTES_PER_CANDIDATE
+        has_dropped, most_seen = False, self._most_seen
         while len(moves.numbers):
             if len(self._ways) >= DEFAULT_STEP_LIMIT or len(moves.numbers) > most_seen:
                 return True
@@ -110,8 +110,8 @@ class Beam:
         return np.concatenate(all_rows), np.concatenate(all_promise)
 
     def _enter(self, moves: _Moves) -> Generator[int, None, _Moves]:
-        """Make the next layer, and return the moves out of it."""
-        depth, parts = len(self._ways), [moves.at(slice(0))]
+        """Make the next layer, and return the moves out of it; or stop once they are too many."""
+        depth, parts, count = len(self._ways), [moves.at(slice(0))], 0
         for first in range(0, len(moves.numbers), self._batch):
             some = moves.at(slice(first, first + self._batch))
             places = np.arange(first, first + len(some.numbers), dtype=np.int32)
@@ -119,6 +119,8 @@ class Beam:
             out = _moves_of(self._simulator.expand(parents, some.numbers[:, None], children))
             parts.append(out._replace(parents=places[out.parents]))
             yield 0
+            if (count := count + len(out.numbers)) > self._most_seen:
+                break
         self._ways.append(moves)
         return _Moves(*map(np.concatenate, zip(*parts, strict=True)))
 

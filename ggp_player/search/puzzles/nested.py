@@ -3,6 +3,7 @@
 At level 1 a move is tried by a batch of playouts, and at level 2 by a whole search of level 1.
 """
 
+import functools
 from collections.abc import Generator
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.policy import FORCED, Policy
-from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion
+from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Playouts
 from ggp_player.search.puzzles.plans import Puzzle, Steps
 from ggp_player.search.techniques.mast import MoveAverages
 
@@ -30,7 +31,8 @@ class NestedRollouts:
     def __init__(self, puzzle: Puzzle, *, learns: bool) -> None:
         """If it `learns`, the playouts favour the moves that have done well."""
         self._puzzle = puzzle
-        self._simulator = puzzle.engine.simulator(_FIRST_CHILD + _MOST_MOVES_TRIED)
+        self._most_moves = puzzle.affordable(_MOST_MOVES_TRIED)
+        self._simulator = puzzle.engine.simulator(_FIRST_CHILD + self._most_moves)
         assert self._simulator.survey is not None
         self._averages = MoveAverages(self._simulator.survey.move_roles) if learns else None
 
@@ -44,7 +46,7 @@ class NestedRollouts:
         """Search on from the state at handle `level`, which `path` leads to."""
         best = None
         while len(here.legal_moves) and len(path) < DEFAULT_STEP_LIMIT:
-            moves = self._puzzle.generator.permutation(here.legal_moves)[:_MOST_MOVES_TRIED]
+            moves = self._puzzle.generator.permutation(here.legal_moves)[: self._most_moves]
             if level == 1:
                 best = self._by_playouts(moves, path, best)
                 yield self._simulator.lanes
@@ -53,6 +55,8 @@ class NestedRollouts:
                     below = self._step(level, move, level - 1)
                     line = yield from self._nest(level - 1, below, [*path, move])
                     best = line if best is None or line.merit > best.merit else best
+            else:
+                yield 0
             assert best is not None
             planned = best.numbers[len(path)] if len(path) < len(best.numbers) else FORCED
             path = [*path, int(moves[0]) if planned == FORCED else planned]
@@ -69,15 +73,19 @@ class NestedRollouts:
         simulator.expand(np.ones_like(children), moves[:, None], children)
         starts = np.resize(children, max(len(children), simulator.lanes))
         policy = self._averages.steer(Policy(), seed) if self._averages else Policy()
-        totals, notes = simulator.play_by(policy, starts, 1, seed=seed)
+        play = functools.partial(simulator.play_by, seed=seed, deadline=self._puzzle.deadline)
+        totals, notes = play(policy, starts, 1)
         if self._averages:
             self._averages.add(notes)
         row = int(np.lexsort((totals.length_sums, totals.goal_sums[:, 0]))[-1])
-        merit = float(totals.goal_sums[row, 0]), len(path) + 1 + int(totals.length_sums[row])
-        if best is not None and merit <= best.merit:
+        if best is not None and _merit(totals, row, path) <= best.merit:
             return best
         # Playouts keep no moves. The same seed plays the same games, now with one of them traced.
-        _, notes = simulator.play_by(policy._replace(traced_row=row), starts, 1, seed=seed)
+        # The deadline may cut that one short this time, so it is judged again.
+        totals, notes = play(policy._replace(traced_row=row), starts, 1)
+        merit = _merit(totals, row, path)
+        if best is not None and merit <= best.merit:
+            return best
         rest = notes.line[: notes.line_length[0]].tolist()
         return self._reported(_Line(merit, [*path, int(moves[row % len(moves)]), *rest]))
 
@@ -85,3 +93,7 @@ class NestedRollouts:
         if self._puzzle.would_take(line.merit[0]):
             self._puzzle.offer(self._simulator, line.numbers)
         return line
+
+
+def _merit(totals: Playouts, row: int, path: list[int]) -> tuple[float, int]:
+    return float(totals.goal_sums[row, 0]), len(path) + 1 + int(totals.length_sums[row])

@@ -43,7 +43,7 @@ class Planner:
 
     def run(self, deadline: float, keep_going: Callable[[], bool] = lambda: True) -> int:
         """Search until solved, or nearly `deadline`. Returns the states and playouts tried."""
-        tried, longest = 0, 0.0
+        tried, longest, self._puzzle.deadline = 0, 0.0, deadline
         while not self.is_solved and time.monotonic() + longest < deadline and keep_going():
             if self._seconds_spent is None or self._game.best_engine() is not self._puzzle.engine:
                 self._seconds_spent = dict.fromkeys(self._methods(), 0.0)

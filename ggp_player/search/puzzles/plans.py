@@ -1,5 +1,6 @@
 """What every method of puzzle search is given, and where it reports."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import numpy as np
 from gdl import Game, Move, State
 from gdl.policy import FORCED
 from gdl.simulator import Simulator
+
+_DESCRIBING_DIVISOR = 4
 
 Steps = Iterator[int]
 """A method at work. After each batch it yields how many states or playouts that had."""
@@ -32,6 +35,12 @@ class Puzzle:
     plan: Plan | None = None
     is_exhausted: bool = False
     """Every state has been seen, so no plan is better."""
+    deadline: float = math.inf
+    """A batch of playouts is cut off at this time."""
+
+    def affordable(self, states: int) -> int:
+        """Return how many of so many states can be described at once, with their legal moves."""
+        return min(states, self.engine.rows_within(self.memory_bytes // _DESCRIBING_DIVISOR))
 
     @property
     def is_solved(self) -> bool:

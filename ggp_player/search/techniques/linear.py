@@ -61,7 +61,7 @@ def sample_positions(setup: Setup, positions: int, policy: Policy) -> Samples | 
         totals, _ = simulator.play_by(policy, playing, _PLAYOUTS_EACH, seed=seed, deadline=deadline)
         if time.monotonic() > deadline:
             break
-        goals.append(mean_goals(totals, _PLAYOUTS_EACH))
+        goals.append(mean_goals(simulator, totals, _PLAYOUTS_EACH))
         states.append(fluent_matrix(simulator, playing))
         if (positions := positions - len(playing)) <= 0:
             break

@@ -107,9 +107,8 @@ def _share_by_priors(
     untried = tree.goal_sums[node, role] / visits if visits else NEUTRAL_GOAL
     untried -= _DOUBT * exploration * math.sqrt(min(tried, 1.0))
     # A win is final only once every rival has been tried, so priors must not put that off.
-    is_won = (
-        tree.proven_turns[node] > 0 and tree.proven_goals[node, role] >= selection.best_goals[role]
-    )
+    best_goal = selection.outright_wins[role, role]
+    is_won = tree.proven_turns[node] > 0 and tree.proven_goals[node, role] >= best_goal
     means = selection.priors[:, 0]
     for move in range(moves):
         arm = start + move

@@ -1,14 +1,18 @@
 """The solver (Winands, Björnsson and Saito, 2008), for any number of roles.
 
-Each role makes the most of its own goal. One that has nothing to gain is taken to harm ours.
-Where chance moves, the goal is the mean.
+Each role makes the most of its own goal. Of two moves that gain it the same, it takes the one that
+leaves the searching role less; failing that, the first role less, then the second, and so on. So
+every game in which roles take turns has just one value. Where chance moves, a goal is its mean.
 """
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gdl.jit import inlined, subkernel
 from gdl.policy import NO_ROLE
-from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
+from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL, Simulator
 from ggp_player.search.selection import Selection
 from ggp_player.search.techniques.base import Technique
 from ggp_player.search.tree import BEST_PROVEN, INNER, NONE, PROVEN, SOLVED, UNPROVEN, Tree, index
@@ -17,10 +21,35 @@ from ggp_player.search.tree.memory_hints import publish
 
 _MOST_JOINT_MOVES = 400
 """A node with more is not solved: each attempt would take too long."""
+_ROUNDING = 1e-9
+"""Means that are equal can differ by this, if they were summed in another order."""
 
 
 class Solver(Technique):
     """Proofs change what goes up the tree, so `back_up` calls `pass_up_proof` itself."""
+
+
+def outright_wins(simulator: Simulator, roles: int) -> NDArray[np.float64]:
+    """Return for each role its highest goal, with 0 for all the others [roles, roles].
+
+    Nothing can better those goals, so only they prove a node before all of its moves are proven.
+    A role that cannot get over 50 has no such win: it does better to put the end off.
+    """
+    best_goals = simulator.survey.best_goals if simulator.survey else [BEST_GOAL] * roles
+    return np.diag(np.maximum(best_goals, NEUTRAL_GOAL + 1))
+
+
+def mark_solved(
+    tree: Tree, node: int, best_arms: list[int], goals: tuple[float, ...], turns: int
+) -> None:
+    """Take in a proof from outside the tree. `best_arms` are offsets from the node's first arm."""
+    first_arm = tree.first_arm[node]
+    proofs = tree.arm_proof[first_arm : first_arm + tree.arm_counts[node].sum()]
+    np.minimum(proofs, PROVEN, out=proofs)
+    proofs[best_arms] = BEST_PROVEN
+    arms = first_arm + np.array(best_arms)
+    tree.arm_goal_sums[arms] = tree.arm_visits[arms] * goals
+    tree.proven_goals[node], tree.proven_turns[node], tree.status[node] = goals, turns, SOLVED
 
 
 @inlined
@@ -74,11 +103,7 @@ def _conclude(tree: Tree, selection: Selection, node: int, chooser: int) -> None
     for other in range(start, start + tree.arm_counts[node, chooser]):
         all_proven &= tree.arm_proof[other] != UNPROVEN
         all_tried &= tree.arm_visits[other] > 0
-    # Another role's win settles it only if no other win of theirs could leave us less.
-    is_harshest = (
-        chooser == selection.own_role or goals[chooser] + goals[selection.own_role] <= BEST_GOAL
-    )
-    is_won = goals[chooser] >= selection.best_goals[chooser] and is_harshest
+    is_won = _preference(selection, chooser, goals, selection.outright_wins[chooser]) >= 0
     # An untried move might win sooner.
     if all_proven or (is_won and (all_tried or tree.proven_turns[node] == 1)):
         publish()
@@ -96,12 +121,25 @@ def _adopt(tree: Tree, node: int, child: int, turns_after: int) -> None:
 def _is_better(tree: Tree, selection: Selection, chooser: int, child: int, node: int) -> bool:
     """Compare a child with the best so far. A win is better sooner, and anything else later."""
     new, old = tree.proven_goals[child], tree.proven_goals[node]
-    if new[chooser] != old[chooser]:
-        return bool(new[chooser] > old[chooser])
-    if new[selection.own_role] != old[selection.own_role]:
-        return bool(new[selection.own_role] < old[selection.own_role])
+    preference = _preference(selection, chooser, new, old)
+    if preference != 0:
+        return preference > 0
     sooner = tree.proven_turns[node] - (tree.proven_turns[child] + 1)
     return bool(sooner > 0 if new[chooser] > NEUTRAL_GOAL else sooner < 0)
+
+
+@inlined
+def _preference(
+    selection: Selection, chooser: int, new: NDArray[np.float64], old: NDArray[np.float64]
+) -> float:
+    """Return over 0 if the chooser prefers the `new` goals, under 0 if the `old`, or else 0."""
+    if abs(new[chooser] - old[chooser]) > _ROUNDING:
+        return float(new[chooser] - old[chooser])
+    for place in range(len(new) + 1):
+        role = place - 1 if place else selection.own_role
+        if role != selection.chance_role and abs(new[role] - old[role]) > _ROUNDING:
+            return float(old[role] - new[role])
+    return 0.0
 
 
 @subkernel
@@ -148,31 +186,33 @@ def _prove_expectation(tree: Tree, selection: Selection, node: int) -> None:
     if choosers > 1 or tree.status[node] != INNER or not _all_children_are_proven(tree, node):
         return
     start = tree.arm_counts[node, :chooser].sum()
-    best, best_goal = start, -math.inf
+    best, goals, best_goals = start, selection.scores[:roles], tree.proven_goals[node]
     for arm in range(start, start + tree.arm_counts[node, chooser]):
-        goal, _ = _expected(tree, node, chooser, arm, chooser)
-        if goal > best_goal:
-            best, best_goal = arm, goal
-    for role in range(roles):
-        goal, turns = _expected(tree, node, chooser, best, role)
-        tree.proven_goals[node, role], tree.proven_turns[node] = goal, turns
+        turns = _expect(tree, node, chooser, arm, goals)
+        if arm == start or _preference(selection, chooser, goals, best_goals) > 0:
+            best, tree.proven_turns[node] = arm, turns
+            for role in range(roles):
+                best_goals[role] = goals[role]
     tree.arm_proof[tree.first_arm[node] + best] = BEST_PROVEN
     publish()
     tree.status[node] = SOLVED
 
 
 @subkernel
-def _expected(tree: Tree, node: int, chooser: int, arm: int, role: int) -> tuple[float, int]:
-    """Return a role's mean goal after one of the chooser's arms, and the most turns to the end."""
-    total, outcomes, turns = 0.0, 0, 0
+def _expect(tree: Tree, node: int, chooser: int, arm: int, goals: NDArray[np.float64]) -> int:
+    """Set `goals` to the means after one of the chooser's arms. Return the most turns left."""
+    goals[:], outcomes, turns = 0.0, 0, 0
     edge = tree.first_edge[node]
     while edge != NONE:
         if tree.edge_arms[edge, chooser] == arm:
-            child = tree.edge_child[edge]
-            total, outcomes = total + tree.proven_goals[child, role], outcomes + 1
+            child, outcomes = tree.edge_child[edge], outcomes + 1
+            for role in range(len(goals)):
+                goals[role] += tree.proven_goals[child, role]
             turns = max(turns, tree.proven_turns[child] + 1)
         edge = tree.next_sibling[edge]
-    return total / outcomes, turns
+    for role in range(len(goals)):
+        goals[role] /= outcomes
+    return turns
 
 
 @inlined

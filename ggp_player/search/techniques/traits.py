@@ -42,7 +42,7 @@ class Traits(NamedTuple):
     is_duel: bool
     """There are two roles, and no chance."""
     is_contest: bool
-    """The roles share one prize, so that one's win is another's loss."""
+    """The roles share one prize, so that one's win is another's loss. It was seen to be so."""
     takes_turns: bool
     """No two roles were seen to choose at once."""
     is_race: bool
@@ -79,7 +79,7 @@ def measure_traits(start: State, root: Leaves, survey: Survey) -> Traits:
     length = float(probe.length_sums.mean())
     width = sum(widths) / max(len(widths), 1)
     prizes = probe.goal_sums[probe.endings[:, FINISHED] > 0].sum(axis=1)
-    is_contest = bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
+    is_contest = len(prizes) > 0 and bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
     return Traits(
         is_placing=kept / max(offered, 1) >= _PLACING_PERSISTENCE,
         is_wide=width > _WIDE,

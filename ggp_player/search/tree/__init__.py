@@ -28,7 +28,7 @@ SOLVED = 4
 UNPROVEN, PROVEN, BEST_PROVEN = range(3)
 
 # Places in `Tree.counters`.
-ROOT, NODES, ARMS, EDGES, BUCKETS, ROUNDS, MOST_NODES = range(7)
+ROOT, NODES, ARMS, EDGES, BUCKETS, ROUNDS, MOST_NODES, MOST_ARMS = range(8)
 
 _EDGES_PER_NODE = 2
 MOST_ROWS = np.iinfo(np.int32).max // (2 * _EDGES_PER_NODE)
@@ -39,7 +39,8 @@ _PADDING_BYTES = 8
 
 class Tree(NamedTuple):
     counters: NDArray[np.int64]
-    """[7] The root; the nodes, arms, edges and buckets in use; the rounds; the room for nodes."""
+    """[8] The root; the nodes, arms, edges and buckets in use; the rounds; the nodes and the arms
+    at which the tree is full."""
 
     pool: NDArray[np.int32]
     """[nodes] Every node: those in use, in the order of their arms; the free ones; the spares.
@@ -53,7 +54,7 @@ class Tree(NamedTuple):
     """[nodes] Playouts through the node. Floats count exactly to 2**53."""
     goal_sums: NDArray[np.float64]
     """[nodes, roles]"""
-    proven_goals: NDArray[np.float32]
+    proven_goals: NDArray[np.float64]
     """[nodes, roles] In an INNER node: after the best of the moves that are proven so far."""
     proven_turns: NDArray[np.int32]
     """[nodes] How long that takes. In an INNER node, 0 until a move is proven."""
@@ -105,13 +106,13 @@ class Tree(NamedTuple):
     """[edges]"""
 
 
-def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
+def allocate(nodes: int, arms: int, roles: int, spares: int = 0, spare_arms: int = 0) -> Tree:
     """Return a tree without a root. Memory is taken from the system only as it is first used."""
     edges = _EDGES_PER_NODE * nodes
     buckets = 1 << (edges - 1).bit_length()
-    counters = np.zeros(7, np.int64)
-    counters[MOST_NODES] = nodes
-    nodes += spares
+    counters = np.zeros(8, np.int64)
+    counters[MOST_NODES], counters[MOST_ARMS] = nodes, arms
+    nodes, arms = nodes + spares, arms + spare_arms
     return Tree(
         counters=counters,
         pool=np.arange(nodes, dtype=np.int32),
@@ -119,10 +120,10 @@ def allocate(nodes: int, arms: int, roles: int, spares: int = 0) -> Tree:
             nodes,
             visits=np.float64,
             goal_sums=(np.float64, (roles,)),
+            proven_goals=(np.float64, (roles,)),
             first_arm=np.int32,
             last_round=np.int32,
             arm_counts=(np.int32, (roles,)),
-            proven_goals=(np.float32, (roles,)),
             proven_turns=np.int32,
             status=np.int8,
         ),
@@ -186,7 +187,7 @@ def _arm_arrays(tree: Tree) -> dict[str, NDArray[Any]]:
 
 
 def with_room_for_arms(tree: Tree, more: int) -> Tree:
-    """Return the tree, enlarged in the rare case that a round needs more arms than are left."""
+    """Return the tree, enlarged if a round needs more arms than it has to spare, as on Prolog."""
     lacking = int(tree.counters[ARMS]) + more - len(tree.arm_move)
     if lacking <= 0:
         return tree

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 from ggp_player.search.tree import BUCKETS, EDGES, NODES, NONE, Tree
-from ggp_player.search.tree.memory_hints import prefetch, publish
+from ggp_player.search.tree.memory_hints import acquire, prefetch, publish
 
 SEVERAL = -1
 """Roles have a choice at once."""
@@ -69,6 +69,7 @@ def find_edge(tree: Tree, parent: int, arms: NDArray[np.int32]) -> int:
     if is_hashed:
         edge = tree.edge_buckets[_edge_bucket(tree, parent, arms)]
     while edge != NONE:
+        acquire()
         matches = tree.edge_parent[edge] == parent
         for role in range(len(arms)):
             matches &= tree.edge_arms[edge, role] == arms[role]

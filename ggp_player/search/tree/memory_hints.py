@@ -25,12 +25,13 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-def _publish(_: Any) -> Any:
+def _fence(ordering: str) -> Callable[[], None]:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.fence("release")
+        builder.fence(ordering)
         return context.get_dummy_value()
 
-    return types.void(), generate
+    fence: Callable[[], None] = intrinsic(lambda _: (types.void(), generate))
+    return fence
 
 
 prefetch: Callable[[NDArray[Any], Any], None] = intrinsic(_prefetch)
@@ -38,5 +39,10 @@ prefetch: Callable[[NDArray[Any], Any], None] = intrinsic(_prefetch)
 
 A row that is out of range does no harm."""
 
-publish: Callable[[], None] = intrinsic(_publish)
+publish = _fence("release")
 """Let no other thread see a later write before the earlier ones."""
+
+acquire = _fence("acquire")
+"""Let later reads see all that was written before whatever has been read so far was published.
+
+x86 keeps both orders by itself, and Arm does not."""

@@ -10,6 +10,7 @@ from ggp_player.search.tree import (
     FINAL,
     FREE,
     INNER,
+    MOST_ARMS,
     MOST_NODES,
     NODES,
     NONE,
@@ -17,9 +18,6 @@ from ggp_player.search.tree import (
     Tree,
     index,
 )
-
-_FULL_ARMS = 0.9
-"""How many arms a round will need is not known beforehand, so some are held back."""
 
 _KEPT_SHARE = 0.5
 _SAMPLED_NODES = 4096
@@ -35,7 +33,7 @@ def is_full(tree: Tree, new_nodes: int) -> bool:
     return bool(
         nodes + new_nodes > tree.counters[MOST_NODES]
         or edges + new_nodes > len(tree.edge_parent)
-        or (arms > _FULL_ARMS * len(tree.arm_move) and nodes > 1)
+        or (arms > tree.counters[MOST_ARMS] and nodes > 1)
     )
 
 
@@ -55,8 +53,8 @@ def make_room(tree: Tree, seconds: float) -> None:
     fewest_visits = _visits_to_keep(tree, most_nodes)
     while True:
         keep_reachable(tree, fewest_visits)
-        _, nodes, arms, edges, *_, room = tree.counters.tolist()
-        used = (nodes / room, arms / len(tree.arm_move), edges / len(tree.edge_parent))
+        _, nodes, arms, edges, *_, node_room, arm_room = tree.counters.tolist()
+        used = (nodes / node_room, arms / arm_room, edges / len(tree.edge_parent))
         if max(used) <= _KEPT_SHARE or not edges:
             return
         fewest_visits *= 2

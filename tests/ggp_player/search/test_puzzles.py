@@ -117,3 +117,20 @@ def test_the_default_player_solves_the_eight_puzzle():
         player.observe(moves)
         state = game.next_state(state, moves)
     assert game.goals(state) == (100,)
+
+
+def test_nested_rollouts_cut_their_playouts_off_at_the_deadline():
+    game = gdl.load(gdl.parse(lock([1] * 8, graded=True)), "circuit")
+    in_time, late = puzzle_of(game), puzzle_of(game)
+    late.deadline = 0.0
+    for puzzle in (in_time, late):
+        next(NestedRollouts(puzzle, learns=False).search())
+    assert in_time.plan.goal > 0
+    assert late.plan is None
+
+
+def test_a_puzzle_with_very_many_moves_describes_few_states_at_once():
+    puzzle = puzzle_of(gdl.load(gdl.parse(lock([1, 2], graded=False)), "circuit"))
+    puzzle.memory_bytes = 2**12
+    assert puzzle.affordable(4096) == 2**12 // 4 // (4 * 4)
+    assert dialled(run(puzzle, beam.breadth_first(puzzle, None), 100)) == [1, 2]

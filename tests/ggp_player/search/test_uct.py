@@ -2,6 +2,7 @@ import itertools
 import math
 import random
 import threading
+import tracemalloc
 import zlib
 from collections import defaultdict
 
@@ -9,8 +10,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENGINES, FOUR_STEPS, bundled, from_text, search_settings
+from support import ENGINES, FOUR_STEPS, bundled, compiled, from_text, search_settings
 
+import gdl
 from gdl.terms import kif_list
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search import tree as trees
@@ -128,6 +130,52 @@ def test_the_tree_stays_sound_through_a_match(name, chosen, seed):
         assert_sound(search)
         search.advance([chooser.choice(legal) for legal in game.all_legal_moves(search.state)])
     assert_sound(search)
+
+
+@pytest.mark.parametrize("name", ["connect_four", "othello", "goofspiel", "three_in_line"])
+def test_the_tree_stays_sound_on_two_threads_with_the_default_techniques(name):
+    game, chooser = bundled(name), random.Random(1)
+    player = parse_spec("uct:threads=2,nodes=4200").create(Seat(game, game.roles[0], seed=1))
+    search = player.search
+    assert len(search._shared.workers) == 2
+    for _ in range(2):
+        search.run(keep_going=lambda playouts: playouts < 40_000)
+        assert_sound(search, counts_are_exact=False)
+        assert_proofs_follow_from_children(search.tree)
+        search.advance([chooser.choice(legal) for legal in game.all_legal_moves(search.state)])
+
+
+def assert_proofs_follow_from_children(tree):
+    for edge in range(tree.counters[trees.EDGES]):
+        parent, child = tree.edge_parent[edge], tree.edge_child[edge]
+        assert trees.FREE not in (tree.status[parent], tree.status[child])
+        assert edge == find_edge(tree, parent, tree.edge_arms[edge])
+        choosers = np.flatnonzero(tree.arm_counts[parent] > 1)
+        if tree.status[parent] == trees.SOLVED and tree.status[child] != trees.INNER:
+            for role in choosers if len(choosers) == 1 else []:
+                assert tree.proven_goals[parent, role] >= tree.proven_goals[child, role]
+
+
+def test_a_game_with_very_many_moves_stays_within_the_memory():
+    """Only from the third turn are there 10,000 moves, so no earlier node gives them away."""
+    digits = " ".join(f"(digit {n})" for n in range(10))
+    rules = f"""(role a) (role b) {FOUR_STEPS} {digits} (legal b noop) (goal a 50) (goal b 50)
+        (<= (legal a (low ?a)) (digit ?a)) (<= (next (was ?n ?a)) (true (was ?n ?a)))
+        (<= (next (was ?n ?a)) (true (step ?n)) (does a (low ?a)))
+        (<= (legal a (high ?a ?b ?c ?d))
+            (true (step 2)) (digit ?a) (digit ?b) (digit ?c) (digit ?d))
+    """
+    game, memory = compiled(gdl.parse(rules)), 2**23
+    tracemalloc.start()
+    search = Search(game, "a", SearchSettings(memory_bytes=memory), seed=1)
+    arms = len(search.tree.arm_move)
+    scratch, _ = tracemalloc.get_traced_memory()
+    search.run(keep_going=lambda playouts: playouts < 3_000)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(search.tree.arm_move) == arms
+    assert search.tree.arm_visits.nbytes * 3 < memory
+    assert peak - scratch < memory
 
 
 def test_transpositions_leave_one_node_for_each_position():

@@ -1,18 +1,14 @@
-"""The solver, against exhaustive search of generated games."""
+"""The solver in small games made by hand. test_proofs.py has the generated ones."""
 
-import functools
 import itertools
 import random
 import time
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import support
 from support import ENGINES, bundled, from_text, ggp, ggp_json
 
 import gdl
-from gdl.circuit.compiler import compile_rules
-from gdl.circuit.engine import CircuitGame
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
@@ -34,37 +30,7 @@ def graph_rules(movers, edges, goals, roles):
 
 
 def compiled(text):
-    rulesheet = gdl.parse(text)
-    return CircuitGame(rulesheet, compile_rules(rulesheet))
-
-
-def random_graph(seed, roles):
-    chooser = random.Random(seed)
-    inner, ends = range(24), range(24, 40)
-    edges = {n: chooser.sample(range(n + 1, min(n + 12, 40)), chooser.randint(1, 4)) for n in inner}
-    if roles == 2:
-        goals = {n: (g := chooser.choice([0, 30, 50, 100]), 100 - g) for n in ends}
-    else:  # No role is ever indifferent, so that best play has one outcome.
-        columns = [chooser.sample(range(0, 101, 5), len(ends)) for _ in range(roles)]
-        goals = dict(zip(ends, zip(*columns, strict=True), strict=True))
-    return {n: chooser.randrange(roles) for n in inner}, edges, goals
-
-
-@settings(max_examples=40)
-@given(st.integers(0, 10**6), st.integers(1, 3))
-def test_solve_agrees_with_exhaustive_search(seed, roles):
-    movers, edges, goals = random_graph(seed, roles)
-
-    @functools.cache
-    def value(node):
-        return goals.get(node) or max(map(value, edges[node]), key=lambda v: v[movers[node]])
-
-    game = compiled(graph_rules(movers, edges, goals, roles))
-    verdict = solve(game, 60)
-    assert (verdict.solved, verdict.values) == (True, value(0))
-    assert game.goals(functools.reduce(game.next_state, verdict.line, game.initial_state)) == value(
-        0
-    )
+    return support.compiled(gdl.parse(text))
 
 
 def first_choice(text, engine="circuit", spec="uct:iterations=3000"):
@@ -79,6 +45,52 @@ def test_it_takes_the_quickest_win_and_puts_off_a_loss(engine, goals, move):
     edges = {0: [1, 2, 4], 1: [2], 2: [3], 3: [4], 4: [5]}
     text = graph_rules(dict.fromkeys(edges, 0), edges, {5: goals}, roles=2)
     assert first_choice(text, engine) == move
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_role_with_nothing_to_gain_harms_the_first_even_by_the_long_way(engine):
+    edges = {0: [1, 6], 1: [2], 2: [3], 3: [4], 4: [5]}
+    text = graph_rules(dict.fromkeys(edges, 1), edges, {5: (0, 80), 6: (20, 80)}, roles=2)
+    verdict = solve(from_text(text, engine), 60)
+    assert (verdict.solved, verdict.values) == (True, (0, 80))
+
+
+def long_corridor_or_bush():
+    """A corridor wins in 7 and is proven at once. Of the other move's 60 sequels, one wins in 3."""
+    edges = {0: [1, 10], 10: list(range(11, 71)), 70: [99]} | {n: [n + 1] for n in range(1, 6)}
+    edges |= {6: [99]} | {n: [100] for n in range(11, 70)} | {n: [n + 1] for n in range(100, 110)}
+    return graph_rules(dict.fromkeys(edges, 0), edges, {99: (100, 0), 110: (0, 100)}, roles=2)
+
+
+def test_a_win_that_is_proven_first_gives_way_to_a_quicker_one():
+    game = compiled(long_corridor_or_bush())
+    search = Search(game, "r0", SearchSettings(solver=True, batch=1), seed=1)
+    search.run()
+    assert search.solution.turns == 7
+    assert first_choice(long_corridor_or_bush(), spec="uct:iterations=1000") == "(go 10)"
+    verdict = solve(game, 60)
+    assert (verdict.quickest, len(verdict.line)) == (True, 3)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("spec", ["uct:iterations=300", "plain:iterations=300", "minimax"])
+def test_a_dead_end_in_a_puzzle_is_worth_less_than_any_goal(engine, spec):
+    edges = {0: [1, 2], 1: [3], 2: [4], 3: []}
+    text = graph_rules(dict.fromkeys(edges, 0), edges, {4: (10,)}, roles=1)
+    assert first_choice(text, engine, spec) == "(go 2)"
+
+
+def test_the_score_of_one_winning_line_is_not_given_as_proven():
+    game = bundled("othello")
+    chooser, state = random.Random(1), game.initial_state
+    for _ in range(54):
+        state = game.next_state(state, list(map(chooser.choice, game.all_legal_moves(state))))
+    verdict = solve(game, 60, state=state)
+    assert (verdict.solved, verdict.score) == (True, None)
+    for moves in verdict.line:
+        state = game.next_state(state, moves)
+    discs = sum(each.name == "cell" and each.args[-1] == game.roles[0] for each in state)
+    assert verdict.line_score == solve(game, state=state).score == discs
 
 
 def test_it_sees_through_a_move_that_wins_against_all_replies_but_one():
