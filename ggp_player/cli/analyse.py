@@ -81,9 +81,7 @@ def analyse(
 def _recorded_state(game: gdl.Game, path: Path, turn: int) -> gdl.State:
     from ggp_player.match.record import MatchRecord
 
-    record = MatchRecord.load(path)
-    if record.rules_hash != game.rulesheet.digest:
-        raise UsageError(f"{path} is a match of other rules ({record.game_name})")
+    record = MatchRecord.load(path).checked(str(path)).fitted(game, str(path))
     if turn >= len(record.states):
         raise UsageError(f"{path} has {len(record.moves)} turns, so there is no turn {turn}")
     return game.state(record.state(turn))

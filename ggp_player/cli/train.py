@@ -23,7 +23,7 @@ def _listed(items: Sequence[object]) -> str:
 
 _HELP_BY_PANEL = {
     "Records": {
-        "records": "Match records, GGF or PGN: files, patterns or folders.",
+        "records": "Match records or Othello games: files, patterns or folders.",
         "role": "Only this role's moves.",
         "winners": "Only the winners' moves.",
         "min_rating": "Only moves by players rated this high.",

@@ -1,5 +1,10 @@
-"""The match record: ggp-base's JSON, with all that is needed to reopen the match."""
+"""The match record: ggp-base's JSON, with all that is needed to reopen the match.
 
+A record that ggp-base or Tiltyard wrote only names its rules. `MatchRecord.fitted` gives it them.
+"""
+
+import functools
+import itertools
 import json
 import math
 import os
@@ -7,17 +12,20 @@ import re
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gdl
-from gdl.files import read_text
-from gdl.language.kif import parse_list
+from gdl.language.kif import abbreviate, parse_list
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
-from ggp_player.files import write_bytes
+from ggp_player.files import read_bytes, write_bytes
+from ggp_player.match.record_files import json_entries, printable, text_of, unpacked
 from ggp_player.players import Decision, PlayerSpec
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT_VERSION = 1
 
@@ -30,6 +38,13 @@ _OTHER_KEYS = {"roles": "gameRoleNames", "players": "playerNamesFromHost", "goal
 """The keys of the file that are not simply a field's name in camel case."""
 _OPTIONAL_KEYS = ("seed", "goalValues", "scores")
 _LONGEST_NAME_IN_ID = 60
+_GGP_BASE_KEYS = (
+    *("matchId", "randomToken", "startTime", "startClock", "playClock", "isCompleted", "isAborted"),
+    *("gameRoleNames", "playerNamesFromHost", "goalValues", "errors", "moves", "states"),
+    "stateTimes",
+)
+_UNKNOWN_CLOCK = 1.0
+"""Seconds. It stands in where another program's record gives none."""
 
 
 def new_match_id(game_name: str) -> str:
@@ -81,6 +96,7 @@ class MatchRecord:
     state_times: list[int] = field(default_factory=list)
     rules_hash: str
     rules: str
+    """Empty in a record of ggp-base or Tiltyard, until it is `fitted`."""
 
     @classmethod
     def begin(
@@ -130,7 +146,80 @@ class MatchRecord:
         self.state_times.append(milliseconds_now())
 
     def rulesheet(self) -> gdl.Rulesheet:
+        if not self.rules:
+            raise UsageError(
+                f"the record names its rules, {self.game_name}, but does not hold them"
+            )
         return gdl.parse(self.rules, self.game_name)
+
+    def fitted(self, game: gdl.Game, source: str = "the match record") -> "MatchRecord":
+        """Return this record as a match of `game`, or raise a `UsageError` that says why it is not.
+
+        One that lacks its rules is replayed, and the copy has the rules and every state.
+        """
+        rulesheet = game.rulesheet
+        if self.rules:
+            if self.rules_hash != rulesheet.digest:
+                raise UsageError(
+                    f"{source} is a match of other rules ({printable(self.game_name)})"
+                )
+            return self
+        try:
+            states = self._replayed(game)
+        except UsageError as error:
+            raise UsageError(
+                f"{source} is a match of {self.game_name} that does not fit {rulesheet.source}: "
+                f"{printable(str(error))}"
+            ) from None
+        roles = list(map(str, game.roles))
+        return replace(
+            self,
+            game_name=Path(rulesheet.source).stem,
+            rules=rulesheet.kif,
+            rules_hash=rulesheet.digest,
+            roles=roles,
+            players=_padded(self.players, len(roles), ""),
+            states=[kif_list(sorted(state)) for state in states],
+            state_times=_padded(self.state_times, len(states), self.start_time),
+            errors=[_padded(row, len(roles), "") for row in _padded(self.errors, len(states), [])],
+            searches=[[describe_search(None, 0) for _ in roles] for _ in self.moves],
+        )
+
+    def _replayed(self, game: gdl.Game) -> list[gdl.State]:
+        """Games may share their moves, so the states and the goals must agree as well."""
+        states, place = [game.initial_state], "at the start"
+        try:
+            self._check_state(0, states[0])
+            for turn, moves in enumerate(self.moves, 1):
+                place = f"in turn {turn}"
+                if game.is_terminal(states[-1]):
+                    raise UsageError("the game is already over")
+                states.append(game.next_state(states[-1], moves))
+                place = f"after turn {turn}"
+                self._check_state(turn, states[-1])
+            if self.goals and not self.is_aborted:
+                self._check_goals(game, states[-1], self.goals)
+        except (UsageError, gdl.GdlError) as error:
+            raise UsageError(f"{place}, {error}") from None
+        return states
+
+    def _check_state(self, turns_played: int, state: gdl.State) -> None:
+        written = self.state(turns_played) if turns_played < len(self.states) else state
+        if extra := written - state:
+            raise UsageError(f"the record has {abbreviate(min(extra))}, and the rules do not")
+        if lacking := state - written:
+            raise UsageError(f"the rules have {abbreviate(min(lacking))}, and the record does not")
+
+    @staticmethod
+    def _check_goals(game: gdl.Game, state: gdl.State, written: list[int]) -> None:
+        if not game.is_terminal(state):
+            raise UsageError("the record gives goals, but by the rules the game goes on")
+        allowed = game.goal_values(state)
+        pairs = zip(written, allowed, strict=False)
+        if len(written) != len(allowed) or any(each and goal not in each for goal, each in pairs):
+            raise UsageError(
+                f"the record gives the goals {written}, and the rules {list(game.scores(state))}"
+            )
 
     def joint_moves(self) -> list[gdl.JointMove]:
         return [tuple(map(gdl.parse_term, moves)) for moves in self.moves]
@@ -153,8 +242,15 @@ class MatchRecord:
 
     @classmethod
     def from_json(cls, fields: Any, source: str = "the match record") -> "MatchRecord":
-        if not isinstance(fields, dict) or not isinstance(fields.get("formatVersion"), int):
-            raise UsageError(f"{source} is not a match record: it has no formatVersion")
+        """Read a record of ours or of ggp-base, bare or as Tiltyard's archive wraps it."""
+        if isinstance(fields, dict) and isinstance(fields.get("data"), dict):
+            fields = fields["data"]
+        if not isinstance(fields, dict) or not fields.keys() & {"formatVersion", "moves"}:
+            raise UsageError(f"{source} is not a match record: it has no moves")
+        if "formatVersion" not in fields:
+            return cls._from_ggp_base(fields, source)
+        if not isinstance(fields["formatVersion"], int):
+            raise UsageError(f"{source} has a damaged formatVersion")
         if fields["formatVersion"] > FORMAT_VERSION:
             raise UsageError(f"{source} has format {fields['formatVersion']}; upgrade to read it")
         missing = [key for key in _JSON_NAMES.values() if key not in (*fields, *_OPTIONAL_KEYS)]
@@ -162,12 +258,26 @@ class MatchRecord:
             raise UsageError(f"{source} lacks {', '.join(missing)}")
         return cls(**{name: fields[key] for name, key in _JSON_NAMES.items() if key in fields})
 
+    @classmethod
+    def _from_ggp_base(cls, fields: dict[str, Any], source: str) -> "MatchRecord":
+        """Only the moves are needed. A key that is null counts as absent."""
+        given: dict[str, Any] = {"match_id": "", "roles": [], "players": [], "moves": None}
+        for name, key in _JSON_NAMES.items():
+            if key in _GGP_BASE_KEYS and fields.get(key) is not None:
+                given[name] = fields[key]
+        for clock in ("start_clock", "play_clock"):
+            if given.get(clock, 0) in (0, -1):
+                given[clock] = _UNKNOWN_CLOCK
+        if isinstance(given["players"], list):
+            given["players"] = [name or "" for name in given["players"]]
+        return cls(**given, game_name=_game_named(fields), rules="", rules_hash="").checked(source)
+
     def checked(self, source: str) -> "MatchRecord":
         """Return a copy that can be played on. Raises `UsageError` if a field is damaged."""
         import pydantic
 
         try:
-            record = pydantic.TypeAdapter(MatchRecord).validate_python(vars(self))
+            record = _adapter().validate_python(vars(self))
         except pydantic.ValidationError as error:
             keys = dict.fromkeys(_JSON_NAMES[str(each["loc"][0])] for each in error.errors())
             raise UsageError(f"{source} has a damaged {', '.join(keys)}") from None
@@ -181,16 +291,55 @@ class MatchRecord:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "MatchRecord":
-        try:
-            return cls.from_json(json.loads(read_text(path)), str(path))
-        except json.JSONDecodeError as error:
-            raise UsageError(f"{path}:{error.lineno}: not a match record: {error.msg}") from None
+        """Read a file that holds one record. Of a file with several, `FILE:N` is the Nth."""
+        name, number = str(path), None
+        if (numbered := re.fullmatch(r"(.+):([0-9]{1,9})", name)) and not Path(name).exists():
+            name, number = numbered[1], int(numbered[2])
+        return cls.from_bytes(read_bytes(name), name, number)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, source: str, number: int | None = None) -> "MatchRecord":
+        """Read the content of a file, which may be packed. `number` picks one record, from 1."""
+        entries = (
+            (f"{name}:{line}", entry)
+            for name, plain in unpacked(source, content)
+            for line, entry in json_entries(text_of(plain))
+        )
+        first = 0 if number is None else number - 1
+        found = list(itertools.islice(entries, first, first + 2)) if first >= 0 else []
+        if not found:
+            raise UsageError(f"{source} holds no match {'record' if number is None else number}")
+        for place, entry in found if number is None else found[:1]:
+            if isinstance(entry, UsageError):
+                raise UsageError(f"{place}: {entry}")
+        record = cls.from_json(found[0][1], source if number is None else found[0][0])
+        if number is None and len(found) > 1:
+            raise UsageError(f"{source} holds several matches; pick one, as in --record {source}:2")
+        return record
 
 
 _JSON_NAMES = {
     name: _OTHER_KEYS.get(name) or re.sub(r"_(.)", lambda found: found[1].upper(), name)
     for name in MatchRecord.__dataclass_fields__
 }
+
+
+@functools.cache
+def _adapter() -> "TypeAdapter[MatchRecord]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(MatchRecord)
+
+
+def _game_named(fields: dict[str, Any]) -> str:
+    """A repository's address of a game ends in its key and its version: `/games/reversi/v0/`."""
+    address = re.sub(r"/v[0-9]+$", "", str(fields.get("gameMetaURL") or "").rstrip("/"))
+    name = address.rpartition("/")[2] or str(fields.get("gameName") or "an unnamed game")
+    return printable(name[:_LONGEST_NAME_IN_ID])
+
+
+def _padded(items: list[Any], length: int, filler: Any) -> list[Any]:
+    return [*items, *[filler] * length][:length]
 
 
 def describe_search(decision: Decision | None, seconds: float) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from gdl.checks.analysis import analyse
 from gdl.files import decode
 from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError, unknown
-from ggp_player.files import json_object
 from ggp_player.match.master import fill_seats
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
@@ -103,7 +102,7 @@ def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> 
     @app.post("/api/records")
     def open_record() -> ResponseReturnValue:
         name, content = _upload()
-        record = MatchRecord.from_json(json_object(content, name), name)
+        record = MatchRecord.from_bytes(content, name)
         return {"id": store.open_copy(record, name, settings.play_clock).id}
 
 

@@ -43,17 +43,18 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
+    rulesheet = None if settings.game is None else read_game(settings.game)
+    if rulesheet:
+        store.adopt_board(rulesheet)
     if settings.record:
         record = MatchRecord.load(settings.record)
-        session = store.open_copy(record, settings.record, settings.play_clock)
+        session = store.open_copy(record, settings.record, settings.play_clock, rulesheet)
         if settings.players:
             with session.changed:
                 session.change_players(fill_seats(session.match.rulesheet, store.allowed.trusted))
         return session.id
-    if settings.game is None:
+    if rulesheet is None:
         return None
-    rulesheet = read_game(settings.game)
-    store.adopt_board(rulesheet)
     first = "human" if settings.games == 1 else "uct"
     usual = list(map(parse_spec, [first, *["uct"] * (rulesheet.seat_count - 1)]))
     players = store.allowed.trusted or usual

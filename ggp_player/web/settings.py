@@ -22,15 +22,13 @@ class PlaySettings(CheckedSettings):
     """How many games to play in a row."""
     seed: int | None = None
     record: str | None = None
-    """A match record to open."""
+    """A match record to open. One that does not hold its rules takes those of `game`."""
     record_dir: str = "logs/play"
     host: str = "127.0.0.1"
     port: Annotated[int, Interval(ge=0, le=65535)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.game and self.record:
-            raise UsageError("give a game or a record to open, not both")
         if self.record and (self.games > 1 or self.seed is not None):
             raise UsageError("a record is one game, and has its own seed")
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import gdl
 from gdl import Rulesheet
 from ggp_player.boards.presentation import (
     SUFFIX,
@@ -18,7 +19,7 @@ from ggp_player.boards.presentation import (
     presentation_from,
     presentation_of,
 )
-from ggp_player.catalogue import games_folder
+from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord, new_match_id
@@ -110,9 +111,15 @@ class SessionStore:
         record = new_record(rulesheet, specs, settings)
         return self._open(record, rulesheet, specs, games)
 
-    def open_copy(self, record: MatchRecord, source: str, play_clock: float) -> PlaySession:
+    def open_copy(
+        self, record: MatchRecord, source: str, play_clock: float, rules: Rulesheet | None = None
+    ) -> PlaySession:
         """Open any match record, under a new id, so that playing on leaves the original alone."""
         record = record.checked(source)
+        if rules:
+            record = _fitted(record, rules, source)
+        elif not record.rules:
+            record = self._with_known_rules(record, source)
         record.match_id = new_match_id(record.game_name)
         if not record.is_completed:
             record.play_clock = play_clock
@@ -146,6 +153,24 @@ class SessionStore:
             while self._runners:
                 self._runners.popitem()[1].close()
         self._logs.cleanup()
+
+    def _with_known_rules(self, record: MatchRecord, source: str) -> MatchRecord:
+        """Try the rules of the open matches, the latest first, and a bundled game of that name."""
+        with self._lock:
+            known = [runner.session.match.rulesheet for runner in reversed(self._runners.values())]
+        name = record.game_name.lower().replace("_", "")
+        known += [gdl.read(p) for key, p in bundled_games().items() if key.replace("_", "") == name]
+        problems = []
+        for rules in {each.digest: each for each in known}.values():
+            try:
+                return _fitted(record, rules, source)
+            except UsageError as error:
+                problems.append(str(error))
+        problems.append(f"{source} names its rules, {record.game_name}, but does not hold them")
+        raise UsageError(
+            f"{problems[0]}. Give its rulesheet: run `ggp play RULESHEET --record FILE`, or start "
+            "a match of that rulesheet in the page and then open the record"
+        )
 
     def _reopen(self, record: MatchRecord) -> PlaySession:
         rulesheet = record.rulesheet()
@@ -182,6 +207,11 @@ class SessionStore:
                 idlest = min(others, key=lambda key: self._runners[key].session.is_running)
                 self._runners.pop(idlest).close()
         return session
+
+
+def _fitted(record: MatchRecord, rules: Rulesheet, source: str) -> MatchRecord:
+    with gdl.load(rules) as game:
+        return record.fitted(game, source)
 
 
 def _summary(path: Path) -> dict[str, Any] | None:

@@ -2,23 +2,28 @@
 
 import functools
 import glob
-import gzip
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from gdl import GdlError
-from gdl.files import decode
 from ggp_player.errors import UsageError
 from ggp_player.files import read_bytes
 from ggp_player.learning.batched_game import BatchedGame
-from ggp_player.learning.records.matches import match_entries, read_match
-from ggp_player.learning.records.othello import GGF_GAME, PGN_GAME, OthelloReader
+from ggp_player.learning.records import ggf, lines, pgn, wthor
+from ggp_player.learning.records.matches import read_match
+from ggp_player.learning.records.othello import OthelloReader
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
+from ggp_player.match.record_files import json_entries, text_of, unpacked
 
-_RECORD_FILE = re.compile(r"\.(jsonl?|ggf|pgn)(\.gz)?$", re.IGNORECASE)
-_GZIP_MARK = b"\x1f\x8b"
+_RECORD_FILE = re.compile(
+    r"(?!\.)(.*\.(jsonl?|ggf|pgn|wtb|txt|[ct]sv|gz|bz2|xz|zip|tar|tgz)|allMatches)", re.IGNORECASE
+)
+_JSON_OBJECT = re.compile(r'^[ \t\[]*\{\s*"\w+"\s*:', re.MULTILINE)
+_FORMATS = "a match record, GGF, PGN, WTHOR's .wtb and a list of Othello games"
+
+_Records = Iterator[Transcript | SkippedRecord]
 
 
 def find_files(names: Sequence[str]) -> list[Path]:
@@ -29,7 +34,7 @@ def find_files(names: Sequence[str]) -> list[Path]:
         if (path / "matches.jsonl").is_file():
             files = [path / "matches.jsonl"]
         elif path.is_dir():
-            files = [each for each in path.iterdir() if _RECORD_FILE.search(each.name)]
+            files = [each for each in path.iterdir() if _is_record_file(each)]
         else:
             files = [path] if path.exists() else list(map(Path, glob.glob(str(path))))  # noqa: PTH207
         if not files:
@@ -40,42 +45,43 @@ def find_files(names: Sequence[str]) -> list[Path]:
     return list({path.resolve(): path for path in found}.values())
 
 
-def read_file(batched: BatchedGame, path: Path) -> Iterator[Transcript | SkippedRecord]:
-    """A record that cannot be used is skipped, and the rest of its file is read."""
-    text = _text_of(path)
-    entries: Iterable[tuple[int, str]]
-    read: Callable[[str, str], Transcript]
-    if text.lstrip().startswith("{"):
-        entries, read = match_entries(text), functools.partial(read_match, batched)
-    elif re.search(r"\(;\s*[A-Za-z]+\[", text):
-        entries, read = _found(GGF_GAME, text), OthelloReader(batched, str(path)).read_ggf
-    elif re.search(r'^\s*(\[\w+\s+"|1\.\s*[A-Za-z][0-9])', text, re.MULTILINE):
-        entries, read = _found(PGN_GAME, text + "\n"), OthelloReader(batched, str(path)).read_pgn
-    else:
-        problem = "is none of a match record, GGF and PGN" if text.strip() else "is empty"
+def _is_record_file(path: Path) -> bool:
+    return bool(_RECORD_FILE.fullmatch(path.name)) and path.is_file()
+
+
+def read_file(batched: BatchedGame, path: Path) -> _Records:
+    """A record that cannot be used is skipped, and the rest of its file is read.
+
+    What lies beside the records in an archive, such as WTHOR's list of players, is passed over.
+    """
+    problem: str | None = "is empty"
+    for name, content in unpacked(str(path), read_bytes(path)):
+        for record in _records_in(batched, name, content):
+            problem = None
+            yield record
+        if problem and content.strip():
+            problem = f"is none of {_FORMATS}"
+    if problem:
         yield SkippedRecord(str(path), f"the file {problem}")
-        return
-    for line, entry in entries:
+
+
+def _records_in(batched: BatchedGame, name: str, content: bytes) -> _Records:
+    if wthor.is_wthor(content):
+        return _each(f"{name}, game ", wthor.games(content), OthelloReader(batched, name).read)
+    text = text_of(content)
+    if _JSON_OBJECT.search(text):
+        return _each(f"{name}:", json_entries(text), functools.partial(read_match, batched))
+    for notation in (ggf, pgn, lines):
+        if notation.SIGN.search(text):
+            return _each(f"{name}:", notation.games(text), OthelloReader(batched, name).read)
+    return iter(())
+
+
+def _each(
+    prefix: str, entries: Iterable[tuple[int, Any]], read: Callable[[str, Any], Transcript]
+) -> _Records:
+    for number, entry in entries:
         try:
-            yield read(f"{path}:{line}", entry)
+            yield read(f"{prefix}{number}", entry)
         except (UsageError, GdlError) as error:
-            yield SkippedRecord(f"{path}:{line}", str(error))
-
-
-def _found(game: re.Pattern[str], text: str) -> Iterator[tuple[int, str]]:
-    """Yield the text of each game, with the number of the line on which it begins."""
-    line, counted = 1, 0
-    for each in game.finditer(text):
-        line, counted = line + text.count("\n", counted, each.start()), each.start()
-        if each[0].strip():
-            yield line, each[0]
-
-
-def _text_of(path: Path) -> str:
-    content = read_bytes(path)
-    if content.startswith(_GZIP_MARK):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise UsageError(f"{path} cannot be unpacked: {error}") from None
-    return decode(content).replace("\r\n", "\n").replace("\r", "\n")
+            yield SkippedRecord(f"{prefix}{number}", str(error))

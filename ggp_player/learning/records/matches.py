@@ -1,7 +1,7 @@
-"""Read our own match records: one in a file, or one a line."""
+"""Read match records: our own, and those of ggp-base and Tiltyard."""
 
 import functools
-import json
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,17 @@ from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.transcripts import Transcript
 from ggp_player.match.record import MatchRecord
+from ggp_player.match.record_files import printable
 
 _parse_rules = functools.lru_cache(maxsize=16)(gdl.parse)
 
 
-def match_entries(text: str) -> list[tuple[int, str]]:
-    """Return each record in a file's text, with the number of its line."""
+def read_match(batched: BatchedGame, name: str, entry: Any) -> Transcript:
+    """`entry` is what `json_entries` yields."""
+    if isinstance(entry, UsageError):
+        raise entry
     try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return [(line, entry) for line, entry in enumerate(text.split("\n"), 1) if entry.strip()]
-    return [(1, text)]
-
-
-def read_match(batched: BatchedGame, name: str, text: str) -> Transcript:
-    try:
-        return _transcript(batched, name, MatchRecord.from_json(json.loads(text), "it"))
+        return _transcript(batched, name, MatchRecord.from_json(entry, "it"))
     except (UsageError, gdl.GdlError):
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -34,8 +29,10 @@ def read_match(batched: BatchedGame, name: str, text: str) -> Transcript:
 
 def _transcript(batched: BatchedGame, name: str, record: MatchRecord) -> Transcript:
     numbers, roles = batched.move_numbers, len(batched.game.roles)
-    if not batched.vocabulary.suits(_parse_rules(record.rules)):
-        raise UsageError(f"it is a match of another game, {record.game_name}")
+    if not record.rules:
+        record = record.fitted(batched.game, "it")
+    elif not batched.vocabulary.suits(_parse_rules(record.rules)):
+        raise UsageError(f"it is a match of another game, {printable(record.game_name)}")
     turns = []
     for turn, moves in enumerate(record.joint_moves(), 1):
         for role, move in enumerate(moves):

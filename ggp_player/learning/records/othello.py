@@ -1,12 +1,14 @@
-"""Read Othello's notations: the GGF of the Generic Game Server, and WTHOR's base as PGN.
+"""What Othello's notations have in common, and how a game in one of them meets the rules.
 
-Both write a move as its square, such as `f5`. That is the move whose arguments are `f 5` or `6 5`.
+All write a move as its square, such as `f5`. That is the move whose arguments are `f 5` or `6 5`.
 The first role is black.
 """
 
 import math
 import re
 import string
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +18,47 @@ from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.transcripts import NO_MOVE, Transcript
 
-_PASSES = frozenset(("pa", "pass", "ps", "--"))
-GGF_GAME = re.compile(r"\(;.*?(?=\(;|\Z)", re.DOTALL)
-_GGF_TAG = re.compile(r"([A-Za-z]+)\[([^\]]*)\]")
-PGN_GAME = re.compile(
-    r"""[ \t]*\[.*\n (?:\s*\[(?!Event\b).*\n)* (?:(?![ \t]*\[).*\n)*  # Tags, and then moves;
-    | (?:(?![ \t]*\[).*\n)+  # or moves alone.""",
-    re.VERBOSE,
-)
-_PGN_TAG = re.compile(r'^[ \t]*\[(\w+)\s+"(.*)"\s*\]', re.MULTILINE)
-_PGN_NOISE = re.compile(r"^[ \t]*[\[%].*|\{[^}]*\}|;.*|\d+\.+|[\d/]+-[\d/]+|\*", re.MULTILINE)
+PASSES = frozenset(("pa", "pass", "ps", "--"))
+_MOVE_NUMBER = re.compile(r"\b\d+\.+")
+_MOVE = re.compile(r"[a-z]\d{1,2}|pass|pa|ps|[^\W_]+")
 _BLACK, _WHITE, _EMPTY = "*", "O", "-"
+
+
+class OthelloGame(NamedTuple):
+    """A game as it is written."""
+
+    squares: list[str]
+    """Without the passes."""
+    blacks_lead: float = math.nan
+    ratings: tuple[float, float] = (math.nan, math.nan)
+    is_black: list[bool] | None = None
+    """For each square, where the notation says who played it."""
+    size: int | None = None
+    board: str | None = None
+    """The marks of the start, row by row, and then the mark of who moves."""
+
+
+Games = Iterator[tuple[int, OthelloGame | UsageError]]
+"""Each game of a file with its place, or else what is wrong with it."""
+
+
+def squares_in(moves: str) -> list[str]:
+    """Split `f5d6`, `F5, D6` or `1. f5 d6`. A word that is no square is kept, to be refused."""
+    words = _MOVE.findall(_MOVE_NUMBER.sub(" ", moves.lower()))
+    return [word for word in words if word not in PASSES]
+
+
+def number_in(text: str | None) -> float:
+    try:
+        return float((text or "").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def lead_in(result: str) -> float:
+    """Return black's lead in a result such as `33-31`, `1-0` or `1/2-1/2`."""
+    black, _, white = re.sub("[:\N{EN DASH}]", "-", result).replace("1/2", "0").partition("-")
+    return number_in(black) - number_in(white)
 
 
 class OthelloReader:
@@ -45,34 +77,19 @@ class OthelloReader:
                 f"{source} is in Othello's notation, but {batched.rulesheet.source} is not a game "
                 "for two whose moves name a square"
             )
+        self._side = max(int(square[1:]) for square in self._moves)
 
-    def read_pgn(self, name: str, text: str) -> Transcript:
-        tags = {tag.lower(): value for tag, value in _PGN_TAG.findall(text)}
-        if "fen" in tags:
-            raise UsageError("it starts from a FEN position, which cannot be read")
-        words = [word for word in _PGN_NOISE.sub(" ", text).lower().split() if word not in _PASSES]
-        black, _, white = tags.get("result", "").partition("-")
-        ratings = _number(tags.get("blackelo")), _number(tags.get("whiteelo"))
-        result = _goals(_number(black) - _number(white))
-        return Transcript(name, self._turns(words), self._batched.starts[0], True, result, ratings)
-
-    def read_ggf(self, name: str, text: str) -> Transcript:
-        if ";)" not in text:
-            raise UsageError("the game breaks off before its `;)`")
-        pairs = [(tag.upper(), value.strip()) for tag, value in _GGF_TAG.findall(text)]
-        tags = dict(pairs)
-        if tags.get("GM", "othello").lower() not in ("othello", "reversi"):
-            raise UsageError(f"it is a game of {tags['GM']}")
-        if "a" in tags.get("TY", "").lower():
-            raise UsageError("it is of the variant in which fewer discs win")
-        start = self._start(tags["BO"]) if "BO" in tags else self._batched.starts[0]
-        moves = ((tag, value.partition("/")[0].strip().lower()) for tag, value in pairs)
-        made = [(tag, move) for tag, move in moves if tag in ("B", "W") and move not in _PASSES]
-        turns = self._turns([square for _, square in made])
-        turns[np.arange(len(made)), [int(tag == "B") for tag, _ in made]] = NO_MOVE
-        result = _goals(_number(tags.get("RE", "").partition(":")[0]))
-        ratings = _number(tags.get("RB")), _number(tags.get("RW"))
-        return Transcript(name, turns, start, True, result, ratings)
+    def read(self, name: str, game: OthelloGame | UsageError) -> Transcript:
+        if isinstance(game, UsageError):
+            raise game
+        size, side = game.size, self._side
+        if size not in (None, side):
+            raise UsageError(f"its board is {size} by {size}, not {side} by {side}")
+        start = self._batched.starts[0] if game.board is None else self._start(game.board)
+        turns = self._turns(game.squares)
+        if game.is_black:
+            turns[np.arange(len(turns)), list(map(int, game.is_black))] = NO_MOVE
+        return Transcript(name, turns, start, True, _goals(game.blacks_lead), game.ratings)
 
     def _turns(self, squares: list[str]) -> NDArray[np.int32]:
         if not squares:
@@ -82,12 +99,9 @@ class OthelloReader:
                 raise UsageError(f"move {number}, {square!r:.20}, is no square that can be played")
         return np.array([self._moves[square] for square in squares], np.int32)
 
-    def _start(self, board: str) -> NDArray[np.bool_]:
-        """Read `BO`: the size, the rows from the first, and who moves. Discs go as in `init`."""
-        size, _, rest = board.partition(" ")
-        marks, side = "".join(rest.upper().split()), max(int(square[1:]) for square in self._moves)
-        if size != str(side):
-            raise UsageError(f"its board is {size} by {size}, not {side} by {side}")
+    def _start(self, marks: str) -> NDArray[np.bool_]:
+        """Discs are written as they are in `init`."""
+        side = self._side
         if len(marks) != side**2 + 1 or not set(marks) <= {_BLACK, _WHITE, _EMPTY}:
             raise UsageError(f"its board is not {side**2} of `-`, `*` and `O`, and who moves")
         initial, roles = self._batched.game.initial_state, self._batched.game.roles
@@ -111,13 +125,6 @@ def _square_of(move: Term) -> str | None:
     arguments = " ".join(arg.key for arg in move.args)
     found = re.fullmatch(r"(?:([a-z])|([1-9]|1[0-9])) ([1-9][0-9]?)", arguments)
     return found and (found[1] or string.ascii_lowercase[int(found[2]) - 1]) + found[3]
-
-
-def _number(text: str | None) -> float:
-    try:
-        return float(text or "")
-    except ValueError:
-        return math.nan
 
 
 def _goals(blacks_lead: float) -> tuple[float, float] | None:

@@ -18,6 +18,8 @@ from ggp_player.learning.records.transcripts import SkippedRecord, Transcript, r
 from ggp_player.learning.settings import OnProgress
 
 _logger = logging.getLogger(__name__)
+_MOST_WARNINGS = 100
+"""An archive of many games may have that many thousand matches of the others."""
 
 
 class RecordFilter(NamedTuple):
@@ -57,7 +59,7 @@ def stored_positions(
 def read_records(
     batched: BatchedGame, names: Sequence[str], chosen: RecordFilter, on_progress: OnProgress
 ) -> Reading:
-    """Each record that does not fit the rules is named in a warning."""
+    """The records that do not fit the rules are named in warnings."""
     role = None if chosen.role is None else batched.game.role_index(chosen.role)
     paths, skipped = find_files(names), []
 
@@ -83,8 +85,10 @@ def read_records(
         games += len(some) - len(refused)
         has_ratings = has_ratings or not np.isnan(ratings).all()
         skipped += refused
-    for record in skipped:
+    for record in skipped[:_MOST_WARNINGS]:
         _logger.warning("skipped %s", record)
+    if unnamed := skipped[_MOST_WARNINGS:]:
+        _logger.warning("skipped %s more", f"{len(unnamed):,}")
     count = sum(map(len, parts))
     _logger.info(
         "%s records fit the rules and %s do not. They give %s positions.",

@@ -1,17 +1,24 @@
 """Reading records of games, in the forms that users have them."""
 
+import bz2
 import gzip
+import io
 import json
+import lzma
 import re
+import tarfile
+import zipfile
 
 import numpy as np
 import pytest
+from support import ROOT
 
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.reading import RecordFilter, read_records
 from ggp_player.learning.settings import no_progress
+from ggp_player.match import record_files
 from ggp_player.match.master import MatchSettings, play_match
 
 # White has no disc left after the ninth move.
@@ -19,6 +26,10 @@ WIPE_OUT = "1. E6 F4\n2. E3 F6\n3. G5 D6\n4. E7 F5\n5. C5\n"
 # Black must pass after the eighth.
 WITH_A_PASS = ["d3", "c3", "b3", "b2", "f5", "a3", "a1", "c1", "e3"]
 BOARD = "BO[8 " + "-------- " * 3 + "---O*--- ---*O--- " + "-------- " * 3 + "*]"
+SAMPLES = ROOT / "tests" / "records"
+WTB = (SAMPLES / "othello_two_games.wtb").read_bytes()
+ONE, TWO = "f5d6c3d3c4f4", "d3c5f6f5e6e3"
+"""The games of each sample. They are unfinished, and black is said to win both."""
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +187,152 @@ def test_the_public_records_fit(batched, shared):
     written += sum(path.read_text().count("(;") for path in folder.glob("*.ggf"))
     assert (reading.games, len(reading.skipped)) == (written - 1, 1)
     assert not np.isnan(reading.positions.values).any()
+
+
+def assert_both_games(reading, black=100):
+    """`black` is the goal that the file claims for black, or None."""
+    assert (reading.games, reading.skipped) == (2, [])
+    order = np.argsort(reading.positions.games, kind="stable")
+    assert "".join(np.array(squares(reading.positions))[order]) == ONE + TWO
+    expected = [np.nan] * 2 if black is None else [black, 100 - black]
+    np.testing.assert_array_equal(reading.positions.values, [expected] * 12)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("othello_*")), ids=lambda path: path.name)
+def test_each_sample_gives_the_same_two_games(read, path):
+    assert_both_games(read(path.read_bytes()), None if path.suffix == ".txt" else 100)
+
+
+def spaced(game, gap=" "):
+    return gap.join(re.findall("..", game))
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "black"),
+    [
+        ("", lambda game: game.upper(), None),
+        ("Q1 games\n\n# f5 f6 is the diagonal\n", lambda game: spaced(game) + " 20-44", 0),
+        ("moves\n", lambda game: f'"{spaced(game, ",")}"', None),
+        ("", lambda game: f"7. {game} +2 # close", 100),
+        ("", lambda game: "1. " + spaced(game), None),
+        ("", lambda game: f"7,-1,{game}", None),
+        ("", lambda game: f"+{spaced(game, '-')}: -04 10", 0),
+        ("eOthello_game_id,winner,game_moves\n", lambda game: f"a1b2,-1,{game}", 0),
+        ("My games\n\nMoves ; Winner\n", lambda game: f'"{spaced(game, "; ")}";Draw\n;', 50),
+        ("blackScore,blackTheoreticalScore,transcript\n", lambda game: f"31,40,{game}", 0),
+        ("moves\ttranscript\tresult\n", lambda game: f"6\t{game}\t1/2-1/2", 50),
+        ("winner,coups\n", lambda game: f"1.0,{game}", 100),
+        ("winner,1,2,3,4,5,6\n", lambda game: f"white,{spaced(game, ',')}", 0),
+        ("winner,moves\n", lambda game: f"1,{spaced(game, ',')}", 100),
+        ("", lambda game: f'\ufeffnote,winner,moves\n"two\nlines",1,{game}', 100),
+        ("% by hand\nMy games\n", lambda game: pgn(game, "0-1"), 0),
+        ('{ "best" games\n[Event "no"]\n1. a1 }', lambda game: pgn(game + " ; a1", "1/2-1/2"), 50),
+        ("", lambda game: f'[Black "A"] [Result "1-0"] 1. {game}! $1 (1... a1 (b1)) 1-0', 100),
+    ],
+)
+def test_text_as_people_keep_it(read, head, row, black):
+    assert_both_games(read(f"{head}{row(ONE)}\n{row(TWO)}"), black)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_joined_files_need_no_line_end_between_them(read, encoding):
+    assert_both_games(read(b"".join(pgn(game).strip().encode(encoding) for game in (ONE, TWO))))
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        BOARD.replace(" ", "\n"),
+        BOARD.replace(" ", ""),
+        "TY[s8r4]" + BOARD.replace("8", "8r"),
+        "TY[8rand]" + BOARD.replace("*", "X"),
+    ],
+)
+def test_ggf_with_a_broken_line_or_a_type_suffix(read, tags):
+    assert_both_games(read("".join(ggf(spaced(game).split(), tags) for game in (ONE, TWO))), 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "place", "reason"),
+    [
+        (f"{ONE}\nf5 zz c3", "games:2", "move 2, 'zz', is no square"),
+        (f"{ONE}\nf5d6c", "games:2", "move 3, 'c', is no square"),
+        (f"id,moves\n1,{ONE}\n\n2,", "games:4", "it has no moves"),
+        (f"moves,id\n{ONE},1\nf5,d6,2", "games:3", "it has 3 cells"),
+        (ggf(["d3"]) + ggf(["d3"], "TY[10]"), "games:2", "10 by 10"),
+        (ggf(["d3"]) + ggf(["d3"], "TY[s8r4a]"), "games:2", "fewer discs"),
+        (WTB[:-1], "games, game 2", "lacks 1 of its 2 games"),
+        (WTB[:93] + b"\x63" + WTB[94:], "games, game 2", "move 2, '99', is no square"),
+        (WTB + b"more", "games, game 3", "4 bytes follow"),
+        (WTB + WTB[:12] + b"\x0a" + WTB[13:], "games, game 3", "10 by 10"),
+    ],
+)
+def test_a_damaged_game_is_named_and_the_others_are_read(read, content, place, reason):
+    (skipped,) = read(content).skipped
+    assert skipped.name.endswith(place)
+    assert reason in skipped.reason
+
+
+def test_joined_wthor_files(read):
+    assert read(WTB * 2).games == 4
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def tarred(member):
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
+        info = tarfile.TarInfo("base/games.wtb")
+        info.size = len(member)
+        archive.addfile(info, io.BytesIO(member))
+    return content.getvalue()
+
+
+PACKERS = [gzip.compress, bz2.compress, lzma.compress, tarred, lambda plain: zipped({"a": plain})]
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_packed_files_are_read_up_to_a_limit(read, pack, monkeypatch):
+    assert_both_games(read(pack(WTB)))
+    with pytest.raises(UsageError, match="cannot be unpacked"):
+        read(pack(WTB)[:-30])
+    monkeypatch.setattr(record_files, "MOST_UNPACKED_BYTES", 2**20)
+    with pytest.raises(UsageError, match="unpacks to over 1 MiB"):
+        read(pack(bytes(2**20 + 1)))
+
+
+def test_the_limit_is_for_all_members_together(read, monkeypatch):
+    monkeypatch.setattr(record_files, "MOST_UNPACKED_BYTES", 2**20)
+    with pytest.raises(UsageError, match="unpacks to over 1 MiB"):
+        read(zipped({name: gzip.compress(bytes(2**19)) for name in "abc"}))
+
+
+def test_an_archive_may_hold_other_things(read):
+    players = WTB[:4] + bytes(4) + b"\x01\0" + bytes(6) + b"Somebody".ljust(20, b"\0")
+    members = {"base/": "", "WTHOR.JOU": players, "README": "Games.", "__MACOSX/._a": "f5f5"}
+    assert_both_games(read(zipped(members | {"a.gz": gzip.compress(WTB)})))
+    (skipped,) = read(zipped({"a": ONE, "b\x1b.txt": "f5f5"})).skipped
+    assert skipped.name.endswith("games/b?.txt:1")
+
+
+def test_a_folder_gives_each_kind_of_file(batched):
+    reading = read_records(batched, [str(SAMPLES)], RecordFilter(), no_progress)
+    assert reading.games == 2 * len(list(SAMPLES.glob("othello_*")))
+    assert [each.reason[:24] for each in reading.skipped] == ["it is a match of sticks "]
+
+
+def test_an_archive_of_tiltyard_gives_the_matches_of_this_game(tmp_path):
+    match = json.loads((SAMPLES / "ggp_base_match.json").read_text())
+    late = match | {"errors": [["", ""], ["TO", ""], ["", ""]]}
+    matches = [match, match | {"goalValues": [100, 0]}, late, {"moves": match["moves"]}]
+    lines = [json.dumps({"url": "http://matches.invalid/", "data": each}) for each in matches]
+    (tmp_path / "allMatches").write_text("\n".join([lines[0][:90], *lines]))
+    sticks = BatchedGame(read_game(SAMPLES / "sticks.kif"))
+    reading = read_records(sticks, [str(tmp_path)], RecordFilter(), no_progress)
+    assert sorted(squares(reading.positions)) == ["take1"] * 2 + ["take2"] * 3
+    assert (reading.positions.values == [0, 100]).all()
+    assert [each.name[-12:] for each in reading.skipped] == ["allMatches:1", "allMatches:3"]

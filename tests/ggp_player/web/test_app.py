@@ -12,6 +12,7 @@ from ggp_player.boards.grids import infer_grid
 from ggp_player.errors import UsageError
 from ggp_player.web.app import create_app
 from ggp_player.web.seats import HUMAN, AllowedPlayers
+from ggp_player.web.server import play_server
 from ggp_player.web.session import sample_positions
 from ggp_player.web.settings import PlaySettings, read_settings
 from ggp_player.web.store import SessionStore
@@ -231,3 +232,29 @@ def test_a_board_beside_the_rules_is_used_and_outlives_the_server(tmp_path, open
     rules.with_suffix(".board.json").write_text('{"board": {"fluent": "cell", "columns": [1]}}')
     with pytest.raises(UsageError, match=r"mine\.board\.json: `rows` must be a list"):
         store.adopt_board(gdl.read(rules))
+
+
+def test_a_record_without_rules_takes_those_of_an_open_match(site):
+    samples = ROOT / "tests" / "records"
+    fields = json.loads((samples / "ggp_base_match.json").read_text())
+    assert "ggp play RULESHEET --record FILE" in open_record(site, fields).json["error"]
+    rules = base64.b64encode((samples / "sticks.kif").read_bytes()).decode()
+    start(site, {"name": "sticks.kif", "content": rules, "players": ["human", "human"]})
+    match = f"/api/matches/{open_record(site, {'data': fields}).json['id']}"
+    assert site.get(match).json["turns"] == 2
+    assert json.loads(site.get(f"{match}/record").data)["goalValues"] == [0, 100]
+
+
+def test_a_record_without_rules_takes_those_of_a_bundled_game_of_its_name(site):
+    fields = {"gameMetaURL": "http://games.invalid/games/ticTacToe/v0/"}
+    opened = open_record(site, fields | {"moves": [["( mark 2 2 )", "noop"]]})
+    assert site.get(f"/api/matches/{opened.json['id']}").json["turns"] == 1
+    assert "in turn 1" in open_record(site, fields | {"moves": [["noop", "noop"]]}).json["error"]
+
+
+def test_the_game_gives_the_rules_of_a_record_without_them(tmp_path, kernels):
+    samples = ROOT / "tests" / "records"
+    game, record = str(samples / "sticks.kif"), str(samples / "ggp_base_match.json")
+    with play_server(PlaySettings(game=game, record=record, record_dir=str(tmp_path))):
+        (saved,) = tmp_path.glob("*.json")
+    assert json.loads(saved.read_text())["moves"] == [["(take 1)", "noop"], ["noop", "(take 2)"]]
