@@ -13,7 +13,7 @@ from ggp_player.files import read_bytes
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records import ggf, lines, pgn, wthor
 from ggp_player.learning.records.matches import read_match
-from ggp_player.learning.records.othello import OthelloReader
+from ggp_player.learning.records.othello import Games, OthelloReader
 from ggp_player.learning.records.transcripts import SkippedRecord, Transcript
 from ggp_player.match.record_files import json_entries, text_of, unpacked
 
@@ -46,7 +46,9 @@ def find_files(names: Sequence[str]) -> list[Path]:
 
 
 def _is_record_file(path: Path) -> bool:
-    return bool(_RECORD_FILE.fullmatch(path.name)) and path.is_file()
+    """`ggp serve` keeps the messages of a match as text beside its record."""
+    is_messages = path.suffix == ".txt" and path.with_suffix(".json").exists()
+    return bool(_RECORD_FILE.fullmatch(path.name)) and path.is_file() and not is_messages
 
 
 def read_file(batched: BatchedGame, path: Path) -> _Records:
@@ -67,14 +69,22 @@ def read_file(batched: BatchedGame, path: Path) -> _Records:
 
 def _records_in(batched: BatchedGame, name: str, content: bytes) -> _Records:
     if wthor.is_wthor(content):
-        return _each(f"{name}, game ", wthor.games(content), OthelloReader(batched, name).read)
+        return _othello(batched, name, ", game ", wthor.games(content))
     text = text_of(content)
     if _JSON_OBJECT.search(text):
         return _each(f"{name}:", json_entries(text), functools.partial(read_match, batched))
     for notation in (ggf, pgn, lines):
         if notation.SIGN.search(text):
-            return _each(f"{name}:", notation.games(text), OthelloReader(batched, name).read)
+            return _othello(batched, name, ":", notation.games(text))
     return iter(())
+
+
+def _othello(batched: BatchedGame, name: str, before_number: str, games: Games) -> _Records:
+    try:
+        reader = OthelloReader(batched, "the file")
+    except UsageError as error:
+        return iter([SkippedRecord(name, str(error))])
+    return _each(name + before_number, games, reader.read)
 
 
 def _each(

@@ -7,6 +7,7 @@ The first role is black.
 import math
 import re
 import string
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from ggp_player.learning.records.transcripts import NO_MOVE, Transcript
 PASSES = frozenset(("pa", "pass", "ps", "--"))
 _MOVE_NUMBER = re.compile(r"\b\d+\.+")
 _MOVE = re.compile(r"[a-z]\d{1,2}|pass|pa|ps|[^\W_]+")
+_THOUSANDS = re.compile(r"(?<=^[1-9])[,.'](?=\d{3}([,.]\d*)?$)")
+"""No rating is as low as 1.900, and of a lead only the sign is used."""
 _BLACK, _WHITE, _EMPTY = "*", "O", "-"
 
 
@@ -49,8 +52,10 @@ def squares_in(moves: str) -> list[str]:
 
 
 def number_in(text: str | None) -> float:
+    """Read a score or a rating as any country writes it. What is no number gives NaN."""
+    plain = "".join(unicodedata.normalize("NFKC", text or "").split())
     try:
-        return float((text or "").replace("\N{MINUS SIGN}", "-"))
+        return float(_THOUSANDS.sub("", plain).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
 

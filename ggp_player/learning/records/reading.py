@@ -95,7 +95,7 @@ def read_records(
         *(f"{n:,}" for n in (games, len(skipped), count)),
     )
     if not count:
-        raise UsageError(_why_none(games, chosen, has_ratings))
+        raise UsageError(_why_none(games, chosen, has_ratings, skipped))
     source = f"{count:,} from {games:,} records in {_listed(paths)}"
     return Reading(mixed(parts).replace(sources=(source,)), games, skipped)
 
@@ -108,9 +108,11 @@ def _won(batched: BatchedGame, positions: Positions) -> NDArray[np.bool_]:
     return np.asarray(beaten == rivals if rivals else own > NEUTRAL_GOAL)
 
 
-def _why_none(games: int, chosen: RecordFilter, has_ratings: bool) -> str:
+def _why_none(
+    games: int, chosen: RecordFilter, has_ratings: bool, skipped: list[SkippedRecord]
+) -> str:
     if not games:
-        return "none of the records fits these rules"
+        return "; ".join(["none of the records fits these rules", *map(str, skipped[:1])])
     if chosen.min_rating is not None and not has_ratings:
         return "these records give no ratings, so --min-rating leaves no move"
     failing = "was a choice" if chosen == RecordFilter() else "passes the filters"

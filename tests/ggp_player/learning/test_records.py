@@ -154,7 +154,7 @@ def test_filters(read, chosen, roles):
         (pgn(WIPE_OUT), RecordFilter(min_rating=1), "give no ratings"),
         (pgn(WIPE_OUT), RecordFilter(role="white", winners=True), "passes the filters"),
         (gzip.compress(pgn(WIPE_OUT).encode(), mtime=0)[:-9], None, "cannot be unpacked"),
-        ("a shopping list", None, "none of the records fits"),
+        ("a shopping list", None, "none of the records fits .* the file is none of"),
     ],
 )
 def test_nothing_to_learn_from_is_an_error_with_its_cause(read, content, chosen, message):
@@ -273,6 +273,12 @@ def test_a_damaged_game_is_named_and_the_others_are_read(read, content, place, r
     assert reason in skipped.reason
 
 
+@pytest.mark.parametrize("rating", ["1.901E3", "1900,5", "1,900.5", "1.900,5", "1 900,5", "1.901"])
+def test_a_rating_as_a_spreadsheet_writes_it(read, rating):
+    table = f"black rating;white rating;moves\n{rating};1899;{ONE}"
+    assert read(table, RecordFilter(min_rating=1900)).positions.roles.tolist() == [0] * 3
+
+
 def test_joined_wthor_files(read):
     assert read(WTB * 2).games == 4
 
@@ -331,8 +337,17 @@ def test_an_archive_of_tiltyard_gives_the_matches_of_this_game(tmp_path):
     matches = [match, match | {"goalValues": [100, 0]}, late, {"moves": match["moves"]}]
     lines = [json.dumps({"url": "http://matches.invalid/", "data": each}) for each in matches]
     (tmp_path / "allMatches").write_text("\n".join([lines[0][:90], *lines]))
+    (tmp_path / "notes.txt").write_text(ONE)
     sticks = BatchedGame(read_game(SAMPLES / "sticks.kif"))
     reading = read_records(sticks, [str(tmp_path)], RecordFilter(), no_progress)
     assert sorted(squares(reading.positions)) == ["take1"] * 2 + ["take2"] * 3
     assert (reading.positions.values == [0, 100]).all()
-    assert [each.name[-12:] for each in reading.skipped] == ["allMatches:1", "allMatches:3"]
+    places = [each.name.rpartition("/")[2] for each in reading.skipped]
+    assert places == ["allMatches:1", "allMatches:3", "notes.txt"]
+
+
+def test_the_messages_beside_a_served_match_are_no_record(batched, tmp_path):
+    play_match("othello", ["random"] * 2, MatchSettings(seed=1)).save(tmp_path / "match.json")
+    (tmp_path / "match.txt").write_text("# format 1\n")
+    reading = read_records(batched, [str(tmp_path)], RecordFilter(), no_progress)
+    assert (reading.games, reading.skipped) == (1, [])
