@@ -153,7 +153,7 @@ def _side_by_side(
         choose = arena.by_seat(choosers, seating)
         endings = arena.play_games(batched, count, choose, generator, settings.opening_turns)
         scores = (endings.states @ np.array(worth, float)).tolist() if weights else [None] * count
-        tallies = [(illegal, choices) for illegal, choices in tally.tolist()]
+        tallies = [(illegal, int(choices)) for illegal, choices in tally.tolist()]
         yield from map(_PlayedGame, roles, endings.goals.tolist(), scores, tallies)
 
 

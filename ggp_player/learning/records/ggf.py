@@ -3,9 +3,10 @@
 import re
 
 from ggp_player.errors import UsageError
-from ggp_player.learning.records.othello import PASSES, Games, OthelloGame, number_in
+from ggp_player.learning.records.othello import Games, OthelloGame, number_in
 
 SIGN = re.compile(r"\(;\s*[A-Za-z]+\[")
+_PASSES = ("pa", "pass", "ps", "--")
 _GAME = re.compile(r"\(;.*?(?=\(;|\Z)", re.DOTALL)
 _TAG = re.compile(r"\b([A-Za-z]+)\s*\[([^\[\]]*)\]")
 _TYPE = re.compile(r"s?(\d{1,3})((?:anti|rand(?:om)?|[abkrsw]|\d)*)", re.IGNORECASE)
@@ -38,7 +39,7 @@ def _game(text: str) -> OthelloGame:
         if "a" in variant or "anti" in tags.get(tag, "").lower():
             raise UsageError("it is of the variant in which fewer discs win")
     moves = ((tag, "".join(value.partition("/")[0].lower().split())) for tag, value in pairs)
-    made = [(tag, move) for tag, move in moves if tag in ("B", "W") and move not in PASSES]
+    made = [(tag, move) for tag, move in moves if tag in ("B", "W") and move not in _PASSES]
     return OthelloGame(
         squares=[square for _, square in made],
         blacks_lead=number_in(tags.get("RE", "").partition(":")[0]),

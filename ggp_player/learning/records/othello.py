@@ -19,9 +19,8 @@ from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.transcripts import NO_MOVE, Transcript
 
-PASSES = frozenset(("pa", "pass", "ps", "--"))
-_MOVE_NUMBER = re.compile(r"\b\d+\.+")
-_MOVE = re.compile(r"[a-z]\d{1,2}|pass|pa|ps|[^\W_]+")
+_MOVE = re.compile(r"\d+\.|pass|pa|ps|([a-z]\d{1,2}|[^\W_]+)")
+"""Numbers of moves and passes match outside the group."""
 _THOUSANDS = re.compile(r"(?<=^[1-9])[,.'](?=\d{3}([,.]\d*)?$)")
 """No rating is as low as 1.900, and of a lead only the sign is used."""
 _BLACK, _WHITE, _EMPTY = "*", "O", "-"
@@ -47,8 +46,7 @@ Games = Iterator[tuple[int, OthelloGame | UsageError]]
 
 def squares_in(moves: str) -> list[str]:
     """Split `f5d6`, `F5, D6` or `1. f5 d6`. A word that is no square is kept, to be refused."""
-    words = _MOVE.findall(_MOVE_NUMBER.sub(" ", moves.lower()))
-    return [word for word in words if word not in PASSES]
+    return list(filter(None, _MOVE.findall(moves.lower())))
 
 
 def number_in(text: str | None) -> float:

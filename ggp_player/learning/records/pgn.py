@@ -8,12 +8,13 @@ from ggp_player.learning.records.othello import Games, OthelloGame, lead_in, num
 
 SIGN = re.compile(r'^[^\S\n]*(\[\w+\s+["“]|1\.\s*[A-Za-z][0-9]+\s)|\}\s*\[\w+\s+"', re.MULTILINE)
 _PART = re.compile(
-    r"""(?P<bracket> \[\s*(?P<tag>\w+)\s+["“](?P<value>.*?)["”]\s*\] | \[.* )
+    r"""(?=[\[{;]|^)  # This only saves time.
+    (?: (?P<bracket> \[\s*(?P<tag>\w+)\s+["“](?P<value>.*?)["”]\s*\] | \[.* )
     | (?P<comment> \{[^{}]*\} | ;.* | ^[%\#].* )
-    | ^[^\S\n]* 1\.(?!\.)  # The first move.""",
+    | ^[^\S\n]* 1\.(?!\.) )  # The first move.""",
     re.VERBOSE | re.MULTILINE,
 )
-_NOISE = re.compile(r"(?<![\w/])[\d/]+-[\d/]+|\$\d+")
+_NOISE = re.compile(r"\d(?<![\w/].)[\d/]*-[\d/]+|\$\d+")
 """The result after the moves, and glyphs that assess a move."""
 _SQUARE = re.compile(r"\b[a-z]\d", re.IGNORECASE)
 
