@@ -6,15 +6,22 @@ its module changes, or any module of this project that it imports, directly or n
 
 import functools
 import hashlib
+import pickle
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
 import numpy as np
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 
-from gdl.files import cache_home
+from gdl.cache_folder import CacheFolder
+
+_KERNELS = CacheFolder("kernels", ".kernel", most_bytes=128 * 2**20)
 
 _MENTION = re.compile(
     r'^from ([\w.]+) import (\([^)]*\)|.*)|^import ([\w.]+)|"(\w+\.[\w.]+)(?::\w+)?"', re.MULTILINE
@@ -38,12 +45,16 @@ def source_digest(module: str) -> str:
 @functools.cache
 def _read_module(name: str) -> tuple[bytes, list[str]]:
     """Return a module's source and the names that it imports. A library's counts as empty."""
-    if name.partition(".")[0] in ("gdl", "ggp_player"):
+    if _is_ours(name):
         base = Path(__file__).parents[1].joinpath(*name.split("."))
         for path in (base.with_suffix(".py"), base / "__init__.py"):
             if path.is_file():
                 return (source := path.read_bytes()), list(_mentions(source.decode()))
     return b"", []
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("gdl", "ggp_player")
 
 
 def _mentions(source: str) -> Iterator[str]:
@@ -52,17 +63,41 @@ def _mentions(source: str) -> Iterator[str]:
         yield from (f"{package}.{member}" for member in re.findall(r"\b[a-z]\w*", members))
 
 
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """Takes the place of numba's cache, with a file for each signature and kind of processor.
+
+    numba's own checks only a kernel's own source file, hands damaged code to LLVM, raises on a full
+    disk, and lets two processes that compile at once give one file to different signatures.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        module, line = function.__module__, function.__code__.co_firstlineno
+        self._source = (module, function.__qualname__, line, source_digest(module))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if payload := _KERNELS.find(self._identity(signature, context)):
+            kept_signature, parts = pickle.loads(payload)
+            if kept_signature == signature:  # Two types can have one name.
+                return CompileResult._rebuild(context, *parts)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:  # Those are addresses in this process.
+            payload = serialize.dumps((signature, result._reduce()))
+            _KERNELS.keep(self._identity(signature, result.target_context), payload)
+
+    def _identity(self, signature: Any, context: Any) -> str:
+        processor = context.codegen().magic_tuple()  # The system, the model and its features.
+        compiler = (numba.__version__, llvmlite.__version__, np.__version__)
+        return repr((self._source, str(signature), processor, compiler, numba.config.BOUNDSCHECK))
+
+
 def _compile(function: _Function, **options: object) -> _Function:
     kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    usual_folder = numba.config.CACHE_DIR
-    # numba checks only a kernel's own file, so the folder is named after all that it may call.
-    numba.config.CACHE_DIR = str(cache_home() / "kernels" / source_digest(function.__module__))
-    try:
-        kernel.enable_caching()
-    except RuntimeError:
-        pass  # No folder can be written, so every process compiles for itself.
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    # No digest covers a closure's values, or a source outside this project.
+    if _is_ours(function.__module__) and not function.__closure__:
+        kernel._cache = _KernelCache(function)
     return cast(_Function, kernel)
 
 

@@ -13,6 +13,8 @@ import weakref
 from multiprocessing.connection import Connection
 from typing import Any
 
+from gdl.cache_folder import SPARE_HOME_VARIABLE, spare_home
+
 _STANDARD_ERROR = 2
 _EXIT_SECONDS = 1.0
 
@@ -30,7 +32,11 @@ class Child:
             self._process = subprocess.Popen(
                 # -P and PYTHONPATH: import what the parent imports, not what lies in the folder.
                 [sys.executable, "-P", "-m", module, str(theirs.fileno())],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                env={
+                    **os.environ,
+                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+                    SPARE_HOME_VARIABLE: str(spare_home()),
+                },
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 # Standard output may be carrying the parent's JSON.
