@@ -8,6 +8,13 @@ from gdl.errors import EngineError
 _OVERRIDES = ("SWI_HOME_DIR", "LIBSWIPL_PATH")
 """Variables that point pyswip at an installation. Without them it asks `swipl`."""
 
+_MACOS_FOLDERS = [
+    f"{applications}/{bundle}/Contents/MacOS"
+    for applications in ("/Applications", "~/Applications")
+    for bundle in ("SWI-Prolog.app", "swipl-win.app")
+]
+"""Where the application for macOS, under its old and its new name, keeps `swipl`."""
+
 _HOW_TO_INSTALL = (
     "`apt-get install swi-prolog-nox` on Debian or Ubuntu, `brew install swi-prolog` on macOS"
 )
@@ -21,9 +28,19 @@ class PrologUnavailableError(EngineError):
         self.is_missing = is_missing
 
 
+def search_path() -> str:
+    """Return the PATH on which to look for `swipl`. The application for macOS is not on it."""
+    folders = filter(os.path.isdir, map(os.path.expanduser, _MACOS_FOLDERS))
+    return os.pathsep.join([*os.get_exec_path(), *folders])
+
+
+def has_prolog() -> bool:
+    return bool(shutil.which("swipl", path=search_path()) or _overrides())
+
+
 def require_prolog() -> None:
     """Raise `PrologUnavailableError` if there is no sign of SWI-Prolog."""
-    if not shutil.which("swipl") and not _overrides():
+    if not has_prolog():
         raise PrologUnavailableError(
             "the Prolog engine needs SWI-Prolog, and there is no `swipl` on the PATH; "
             f"install it: {_HOW_TO_INSTALL}",

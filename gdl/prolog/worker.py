@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gdl.process import connect_to_parent
+from gdl.prolog.installation import search_path
 
 _RUNTIME = Path(__file__).with_name("runtime.pl")
 _NUL_TERMINATED = -1
@@ -15,6 +16,7 @@ _NUL_TERMINATED = -1
 
 def start_prolog() -> Callable[[str], str]:
     """Load the runtime, and return a function from a request to its answer."""
+    os.environ["PATH"] = search_path()  # pyswip asks `swipl` where its library is.
     # Importing pyswip starts SWI-Prolog, which aborts the process if it is badly installed.
     from pyswip import Prolog, core
 

@@ -8,12 +8,12 @@ none. Either is replaced if it dies or hangs.
 import itertools
 import logging
 import math
-import shutil
 import threading
 import time
 from collections.abc import Callable
 
 from gdl import JointMove
+from gdl.prolog.installation import has_prolog
 from ggp_player.errors import UsageError
 from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import thinking_deadline
@@ -54,7 +54,7 @@ class Supervisor:
         self._requests = itertools.count()
         self._patience = _HUNG_SECONDS
         self.player = PlayerProcess(self._news.set, warms_up=True)
-        has_fallback = with_fallback and shutil.which("swipl") is not None
+        has_fallback = with_fallback and has_prolog()
         self.fallback = PlayerProcess(self._news.set, warms_up=False) if has_fallback else None
 
     @property

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import shutil
 import signal
 import subprocess
 import sys
@@ -283,6 +284,19 @@ def test_missing_prolog_says_how_to_install_it(environment, tmp_path):
     with pytest.raises(PrologUnavailableError, match="apt-get install swi-prolog-nox") as raised:
         load(PICK)
     assert raised.value.is_missing
+
+
+@pytest.mark.parametrize("bundle", ["SWI-Prolog.app", "swipl-win.app"])
+def test_the_application_for_macos_is_asked_for_its_library(environment, tmp_path, bundle):
+    swipl = tmp_path / "Applications" / bundle / "Contents" / "MacOS" / "swipl"
+    swipl.parent.mkdir(parents=True)
+    swipl.write_text(f'#!/bin/sh\n: > "$HOME/asked"\nexec "{shutil.which("swipl")}" "$@"\n')
+    swipl.chmod(0o755)
+    environment.setenv("PATH", str(tmp_path))
+    environment.setenv("HOME", str(tmp_path))
+    with load(PICK) as game:
+        assert not game.is_terminal(game.initial_state)
+    assert (tmp_path / "asked").exists()
 
 
 def test_a_wrong_library_path_is_named(environment, tmp_path):
