@@ -8,7 +8,7 @@ import gdl
 from gdl.files import cache_home, write_atomically
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
-from ggp_player.files import scratch_folder
+from ggp_player.files import on_os_error, scratch_folder
 
 
 def games_folder() -> Path:
@@ -41,7 +41,8 @@ def _whole_rulesheet(source: Path) -> Path:
     try:
         return _written(cache_home() / "games" / name, text)
     except OSError:
-        return _written(Path(scratch_folder().name, name), text)
+        with on_os_error(f"cannot write {name} in the cache or in the temporary folder"):
+            return _written(Path(scratch_folder().name, name), text)
 
 
 def _written(path: Path, text: str) -> Path:

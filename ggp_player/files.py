@@ -56,10 +56,40 @@ def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
 
 def lock(file: BinaryIO, message_if_taken: str) -> None:
     """Lock an open file until it is closed or its process dies. This never waits for another."""
+    with on_os_error(f"cannot lock {file.name}"):
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(message_if_taken) from None
+
+
+@contextlib.contextmanager
+def reserved(path: Path, message_if_taken: str) -> Iterator[None]:
+    """Keep other runs from a file that may be replaced or not yet exist, by a lock beside it."""
+    marker = Path(f"{path.resolve()}.ggp-lock")
+    with on_os_error(f"cannot write {path}"):
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        file = marker.open("ab")
+    with file:
+        lock(file, message_if_taken)
+        if not os.fstat(file.fileno()).st_nlink:  # Its holder removed it after it was opened here.
+            raise UsageError(message_if_taken)
+        try:
+            yield
+        finally:
+            marker.unlink(missing_ok=True)
+
+
+def append_whole(file: BinaryIO, content: bytes) -> None:
+    """Add all of `content` to an unbuffered file, or none of it. Raises `OSError`."""
+    size, unwritten = os.fstat(file.fileno()).st_size, memoryview(content)
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise UsageError(message_if_taken) from None
+        while unwritten:
+            unwritten = unwritten[file.write(unwritten) :]
+    except OSError:
+        with contextlib.suppress(OSError):
+            file.truncate(size)
+        raise
 
 
 def json_object(content: bytes, source: str) -> dict[str, Any]:

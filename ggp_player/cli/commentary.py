@@ -8,6 +8,7 @@ from rich.text import Text
 from gdl import Role
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
+from ggp_player.match.failures import lost_moves
 from ggp_player.match.record import CONNECTION_ERROR, TIMEOUT, MatchRecord
 from ggp_player.match.state import Answer
 from ggp_player.players import Decision, parse_spec
@@ -58,7 +59,10 @@ class Commentary:
             if role.lower() == CHANCE_ROLE.key and spec == "random" and not record.goals[seat]:
                 continue
             score = f", with a score of {record.scores[seat]:g}" if record.scores else ""
-            self._say(Text(f"{record.goals[seat]:5}  {role} ({_label(spec)}){score}"))
+            line = Text(f"{record.goals[seat]:5}  {role} ({_label(spec)}){score}")
+            if lost := lost_moves(record, seat):
+                line.append(f", with {lost} of its moves made at random", "bold red")
+            self._say(line)
 
     def _say(self, text: Text) -> None:
         self._console.print(text, soft_wrap=True)

@@ -1,9 +1,13 @@
 """The entry point. Each command imports what it needs only when it runs, so `ggp` starts fast."""
 
+import errno
+import os
+import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 import ggp_player
 from ggp_player.cli import (
@@ -55,7 +59,30 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     ],
 }
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
+"""A full disk, or a reader such as `head` that has had enough."""
+
+
+def _with_bare_switches(parameters: list[Any]) -> list[Any]:
+    """Some versions of typer show `<bool>` beside a switch, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_switches(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_switches(super().get_params(ctx))
+
+
 app = typer.Typer(
+    cls=_Group,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -63,7 +90,7 @@ app = typer.Typer(
 )
 for task, commands in _COMMANDS_BY_TASK.items():
     for command, summary in commands:
-        app.command(short_help=summary, rich_help_panel=task)(command)
+        app.command(cls=_Command, short_help=summary, rich_help_panel=task)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -85,4 +112,17 @@ def _options(
 
 
 def main() -> None:
-    common.run(app, "ggp")
+    try:
+        try:
+            common.run(app, "ggp")
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        # Python would try the unwritten output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
+        sys.exit(f"error: cannot write {error.filename or 'the output'}: {error.strerror}")

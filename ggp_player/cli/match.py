@@ -8,6 +8,7 @@ import typer
 
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
+from ggp_player.errors import UsageError
 from ggp_player.files import check_writable
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.players.resources import DEFAULT_MEGABYTES
@@ -38,10 +39,11 @@ def match(
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
-    from ggp_player.match.master import GameMaster, MatchSettings
+    from ggp_player.match.failures import has_own_crash
+    from ggp_player.match.master import GameMaster, MatchSettings, fill_seats
 
     rulesheet = read_game(game)
-    players = player or ["uct", *["random"] * (rulesheet.seat_count - 1)]
+    players = fill_seats(rulesheet, player or ["uct", *["random"] * (rulesheet.seat_count - 1)])
     settings = MatchSettings(
         start_clock=start_clock,
         play_clock=play_clock,
@@ -52,6 +54,7 @@ def match(
     if record:
         check_writable(record)
     commentary = Commentary(common.console(stderr=json))
+    result = None
     with GameMaster() as master:
         try:
             result = master.play(rulesheet, players, settings, commentary.on_turn)
@@ -60,8 +63,13 @@ def match(
                 common.print_json(result.to_json())
         finally:
             if record and master.record:
-                master.record.save(record)
-    if not result.is_completed:
+                try:
+                    master.record.save(record)
+                except UsageError as error:
+                    if not (json and result):
+                        common.print_json(master.record.to_json())
+                    raise UsageError(f"{error}. The record is on standard output instead") from None
+    if not result.is_completed or has_own_crash(result, players):
         raise typer.Exit(1)
 
 

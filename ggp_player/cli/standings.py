@@ -61,10 +61,23 @@ def publish(results: Results, folder: Path, json: bool) -> None:
     """Write the report, and print the tables or the JSON."""
     from ggp_player.experiments.report import write_report
 
-    page = write_report(results, folder)
     if json:
+        page = write_report(results, folder)
         common.print_json(exports.to_json(results) | {"report": str(page)})
-        return
+    else:
+        _print_tables(results)  # First, so that a full disk does not hide them.
+        page = write_report(results, folder)
+        common.console().print(f"The report, with plots, is {page}", soft_wrap=True)
+    if faulty := sum(any(each.faults) or not each.goals for each in results.outcomes.values()):
+        common.console(stderr=True).print(
+            f"warning: {faulty:,} of {len(results.outcomes):,} matches had a fault or did not "
+            "finish. A random move took the place of each that was late, illegal or missing.",
+            style="bold red",
+            soft_wrap=True,
+        )
+
+
+def _print_tables(results: Results) -> None:
     console = common.console()
     if not console.is_terminal:
         console.width = 200
@@ -74,4 +87,3 @@ def publish(results: Results, folder: Path, json: bool) -> None:
     for table in shown:
         console.print(table.title, style="bold underline")
         console.print(_rich(table), "")
-    console.print(f"The report, with plots, is {page}", soft_wrap=True)

@@ -164,7 +164,10 @@ def train(
     last = {}
     if model:
         plot = out.with_name(f"{out.name.removesuffix('.safetensors')}.curve.png")
-        plot_curve(model.notes["curve"], f"{name}: {'; '.join(model.notes['sources'])}", plot)
+        try:
+            plot_curve(model.notes["curve"], f"{name}: {'; '.join(model.notes['sources'])}", plot)
+        except UsageError as error:
+            raise UsageError(f"{error}. The model itself is saved, as {out}") from None
         written, last = {"model": str(out), "plot": str(plot), **written}, model.notes["curve"][-1]
     if json:
         common.print_json(written | last)

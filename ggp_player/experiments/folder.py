@@ -16,7 +16,9 @@ import ggp_player
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture
-from ggp_player.files import lock, on_os_error, write_bytes
+from ggp_player.files import append_whole, lock, on_os_error, write_bytes
+from ggp_player.match.failures import FAILED
+from ggp_player.players.resources import available_cores
 
 _logger = logging.getLogger(__name__)
 
@@ -65,6 +67,7 @@ def read_outcome(text: bytes, line: int) -> Outcome:
     for errors in filter(any, fields["errors"]):
         faults = [seen + error[:2] for seen, error in zip(faults, errors, strict=True)]
     warnings = json.loads(text)["warnings"] if goals is None or any(faults) else []
+    warnings = [warning for warning in warnings if not warning.startswith(FAILED)]
     causes = tuple(re.sub(r"^(start|turn \d+): \S+: ", "", warning) for warning in warnings)
     faults, goals = by_seat(faults, fields), goals and by_seat(goals, fields)
     return Outcome(line, Fixture(details["table"], details["number"]), goals, faults, causes)
@@ -133,15 +136,19 @@ class Folder:
         with self._matches:
             lock(self._matches, f"an experiment is already running in {self.path}")
             self._record_run(design)
-            _mend_last_line(self._matches)
+            with on_os_error(f"cannot write in {self.path}"):
+                _mend_last_line(self._matches)
             yield
 
     def append(self, record: bytes) -> Outcome:
         assert self._matches is not None
-        unwritten = memoryview(record + b"\n")
-        with on_os_error(f"cannot write in {self.path}"):
-            while unwritten:
-                unwritten = unwritten[self._matches.write(unwritten) :]
+        try:
+            append_whole(self._matches, record + b"\n")
+        except OSError as error:
+            raise UsageError(
+                f"cannot write in {self.path}: {error.strerror}. "
+                "The matches so far are kept, and the same command resumes"
+            ) from None
         self.lines += 1
         return read_outcome(record, self.lines)
 
@@ -200,5 +207,5 @@ def _run() -> dict[str, str]:
         "ggp-player": ggp_player.__version__,
         "python": platform.python_version(),
         **{library: metadata.version(library) for library in _LIBRARIES},
-        "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "machine": f"{platform.system()} {platform.machine()}, {available_cores()} cores",
     }

@@ -26,6 +26,7 @@ from ggp_player.match.contestants import (
     RemoteContestant,
     SupervisedContestant,
 )
+from ggp_player.match.failures import local_failures
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee, TurnObserver
 from ggp_player.match.state import Match
@@ -129,6 +130,9 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         match = Match(game, record, presentation, on_warning=_logger.warning)
         self.record = record
         referee.run(match, on_turn)
+        self._note_restarts(record)
+        for failure in local_failures(record, specs):
+            match.warn(failure)
         return record
 
     def close(self) -> None:
@@ -138,6 +142,15 @@ class GameMaster(AbstractContextManager["GameMaster"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _note_restarts(self, record: MatchRecord) -> None:
+        """The referee does not see a crash between two moves."""
+        for supervisor in self._supervisors.values():
+            while supervisor.incidents:
+                incident = supervisor.incidents.pop(0)
+                cause = incident.partition(": ")[2]
+                if not any(warning.endswith(cause) for warning in record.warnings):
+                    record.warnings.append(incident)
 
     def _contestants(
         self,

@@ -1,5 +1,6 @@
 """What the server knows of a match without running an engine, and the files that it leaves."""
 
+import contextlib
 import logging
 import queue
 import re
@@ -14,6 +15,8 @@ from typing import Any
 
 import gdl
 from gdl.rules import LEGAL
+from ggp_player.files import append_whole
+from ggp_player.match.failures import failure
 from ggp_player.match.record import MatchRecord, describe_search, milliseconds_now
 from ggp_player.match.workers.commands import StateReport
 from ggp_player.players import Decision, PlayerSpec
@@ -104,6 +107,9 @@ class ServedMatch:
         record.states = [report.state for report in reports if report.state]
         record.state_times = [record.start_time, *(turn.time for turn in turns)][: len(known)]
         record.warnings = [report.warning for report in known if report.warning]
+        replies = [reply for reply in (*(turn.reply for turn in turns), self.reply) if reply]
+        if lost := sum(reply.source != CHOSEN for reply in replies):
+            record.warnings.append(failure(self.role, lost, len(replies)))
         record.is_completed, record.is_aborted = is_over, not is_over
         if len(known) > len(turns) and known[-1].goals:
             record.goals = list(known[-1].goals)
@@ -146,9 +152,12 @@ class Archive:
             path, text = work
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("a", encoding="utf-8", errors="replace") as file:
-                    file.write(text)
+                with path.open("ab", buffering=0) as file:
+                    append_whole(file, text.encode(errors="replace"))
             except OSError as error:
+                with contextlib.suppress(OSError):
+                    if not path.stat().st_size:  # An empty file is no record.
+                        path.unlink()
                 if path != self._last_failure:
                     _logger.warning("Cannot write %s: %s", path, error.strerror)
                 self._last_failure = path

@@ -1,4 +1,5 @@
 import pytest
+from support import disk_full_at
 
 from ggp_player import files
 from ggp_player.errors import UsageError
@@ -18,6 +19,13 @@ def test_a_failure_names_the_path_and_the_cause(tmp_path):
         files.write_bytes(path, b"")
     with pytest.raises(UsageError, match=r"cannot read .*missing/file: No such file"):
         files.read_bytes(path)
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path):
+    (tmp_path / "file").write_bytes(b"old")
+    with disk_full_at(10**6), pytest.raises(UsageError, match="File too large"):
+        files.write_bytes(tmp_path / "file", bytes(2 * 10**6))
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("file", b"old")]
 
 
 def test_a_lock_lasts_until_its_file_is_closed(tmp_path):

@@ -4,12 +4,14 @@ import contextlib
 import functools
 import json
 import os
+import resource
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
 from hypothesis import strategies as st
 
 import gdl
@@ -44,6 +46,20 @@ search_settings = st.builds(
     reuse=st.booleans(),
     nodes=st.sampled_from([8, 40, 2000]),
 )
+
+
+needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+
+
+@contextlib.contextmanager
+def disk_full_at(size):
+    """Let no file grow past `size` bytes. Unlike a folder's permissions, this binds root too."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
 @functools.cache

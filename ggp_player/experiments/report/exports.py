@@ -84,6 +84,7 @@ def to_json(results: Results) -> Row:
         "standings": list(_standing_rows(results)),
         "comparisons": list(_comparison_rows(results)),
         "sprt": list(_sprt_rows(results)),
+        "failures": [{"cause": cause, "matches": n} for cause, n in results.causes.most_common()],
     }
 
 

@@ -1,7 +1,12 @@
-"""`ggp --help`"""
+"""`ggp --help`, and what all commands have in common."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
+import pytest
+from support import needs_dev_full
 from typer.testing import CliRunner
 
 from ggp_player.cli.main import app
@@ -16,3 +21,19 @@ def test_the_help_groups_every_command_by_task():
     assert "Commands" not in groups
     assert groups["Play"] == ["play", "match", "serve"]
     assert sum(map(len, groups.values())) == len(app.registered_commands)
+
+
+@pytest.mark.parametrize("command", [[], *([c.callback.__name__] for c in app.registered_commands)])
+def test_no_switch_seems_to_take_a_value(command):
+    text = CliRunner().invoke(app, [*command, "--help"], env={"COLUMNS": "200"}).output
+    assert "--help" in text
+    assert not re.search("<bool>|BOOLEAN", text)
+
+
+@needs_dev_full
+def test_output_to_a_full_disk_gets_one_message():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "ggp_player", "games", "--json"]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert result.stderr == "error: cannot write the output: No space left on device\n"

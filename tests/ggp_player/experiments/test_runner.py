@@ -10,7 +10,7 @@ import time
 
 import psutil
 import pytest
-from support import FOUR_STEPS, ROOT, ggp, ggp_json, serving
+from support import FOUR_STEPS, ROOT, disk_full_at, ggp, ggp_json, serving
 
 from ggp_player.errors import UsageError
 from ggp_player.experiments import Experiment, Sprt, load_results, run_experiment
@@ -191,6 +191,20 @@ def test_more_matches_extend_and_other_settings_are_refused(tmp_path, caplog):
     assert "matches.jsonl:3: not a match" in caplog.text
 
 
+def test_a_full_disk_stops_a_run_which_then_resumes(tmp_path):
+    run_experiment(QUICK, tmp_path)
+    size, longer = (
+        (tmp_path / "matches.jsonl").stat().st_size,
+        dataclasses.replace(QUICK, matches=20),
+    )
+    with disk_full_at(2 * size), pytest.raises(UsageError, match=r"File too large.*resumes"):
+        run_experiment(longer, tmp_path)
+    kept = records(tmp_path)
+    assert 4 < len(kept) < 20
+    assert len(run_experiment(longer, tmp_path).outcomes) == 20
+    assert records(tmp_path)[: len(kept)] == kept
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -226,6 +240,9 @@ def test_faults_are_counted_and_shown(tmp_path, code, kernels):
     assert all(
         fault in page for fault in ["4 crashed", "4 illegal", "4 late", "1 unfinished", "my.py:7"]
     )
+    result = ggp("report", tmp_path / "out", "--json")
+    assert "warning: 4 of 4 matches had a fault" in result.stderr
+    assert any("my.py:7" in each["cause"] for each in json.loads(result.stdout)["failures"])
     with pytest.raises(UsageError, match="--trust"):
         rerun_match(tmp_path / "out", 1)
 
