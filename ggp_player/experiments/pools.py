@@ -1,10 +1,12 @@
 """Where matches are played: in local processes, or on a Dask cluster. Both use the same jobs."""
 
 import contextlib
+import os
 import pickle
+import sys
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -140,8 +142,40 @@ def dask_pool(address: str, is_timed: bool) -> Iterator[Pool]:
         )
 
 
-def _describe_worker() -> tuple[str, int]:
-    return ggp_player.__version__, available_cores()
+class _Cores(NamedTuple):
+    """Where a worker runs. Cores go by the system's numbers."""
+
+    own: frozenset[int]
+    """Those that it is pinned to."""
+    shared: frozenset[int]
+    """Those of its machine, or of its container."""
+    usable: int
+    """How many of the shared ones the container's CPU quota can keep busy."""
+
+
+def _describe_worker() -> tuple[str, _Cores]:
+    every = frozenset(range(os.cpu_count() or 1))
+    if sys.platform != "linux":  # macOS pins nothing.
+        return ggp_player.__version__, _Cores(every, every, available_cores())
+
+    def look() -> _Cores:
+        own = frozenset(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, every | own)  # This unpins only the calling thread.
+        return _Cores(own, frozenset(os.sched_getaffinity(0)), available_cores())
+
+    with ThreadPoolExecutor(1) as thread:
+        return ggp_player.__version__, thread.submit(look).result()
+
+
+def _check_shared_cores(jobs: list[_Cores], host: str) -> None:
+    """Refuse jobs on one set of cores, unless each can be given one that it is allowed."""
+    import networkx
+
+    _check_cores(len(jobs), max(job.usable for job in jobs), host)
+    names = [f"job {number}" for number in range(len(jobs))]
+    allowed = networkx.Graph({name: job.own for name, job in zip(names, jobs, strict=True)})
+    pairs = len(networkx.bipartite.maximum_matching(allowed, names)) // 2
+    _check_cores(len(jobs), pairs, f"{host}, as its workers are pinned,")
 
 
 class _Cluster:
@@ -162,14 +196,15 @@ class _Cluster:
         return 4 * max(sum(self._threads.values()), 1)
 
     def _check(self, threads: dict[str, int]) -> None:
-        jobs: Counter[str] = Counter()
+        jobs: dict[tuple[str, frozenset[int]], list[_Cores]] = defaultdict(list)
         for worker, answer in self._client.run(_describe_worker, on_error="return").items():
             if isinstance(answer, OSError):  # It has just gone.
                 continue
             if isinstance(answer, Exception) or answer[0] != ggp_player.__version__:
                 needed = f"ggp-player {ggp_player.__version__}"
                 raise UsageError(f"the Dask worker {worker} needs {needed}, but says {answer!r}")
-            host = worker.rpartition(":")[0]
-            jobs[host] += threads.get(worker, 0)
-            if self._is_timed:
-                _check_cores(jobs[host], answer[1], host)
+            host, cores = worker.rpartition(":")[0], answer[1]
+            jobs[host, cores.shared] += [cores] * threads.get(worker, 0)
+        for (host, _), neighbours in jobs.items():
+            if self._is_timed and neighbours:
+                _check_shared_cores(neighbours, host)
