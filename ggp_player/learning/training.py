@@ -1,5 +1,6 @@
 """A training run, from its sources to a model's file."""
 
+import contextlib
 import dataclasses
 import importlib.util
 import logging
@@ -12,7 +13,7 @@ import numpy as np
 from gdl import Rulesheet
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
-from ggp_player.files import AnyPath, check_writable, read_bytes
+from ggp_player.files import AnyPath, check_writable, read_bytes, reserved
 from ggp_player.learning import arena
 from ggp_player.learning import positions as position_files
 from ggp_player.learning.architecture.geometry import find_board
@@ -52,6 +53,24 @@ def train(
 
     Positions from all sources are learned together; self-play comes after that.
     """
+    settings.check()
+    # A teacher's labels are kept beside `out` even if no model is written.
+    written = [out if settings.epochs or settings.teacher else None, save_positions]
+    with contextlib.ExitStack() as locks:
+        for path in {Path(each).resolve(): Path(each) for each in written if each}.values():
+            taken = f"another training run is writing {path}; wait for it, or choose another name"
+            locks.enter_context(reserved(path, taken))
+        return _train(game, settings, out, save_positions, restart, on_progress)
+
+
+def _train(
+    game: AnyPath | Rulesheet,
+    settings: Training,
+    out: AnyPath,
+    save_positions: AnyPath | None,
+    restart: bool,
+    on_progress: OnProgress,
+) -> Model | None:
     _check_run(settings, out, save_positions)
     rulesheet = game if isinstance(game, Rulesheet) else read_game(game)
     teacher = parse_spec(settings.teacher) if settings.teacher else None
@@ -87,11 +106,13 @@ def train(
 
 def _check_run(settings: Training, out: AnyPath, save_positions: AnyPath | None) -> None:
     """Find mistakes before they cost any work. Never write over a file that is something else."""
-    settings.check()
     if not (settings.epochs or save_positions):
         raise UsageError("--epochs 0 only gathers positions, so it needs --save-positions")
     if settings.epochs and not all(map(importlib.util.find_spec, ("jax", "optax"))):
-        raise UsageError("training needs JAX and optax: pip install 'ggp-player[train]'")
+        raise UsageError(
+            "training needs JAX and optax: pip install '.[train]' in the checkout. "
+            "JAX has no build for Intel Macs"
+        )
     sources = [Path(each).resolve() for each in settings.positions]
     if save_positions and Path(save_positions).resolve() in sources:
         raise UsageError(

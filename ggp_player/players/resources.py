@@ -1,5 +1,6 @@
 """How many cores and how much memory a player may use."""
 
+import os
 from typing import NamedTuple
 
 from gdl import BuildLimits
@@ -24,6 +25,11 @@ def available_cores() -> int:
     import loky  # Imported here because most processes never ask, and it takes 40 ms.
 
     return int(loky.cpu_count())
+
+
+def share_the_gpu() -> None:
+    """Have JAX take a GPU's memory as it needs it. By default, each process takes 75% at once."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 class MemoryPlan(NamedTuple):

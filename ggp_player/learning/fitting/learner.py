@@ -17,6 +17,9 @@ from ggp_player.networks.encoder import Encoded
 from ggp_player.networks.layers import KERNEL_SIDE, Array
 from ggp_player.networks.model import Model
 from ggp_player.networks.tensor_files import Tensors
+from ggp_player.players.resources import share_the_gpu
+
+share_the_gpu()  # JAX looks at its first operation, and not when it is imported.
 
 _BOARDS_AT_ONCE = 32
 """On a processor, a batch's convolutions take half the time in pieces that stay in its cache."""

@@ -16,6 +16,7 @@ from ggp_player.match.workers import commands
 from ggp_player.players import Clock, Decision
 from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
+from ggp_player.players.resources import share_the_gpu
 from ggp_player.players.user_code import describe_failure
 
 
@@ -140,5 +141,6 @@ class _CommandLoop:
 
 
 if __name__ == "__main__":
+    share_the_gpu()  # A user's code may run on JAX.
     with contextlib.suppress(EOFError, ConnectionError):
         _CommandLoop(connect_to_parent()).serve()

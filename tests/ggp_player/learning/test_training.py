@@ -6,7 +6,6 @@ import sys
 import time
 from dataclasses import replace
 
-import jax
 import numpy as np
 import pytest
 from support import ggp, ggp_json, serving
@@ -18,6 +17,8 @@ from ggp_player.learning.evaluation import results
 from ggp_player.learning.fitting.trainer import split_by_game
 from ggp_player.match.master import MatchSettings
 from ggp_player.players import parse_spec
+
+jax = pytest.importorskip("jax", reason="JAX has no build for Intel Macs")
 
 TINY = {"layers": [32], "batch": 64, "learning_rate": 0.01}
 
@@ -281,3 +282,29 @@ def test_a_function_of_inputs_that_fails_is_named(labelled, tmp_path):
             Training(positions=[labelled], inputs=[f"{tmp_path}/my.py:f"]),
             tmp_path / "model",
         )
+
+
+def test_a_second_run_cannot_write_the_files_of_the_first(tmp_path, kernels):
+    out, saved, refusals = tmp_path / "model", tmp_path / "positions", []
+    settings = Training(teacher="random", labels=20, epochs=0)
+
+    def start_others(*_):
+        for model, positions in [(out, tmp_path / "other"), (tmp_path / "other", saved)]:
+            with pytest.raises(UsageError, match="another training run is writing") as refusal:
+                train("tictactoe", settings, model, save_positions=positions, restart=True)
+            refusals.append(refusal)
+
+    train("tictactoe", settings, out, save_positions=saved, on_progress=start_others)
+    assert refusals
+    assert len(load_positions(saved)) == 20
+    assert list(tmp_path.iterdir()) == [saved]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("given", "expected"), [(None, "false"), ("true", "true")])
+def test_jax_takes_a_gpus_memory_as_needed_unless_told_otherwise(given, expected):
+    name = "XLA_PYTHON_CLIENT_PREALLOCATE"
+    env = {key: value for key, value in (os.environ | {name: given}).items() if value}
+    program = f"import os, ggp_player.learning.fitting.learner; print(os.environ['{name}'])"
+    printed = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+    assert printed.strip() == expected

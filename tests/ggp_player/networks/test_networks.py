@@ -103,7 +103,7 @@ def test_playing_needs_no_jax(kernels):
     record = json.loads(run("match", "othello", *players, "--json").stdout)
     assert (record["isCompleted"], any(map(any, record["errors"]))) == (True, False)
     assert run("evaluate", "othello", "--games", "2").returncode == 0
-    assert "ggp-player[train]" in run("train", "othello", "--self-play").stderr
+    assert "pip install '.[train]'" in run("train", "othello", "--self-play").stderr
 
 
 @pytest.mark.parametrize(
