@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/environment.sh
 
-install_program swipl swi-prolog-nox swi-prolog || echo "Going on without SWI-Prolog." >&2
+install_prolog || echo "Going on without SWI-Prolog." >&2
 install_project .
 exec ggp demo "$@"

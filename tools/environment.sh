@@ -14,6 +14,15 @@ install_program() {
     fi
 }
 
+# The application for macOS is not on the PATH; gdl/prolog/installation.py looks there too.
+install_prolog() {
+    local program
+    for program in {,"$HOME"}/Applications/{SWI-Prolog,swipl-win}.app/Contents/MacOS/swipl; do
+        [ -x "$program" ] && PATH="$PATH:$(dirname "$program")"
+    done
+    install_program swipl swi-prolog-nox swi-prolog
+}
+
 install_debian_package() {
     local as_root=(env)
     [ "$(id -u)" -eq 0 ] || as_root=(sudo env)
@@ -38,4 +47,13 @@ install_project() {
         touch "$stamp"
     fi
     export PATH="$PWD/.venv/bin:$PATH"
+}
+
+# install_lowest TARGET: install the lowest versions that setup.cfg allows into .venv-lowest, and
+# activate that. The oldest Python is the one for which they all have builds.
+install_lowest() {
+    "${PYTHON:-python3.11}" -m venv --clear .venv-lowest
+    export PATH="$PWD/.venv-lowest/bin:$PATH"
+    pip install --quiet --disable-pip-version-check uv
+    uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable "$1"
 }

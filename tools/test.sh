@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Set up a checkout, and run the linters and the quick tier of tests. With --all, run the slow tier
-# too, and check the promises to earlier releases. Any further arguments go to pytest.
+# too, and check the promises to earlier releases. With --lowest, run only the quick tier, on the
+# lowest version of each dependency that setup.cfg allows. Any further arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/environment.sh
@@ -11,12 +12,17 @@ if [ "${1:-}" = --all ]; then
     shift
     install_program chromium chromium chromium
 fi
-install_program swipl swi-prolog-nox swi-prolog
-install_project '.[test]'
-ruff check .
-ruff format --check .
-mypy
-lint-imports
+install_prolog
+if [ "${1:-}" = --lowest ]; then
+    shift
+    install_lowest '.[test]'
+else
+    install_project '.[test]'
+    ruff check .
+    ruff format --check .
+    mypy
+    lint-imports
+fi
 # Compiled once here, the kernels cost neither worker any time.
 python -c 'from ggp_player.search.warm_up import warm_up; warm_up()'
 exec pytest --numprocesses 2 --dist loadfile -m "$tier" "$@"
