@@ -18,6 +18,7 @@ from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
 from ggp_player.players.resources import share_the_gpu
 from ggp_player.players.user_code import describe_failure
+from ggp_player.text import escaped_output
 
 
 class _JoinedMatch:
@@ -142,5 +143,5 @@ class _CommandLoop:
 
 if __name__ == "__main__":
     share_the_gpu()  # A user's code may run on JAX.
-    with contextlib.suppress(EOFError, ConnectionError):
+    with escaped_output(), contextlib.suppress(EOFError, ConnectionError):
         _CommandLoop(connect_to_parent()).serve()
