@@ -1,26 +1,19 @@
-"""Built circuits on disk, so that a game seen before is ready at once.
+"""Built circuits on disk, so that a game seen before is ready at once."""
 
-A file appears whole or not at all, and begins with a checksum. So processes share the folder
-without locks, and a damaged file is only a miss.
-"""
-
-import contextlib
 import functools
 import hashlib
 import pickle
 from pathlib import Path
 from typing import NamedTuple
 
+from gdl.cache_folder import CacheFolder
 from gdl.checks.comparison import Comparison
 from gdl.circuit.codegen.machine import Circuit
 from gdl.circuit.codegen.native import this_processor
 from gdl.circuit.limits import BuildLimits
-from gdl.files import DRAFT_SUFFIX, cache_home, write_atomically
 from gdl.rules import Rulesheet
 
-MOST_BYTES = 512 * 2**20
-
-_CHECKSUM_BYTES = 32
+_CIRCUITS = CacheFolder("circuits", ".circuit", most_bytes=512 * 2**20)
 
 
 class Built(NamedTuple):
@@ -32,51 +25,24 @@ class Built(NamedTuple):
 
 
 def find(rulesheet: Rulesheet, limits: BuildLimits) -> Built | None:
-    path = _path(rulesheet)
+    if (payload := _CIRCUITS.find(_identity(rulesheet))) is None:
+        return None
     try:
-        content = path.read_bytes()
-        payload = content[_CHECKSUM_BYTES:]
-        if content[:_CHECKSUM_BYTES] != _checksum(path, payload):
-            return None
         built: Built = pickle.loads(payload)
-    except (OSError, ImportError, pickle.UnpicklingError):
+    except (ImportError, pickle.UnpicklingError):  # Other versions of the libraries wrote it.
         return None
     if built.cost.seconds > limits.seconds or built.cost.megabytes > limits.megabytes:
         return None
-    with contextlib.suppress(OSError):
-        path.touch()
     return built
 
 
-def keep(rulesheet: Rulesheet, built: Built, most_bytes: int = MOST_BYTES) -> None:
-    """Store a circuit, and drop those unused for longest. Failing to is no error."""
-    path, payload = _path(rulesheet), pickle.dumps(built)
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(path, _checksum(path, payload) + payload)
-        _trim(path.parent, most_bytes)
+def keep(rulesheet: Rulesheet, built: Built) -> None:
+    _CIRCUITS.keep(_identity(rulesheet), pickle.dumps(built))
 
 
-def _trim(folder: Path, most_bytes: int) -> None:
-    """The drafts of killed processes age and go like any other file."""
-    files = []
-    for path in [*folder.glob("*.circuit"), *folder.glob(f"*{DRAFT_SUFFIX}")]:
-        with contextlib.suppress(FileNotFoundError):
-            files.append((path.stat(), path))
-    for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
-        most_bytes -= status.st_size
-        if most_bytes < 0:
-            path.unlink(missing_ok=True)
-
-
-def _checksum(path: Path, payload: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + payload).digest()
-
-
-def _path(rulesheet: Rulesheet) -> Path:
+def _identity(rulesheet: Rulesheet) -> str:
     """By text and not by digest, since moves must be spelled as this very rulesheet has them."""
-    identity = repr((_compiler_digest(), this_processor(), rulesheet.kif, rulesheet.spelling))
-    return cache_home() / "circuits" / f"{hashlib.sha256(identity.encode()).hexdigest()}.circuit"
+    return repr((_compiler_digest(), this_processor(), rulesheet.kif, rulesheet.spelling))
 
 
 @functools.cache

@@ -25,7 +25,7 @@ from ggp_player.trial_constant import (
 def doubled():
     return 2 * HALF
 """
-CIRCUIT_PATH = "import gdl, gdl.circuit.cache as c; print(c._path(gdl.parse('(role a)')))"
+CIRCUIT_KEY = "import gdl, gdl.circuit.cache as c; print(c._identity(gdl.parse('(role a)')))"
 ADDERS = "from gdl.jit import kernel\n" + "".join(
     f"@kernel\ndef add{n}(x): return x + {n}\n" for n in range(5)
 )
@@ -62,9 +62,9 @@ def test_a_kernel_follows_a_constant_that_reaches_it_through_other_folders(copy)
 
 
 def test_a_circuit_is_built_again_after_a_change_in_a_subfolder(copy):
-    before = printed(copy, CIRCUIT_PATH)
+    before = printed(copy, CIRCUIT_KEY)
     (copy / "gdl/trial/deep/new_pass.py").write_text("ROUNDS = 2\n")
-    assert printed(copy, CIRCUIT_PATH) != before
+    assert printed(copy, CIRCUIT_KEY) != before
 
 
 @pytest.fixture

@@ -67,19 +67,29 @@ def test_a_damaged_file_is_a_miss_and_is_mended(folder, damage):
     assert cache.find(rules(), DEFAULT_LIMITS)
 
 
-def test_the_circuits_unused_for_longest_are_dropped(folder):
+def test_the_circuits_unused_for_longest_are_dropped(folder, monkeypatch):
     for goal in (1, 2):
         cache.keep(rules(goal), built(rules(goal)))
     for path in folder.iterdir():
         os.utime(path, (0, 0))
     cache.find(rules(1), DEFAULT_LIMITS)
-    cache.keep(rules(3), built(rules(3)), most_bytes=int(2.5 * path.stat().st_size))
+    room_for_two = cache._CIRCUITS._replace(most_bytes=int(2.5 * path.stat().st_size))
+    monkeypatch.setattr(cache, "_CIRCUITS", room_for_two)
+    cache.keep(rules(3), built(rules(3)))
     assert [goal for goal in (1, 2, 3) if cache.find(rules(goal), DEFAULT_LIMITS)] == [1, 3]
 
 
-def test_a_cache_that_cannot_be_written_is_done_without(folder):
+def test_a_cache_that_cannot_be_written_costs_one_build_in_a_run(folder):
     folder.write_text("a file is in the way")
-    assert gdl.load(rules(), "circuit").engine == "circuit"
+    assert gdl.load(rules(goal=72), "circuit").engine == "circuit"
+    with no_builder():
+        assert gdl.load(rules(goal=72), "circuit").engine == "circuit"
+
+
+def test_another_system_does_not_take_our_machine_code(folder):
+    cache.keep(rules(), built(rules()))
+    with mock.patch("sys.platform", "another"):
+        assert cache.find(rules(), DEFAULT_LIMITS) is None
 
 
 def write_and_read(entry):
