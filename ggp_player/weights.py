@@ -4,22 +4,26 @@ In a pattern `?role` stands for the role that gets the weight, and `?n` for a nu
 is multiplied by. Any other variable matches anything. Without `?role`, the first player gets it.
 """
 
+import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gdl
-from gdl import Role, Term
+from gdl import Role, Rulesheet, Term
 from gdl.game import goal_value
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
 from ggp_player.files import json_object
+
+_logger = logging.getLogger(__name__)
 
 _ROLE, _AMOUNT = "?role", "?n"
 
 
 class Weights:
     def __init__(self, patterns: Mapping[str, Any], source: str) -> None:
+        self._source = source
         self._patterns: list[tuple[Term, float]] = []
         for text, weight in patterns.items():
             if type(weight) not in (int, float) or not math.isfinite(weight):
@@ -32,6 +36,16 @@ class Weights:
     @classmethod
     def from_json(cls, content: bytes, source: str) -> "Weights":
         return cls(json_object(content, source), source)
+
+    def warn_of_strange_names(self, rulesheet: Rulesheet) -> None:
+        """A misspelt pattern matches nothing, which would pass for a weight of 0."""
+        terms = (term for pattern, _ in self._patterns for term in pattern.subterms())
+        names = {term.functor for term in terms if not term.is_variable}
+        if strange := sorted(names - rulesheet.spelling.keys()):
+            _logger.warning(
+                "%s: %s has no %s, so patterns with such a name count for nothing",
+                *(self._source, rulesheet.source, ", ".join(strange)),
+            )
 
     def of_fluent(self, fluent: Term, roles: Sequence[Role]) -> list[float]:
         """Return what one fluent is worth to each role."""

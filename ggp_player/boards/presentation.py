@@ -5,6 +5,7 @@ Nothing here reaches an engine or a search.
 
 import contextlib
 import functools
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError
 from ggp_player.files import json_object, read_bytes
 from ggp_player.weights import Weights
+
+_logger = logging.getLogger(__name__)
 
 SUFFIX = ".board.json"
 
@@ -44,7 +47,7 @@ def file_beside(rulesheet: Rulesheet) -> Path | None:
 def presentation_from(path: Path | None, rulesheet: Rulesheet) -> Presentation:
     """Without a file at `path`, use that of the bundled game with the same rules, if any."""
     path = path if path and path.is_file() else _bundled_boards().get(rulesheet.family)
-    return _read(path) if path else Presentation()
+    return _read(path, rulesheet) if path else Presentation()
 
 
 @functools.cache
@@ -53,14 +56,21 @@ def _bundled_boards() -> dict[str, Path]:
     return {gdl.read(str(path).removesuffix(SUFFIX) + ".kif").family: path for path in boards}
 
 
-def _read(path: Path) -> Presentation:
+def _read(path: Path, rulesheet: Rulesheet) -> Presentation:
     fields = json_object(read_bytes(path), str(path))
     board, score = fields.get("board"), fields.get("score")
     if not all(isinstance(part, dict | None) for part in (board, score)):
         raise UsageError(f"{path}: `board` and `score` must each be an object")
     if board:
         _check_board(board, path)
-    return Presentation(board, Weights(score, str(path)) if score else None)
+    if board and "script" not in board and board["fluent"] not in rulesheet.spelling:
+        _logger.warning(
+            "%s: the rules have no fluent %r, so this board is not used", path, board["fluent"]
+        )
+        board = None
+    if weights := Weights(score, str(path)) if score else None:
+        weights.warn_of_strange_names(rulesheet)
+    return Presentation(board, weights)
 
 
 def _check_board(board: dict[str, Any], path: Path) -> None:

@@ -202,12 +202,20 @@ _GREEDY_KEYS = {
 }
 
 
+def _weights(options: Options) -> Weights | None:
+    file = options["weights"]
+    return Weights.from_json(file.content, file.name) if file else None
+
+
+def _check_weights(options: Options, rulesheet: Rulesheet) -> None:
+    if weights := _weights(options):
+        weights.warn_of_strange_names(rulesheet)
+
+
 def _create_minimax(seat: Seat, options: Options) -> Player:
     from ggp_player.players.baselines import MinimaxPlayer
 
-    file = options["weights"]
-    weights = Weights.from_json(file.content, file.name) if file else None
-    return MinimaxPlayer(seat, options.get("depth", 1), weights)
+    return MinimaxPlayer(seat, options.get("depth", 1), _weights(options))
 
 
 KINDS = {
@@ -235,11 +243,14 @@ KINDS = {
         _exact_judge,
         _exact_judge,
     ),
-    "greedy": Kind("the move that looks best at once", _GREEDY_KEYS, _create_minimax),
+    "greedy": Kind(
+        "the move that looks best at once", _GREEDY_KEYS, _create_minimax, _check_weights
+    ),
     "minimax": Kind(
         "looks a fixed number of turns ahead",
         {"depth": Key(3, count_up_to(100), "turns"), **_GREEDY_KEYS},
         _create_minimax,
+        _check_weights,
     ),
     "random": Kind(
         "a legal move, uniformly at random", {}, lambda seat, _: RandomPlayer(seat), is_random=True
