@@ -27,10 +27,15 @@ def escaped_output() -> Iterator[None]:
     """Escape whatever is printed or logged."""
     logging.setLogRecordFactory(_EscapedRecord)
     with (
-        contextlib.redirect_stdout(cast(TextIO, _EscapedStream(sys.stdout))),
-        contextlib.redirect_stderr(cast(TextIO, _EscapedStream(sys.stderr))),
+        contextlib.redirect_stdout(_escaped(sys.stdout)),
+        contextlib.redirect_stderr(_escaped(sys.stderr)),
     ):
         yield
+
+
+def _escaped(stream: TextIO | None) -> TextIO | None:
+    """A stream that the shell has closed is None, and `print` then does nothing."""
+    return stream and cast(TextIO, _EscapedStream(stream))
 
 
 class _EscapedStream:

@@ -2,11 +2,14 @@
 
 import contextlib
 import dataclasses
+import errno
 import json
 import logging
+import os
 import sys
 import threading
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,6 +37,9 @@ LogAllOption = Annotated[
     bool, typer.Option("--log-all", help="Log every node, not just the most visited.")
 ]
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
+"""A full disk, or a reader such as `head` that has had enough."""
+
 
 def run(app: typer.Typer, name: str | None = None) -> None:
     """Run a command line, and turn a user's mistake into one message."""
@@ -41,13 +47,34 @@ def run(app: typer.Typer, name: str | None = None) -> None:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("ggp_player").setLevel(logging.INFO)
         try:
-            app(prog_name=name)
+            with _output_delivered():
+                app(prog_name=name)
         except (GdlError, UsageError) as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(1)
         except Exception:
             traceback.print_exc()  # Here, where what it quotes is still escaped.
             sys.exit(1)
+
+
+@contextlib.contextmanager
+def _output_delivered() -> Iterator[None]:
+    """Flush the output when the block ends. Having no room for it is a `UsageError`."""
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        # Python would try the unwritten output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
+        where = error.filename or "the output"
+        raise UsageError(f"cannot write {where}: {error.strerror}") from None
 
 
 def has_terminal() -> bool:

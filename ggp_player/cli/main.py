@@ -1,8 +1,5 @@
 """The entry point. Each command imports what it needs only when it runs, so `ggp` starts fast."""
 
-import errno
-import os
-import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -59,9 +56,6 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     ],
 }
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
-"""A full disk, or a reader such as `head` that has had enough."""
-
 
 def _with_bare_switches(parameters: list[Any]) -> list[Any]:
     """Some versions of typer show `<bool>` beside a switch, as if it took a value."""
@@ -112,17 +106,4 @@ def _options(
 
 
 def main() -> None:
-    try:
-        try:
-            common.run(app, "ggp")
-        finally:
-            if sys.stdout:
-                sys.stdout.flush()
-    except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
-        # Python would try the unwritten output again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if error.errno == errno.EPIPE:
-            sys.exit(1)
-        sys.exit(f"error: cannot write {error.filename or 'the output'}: {error.strerror}")
+    common.run(app, "ggp")

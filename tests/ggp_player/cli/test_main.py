@@ -31,9 +31,17 @@ def test_no_switch_seems_to_take_a_value(command):
 
 
 @needs_dev_full
-def test_output_to_a_full_disk_gets_one_message():
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_to_a_full_disk_gets_one_message(unbuffered, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     with Path("/dev/full").open("w") as full:
         command = [sys.executable, "-m", "ggp_player", "games", "--json"]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode == 1
     assert result.stderr == "error: cannot write the output: No space left on device\n"
+
+
+def test_the_output_may_be_closed():
+    command = ["sh", "-c", '"$0" -m ggp_player games --json >&-', sys.executable]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
