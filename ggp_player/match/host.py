@@ -109,7 +109,7 @@ class PlayerHost:
         self._is_closed = False
         self._archive = Archive(record_folder)
         children_bytes = (memory_megabytes - _OWN_MEGABYTES) * 2**20
-        self.supervisor = Supervisor(with_fallback=True, memory_bytes=children_bytes)
+        self.supervisor = Supervisor(spec, with_fallback=True, memory_bytes=children_bytes)
         # A message that has to wait cuts short the thinking for the one before it.
         self._lock = _FairLock(self.supervisor.hurry, self.supervisor.take_time)
 

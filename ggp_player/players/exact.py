@@ -6,6 +6,7 @@ A game registers its solver in NAME.solver.json, beside its rulesheet.
 import functools
 import importlib
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
 from gdl import Rulesheet, State
@@ -26,13 +27,13 @@ class ExactSolver(Protocol):
     def expected_score(self, state: State) -> float: ...
     def in_goals(self, score: float) -> float: ...
     def position_count(self) -> int: ...
+    def warm_up(self) -> None: ...
 
 
 def exact_solver(rulesheet: Rulesheet) -> ExactSolver | None:
     for name, path in bundled_files(_SUFFIX).items():
         if (rulesheet.family, rulesheet.roles) == (_rules(name).family, _rules(name).roles):
-            module = importlib.import_module(json.loads(path.read_bytes())["module"])
-            return cast(ExactSolver, module)
+            return _registered_in(path)
     return None
 
 
@@ -41,6 +42,15 @@ def required_solver(rulesheet: Rulesheet) -> ExactSolver:
         return solver
     names = ", ".join(bundled_files(_SUFFIX))
     raise OtherGameError(f"`optimal` knows only the bundled {names}, not {rulesheet.source}")
+
+
+def warm_up_solvers() -> None:
+    for path in bundled_files(_SUFFIX).values():
+        _registered_in(path).warm_up()
+
+
+def _registered_in(path: Path) -> ExactSolver:
+    return cast(ExactSolver, importlib.import_module(json.loads(path.read_bytes())["module"]))
 
 
 @functools.cache

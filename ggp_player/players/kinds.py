@@ -16,7 +16,7 @@ from ggp_player.players.data_files import (
     read_model,
     read_weights,
 )
-from ggp_player.players.exact import required_solver
+from ggp_player.players.exact import required_solver, warm_up_solvers
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
@@ -43,6 +43,7 @@ class Kind(NamedTuple):
     """Raises `UsageError` if the keys that were given do not go together."""
     model: Callable[[Options, Rulesheet], DataFile | None] = lambda options, rulesheet: None
     """Returns the model that it would play by, if any."""
+    warm_up: Callable[[], None] = lambda: None
     uses_clock: bool = False
     """Whether it thinks for as long as it may, unless given a count of `iterations`."""
     is_human: bool = False
@@ -242,7 +243,7 @@ KINDS = {
         {"engine": _PLAIN_KEYS["engine"]},
         _exact_judge,
         _exact_judge,
-    ),
+    )._replace(warm_up=warm_up_solvers),
     "greedy": Kind(
         "the move that looks best at once", _GREEDY_KEYS, _create_minimax, _check_weights
     ),

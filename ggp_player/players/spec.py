@@ -112,6 +112,10 @@ class PlayerSpec:
         """Return the player as a function of many choices at once, if it can be one."""
         return self._kind.judge(self.options, rulesheet) if self._kind.judge else None
 
+    def warm_up(self) -> None:
+        """Compile or load the kernels that this player needs besides the search's."""
+        self._kind.warm_up()
+
     def create(self, seat: Seat) -> Player:
         return self._kind.create(seat, self.options)
 

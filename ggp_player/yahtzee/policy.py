@@ -30,6 +30,11 @@ class _Reading(NamedTuple):
     score: int = 0
 
 
+def warm_up() -> None:
+    """Load the kernels and work out the table, by valuing an empty card."""
+    _final_scores(np.array([_Reading()], np.int64))
+
+
 def position_count() -> int:
     from ggp_player.yahtzee.values import round_values
 

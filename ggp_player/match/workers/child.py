@@ -102,10 +102,12 @@ class _CommandLoop:
 
     def _execute(self, command: commands.Command) -> None:
         match command:
-            case commands.Signal.WARM_UP:
+            case commands.WarmUp(spec):
                 from ggp_player.search.warm_up import warm_up
 
                 warm_up()
+                if spec:
+                    spec.warm_up()
                 gc.freeze()  # Spares each later collection a walk through all of numba.
                 self._parent.send(commands.Signal.WARM)
             case Assignment():

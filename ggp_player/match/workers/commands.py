@@ -9,17 +9,22 @@ from typing import NamedTuple
 
 from gdl import JointMove
 from ggp_player.match.assignment import Assignment
-from ggp_player.players import Decision
+from ggp_player.players import Decision, PlayerSpec
 
 
 class Signal(Enum):
     """The commands and responses that carry nothing."""
 
-    WARM_UP = auto()  # Load the kernels; answered by WARM.
     WARM = auto()
     PREPARED = auto()
     LEAVE = auto()  # The match is over; answered by LEFT.
     LEFT = auto()
+
+
+class WarmUp(NamedTuple):
+    """Load the search's kernels, and any that only `spec` needs; answered by `Signal.WARM`."""
+
+    spec: PlayerSpec | None
 
 
 class Prepare(NamedTuple):
@@ -67,5 +72,5 @@ class Failed(NamedTuple):
     reason: str
 
 
-Command = Signal | Assignment | Prepare | Apply | Think
+Command = Signal | WarmUp | Assignment | Prepare | Apply | Think
 Response = Signal | StateReport | Offer | Failed

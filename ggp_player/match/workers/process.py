@@ -17,7 +17,7 @@ from ggp_player.match.workers import commands
 class PlayerProcess:
     """Starts a child, keeps its latest responses, and calls `on_news` whenever one comes."""
 
-    def __init__(self, on_news: Callable[[], None], *, warms_up: bool) -> None:
+    def __init__(self, on_news: Callable[[], None]) -> None:
         self.is_warm = False
         self.is_prepared = False
         self.has_left = True
@@ -39,8 +39,6 @@ class PlayerProcess:
         ]
         for thread in self._threads:
             thread.start()
-        if warms_up:
-            self.send(commands.Signal.WARM_UP)
 
     @property
     def pid(self) -> int:

@@ -19,7 +19,7 @@ from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import thinking_deadline
 from ggp_player.match.workers import commands
 from ggp_player.match.workers.process import PlayerProcess
-from ggp_player.players import parse_spec
+from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.view.log_writer import mark_end
 
 _logger = logging.getLogger(__name__)
@@ -43,7 +43,14 @@ _NOTICE_SECONDS = 4.0
 class Supervisor:
     """Hosts one match at a time. `hurry` may be called from any thread, the rest from one."""
 
-    def __init__(self, *, with_fallback: bool = False, memory_bytes: float = math.inf) -> None:
+    def __init__(
+        self,
+        spec: PlayerSpec | None = None,
+        *,
+        with_fallback: bool = False,
+        memory_bytes: float = math.inf,
+    ) -> None:
+        """`spec` is the player of all its matches, if that is known."""
         self.incidents: list[str] = []
         """Each restart in this match, with its cause."""
         self.history: list[JointMove] = []
@@ -53,9 +60,10 @@ class Supervisor:
         self._assignment: Assignment | None = None
         self._requests = itertools.count()
         self._patience = _HUNG_SECONDS
-        self.player = PlayerProcess(self._news.set, warms_up=True)
+        self._spec = spec
+        self.player = self._new_process(warms_up=True)
         has_fallback = with_fallback and has_prolog()
-        self.fallback = PlayerProcess(self._news.set, warms_up=False) if has_fallback else None
+        self.fallback = self._new_process(warms_up=False) if has_fallback else None
 
     @property
     def processes(self) -> list[PlayerProcess]:
@@ -197,7 +205,13 @@ class Supervisor:
             process.failure = None
             return process
         process.close()
-        return PlayerProcess(self._news.set, warms_up=process is self.player)
+        return self._new_process(warms_up=process is self.player)
+
+    def _new_process(self, *, warms_up: bool) -> PlayerProcess:
+        process = PlayerProcess(self._news.set)
+        if warms_up:
+            process.send(commands.WarmUp(self._spec))
+        return process
 
     def _catch_up(self, process: PlayerProcess) -> None:
         if self._assignment is None:
