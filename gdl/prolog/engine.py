@@ -69,7 +69,7 @@ class PrologGame(Game):
 
     def _find_legal_moves(self, state: State) -> list[list[Move]]:
         by_role = self._ask("legal_moves", state).split(FIELD_SEPARATOR)
-        return [self._symbols.decode_all(moves) for moves in by_role]
+        return [self._moves.decode_all(moves) for moves in by_role]
 
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         return frozenset(self._symbols.decode_all(self._ask("next_state", state, moves)))

@@ -28,6 +28,8 @@ class Symbols:
         names = sorted(spelling)
         self._numbers = {name: number for number, name in enumerate(names)}
         self._spellings = [spelling[name] for name in names]
+        # Terms share their constants, which are most of the time and memory of a long list.
+        self._constants = {str(number): Term(name) for number, name in enumerate(self._spellings)}
         # The same few fluents and moves cross in every call.
         self.encode_ground = functools.lru_cache(_REMEMBERED_TERMS)(self.encode)
         self.decode = functools.lru_cache(_REMEMBERED_TERMS)(self._decode)
@@ -53,8 +55,10 @@ class Symbols:
         for code, opens in _TOKEN.findall(text):
             if opens:
                 open_terms.append((self._name(code), []))
+            elif code:
+                open_terms[-1][1].append(self._constants.get(code) or Term(self._name(code)))
             else:
-                term = Term(self._name(code)) if code else Term(*open_terms.pop())
+                term = Term(*open_terms.pop())
                 open_terms[-1][1].append(term)
         return open_terms[0][1][0]
 
@@ -95,6 +99,11 @@ class MoveNumbers:
         with self._lock:
             numbers = [self._number(text) for text in split(moves)]
         return sorted(numbers, key=lambda number: self.terms[number].key)
+
+    def decode_all(self, moves: str) -> list[Move]:
+        """Like `Symbols.decode_all`, which remembers too few terms for the widest games."""
+        known, decode = self._numbers, self._symbols.decode
+        return [self.terms[known[text]] if text in known else decode(text) for text in split(moves)]
 
     def encode(self, numbers: Iterable[int]) -> str:
         return SEPARATOR.join(self._texts[number] for number in numbers)

@@ -14,6 +14,8 @@ from ggp_player.search.uct import Search
 from ggp_player.search.user_selection import SelectionRule
 
 _OFFER_SECONDS = 0.05
+_SEARCHING_PER_OFFER = 4
+"""An offer ranks every move. Among very many, the search goes on this many times as long."""
 _MOVES_SHOWN = 3
 _PONDER_PAUSE_SHARE = 0.25
 _TREE_SHARE = 0.15
@@ -76,15 +78,16 @@ class UctPlayer(Player):
             raise ValueError("a search needs a deadline, or a number of iterations")
         self._last_thinking_seconds = clock.seconds_left
         # A forced move goes out at once, unless somebody is watching the search grow.
-        if len(self.search.moves()) == 1 and not (self.seat.watcher and self._thinks_ahead):
+        if self._move_count == 1 and not (self.seat.watcher and self._thinks_ahead):
             return self._decision(playouts=0)
         next_offer = 0.0
 
         def keep_going(playouts: int) -> bool:
             nonlocal next_offer
-            if time.monotonic() >= next_offer:
+            if (began := time.monotonic()) >= next_offer:
                 clock.offer(self._decision(playouts))
-                next_offer = time.monotonic() + _OFFER_SECONDS
+                now = time.monotonic()
+                next_offer = now + max(_OFFER_SECONDS, _SEARCHING_PER_OFFER * (now - began))
             return not clock.interrupted()
 
         deadline = clock.deadline if self._budget is None else math.inf
@@ -93,6 +96,10 @@ class UctPlayer(Player):
         strategy = self.search.strategy()
         (move,) = self._random.choices(list(strategy), list(strategy.values()))
         return self._decision(playouts)._replace(move=move)
+
+    @property
+    def _move_count(self) -> int:
+        return int(self.search.tree.arm_counts[self.search.root, self.search.role])
 
     def _decision(self, playouts: int) -> Decision:
         moves, solution = self.search.moves(), self.search.solution
@@ -133,7 +140,7 @@ class PuzzlePlayer(UctPlayer):
     def choose(self, state: State, clock: Clock) -> Decision:
         if clock.deadline == math.inf:
             raise ValueError("a search needs a deadline, or a number of iterations")
-        tried = self._think(clock, offers=True) if len(self.search.moves()) > 1 else 0
+        tried = self._think(clock, offers=True) if self._move_count > 1 else 0
         return self._decision(tried)
 
     def _think(self, clock: Clock, *, offers: bool) -> int:

@@ -315,3 +315,16 @@ def test_a_prolog_that_aborts_is_quoted(environment, tmp_path):
     with pytest.raises(PrologUnavailableError, match=r"FATAL.*unset SWI_HOME_DIR") as raised:
         load(PICK)
     assert not raised.value.is_missing
+
+
+def test_very_many_moves_share_their_constants_and_are_decoded_once():
+    digits = " ".join(f"(digit {n})" for n in range(10))
+    rule = "(<= (legal me (Dial ?a ?b)) (digit ?a) (digit ?b))"
+    with load(f"(role me) (init on) {digits} {rule}") as game:
+        simulator = game.simulator(1)
+        searched = list(map(simulator.move, simulator.store(0, game.initial_state).legal_moves))
+        game._symbols.decode.cache_clear()  # As the moves of a far wider game would.
+        legal = game.legal_moves(game.initial_state, "me")
+    assert list(map(str, legal)) == [f"(Dial {a} {b})" for a in range(10) for b in range(10)]
+    assert list(map(id, legal)) == list(map(id, searched))
+    assert len({id(digit) for move in legal for digit in move.args}) == 10
