@@ -8,6 +8,7 @@ import pytest
 from support import FOUR_STEPS
 
 import gdl
+from gdl.checks.comparison import Comparison
 from gdl.circuit import build, cache
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.limits import DEFAULT_LIMITS
@@ -18,7 +19,8 @@ def rules(goal=70, move="go"):
 
 
 def built(rulesheet, agrees=True):
-    return cache.Built(compile_rules(rulesheet), gdl.BuildLimits(1.0, 100), agrees)
+    comparison = Comparison(is_complete=agrees)
+    return cache.Built(compile_rules(rulesheet), gdl.BuildLimits(1.0, 100), comparison)
 
 
 @pytest.fixture
