@@ -11,6 +11,7 @@ from loky.backend import context
 import ggp_player
 from ggp_player.errors import UsageError
 from ggp_player.experiments import pools
+from ggp_player.players import resources
 from ggp_player.players.resources import available_cores
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs cgroups and affinity")
@@ -26,6 +27,26 @@ def test_a_containers_quota_limits_timed_jobs(monkeypatch):
         pass
     with pools.local_pool(2, is_timed=False) as pool:
         assert pool.window() >= 2
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "150000 100000"}, 1),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "250000", "cpu/cpu.cfs_period_us": "100000"}, 2),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+        ({}, 8),
+    ],
+)
+def test_a_part_of_a_core_is_not_counted(files, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(resources, "_CGROUP", tmp_path)
+    monkeypatch.setattr("loky.cpu_count", lambda: 8)
+    assert available_cores() == cores
 
 
 @linux_only
