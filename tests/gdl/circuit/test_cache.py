@@ -104,6 +104,6 @@ def write_and_read(entry):
 
 @pytest.mark.slow
 def test_processes_that_write_one_circuit_never_read_half_of_it(folder):
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(2, get_context("fork")) as pool:
         assert list(pool.map(write_and_read, [built(rules())] * 2)) == [100, 100]
     assert len(list(folder.iterdir())) == 1
