@@ -36,11 +36,13 @@ def openspiel_rate(name: str, seconds: float = ROUND_SECONDS) -> float:
 
 
 def openspiel_playout_rate(name: str) -> float:
-    state = pyspiel.load_game(name).new_initial_state()
+    """Python cannot call its evaluator, so a search of one simulation does."""
+    game = pyspiel.load_game(name)
     evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=ROLLOUTS, seed=0)
+    bot = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 1000, False, 0, False)
     started, playouts = time.monotonic(), 0
     while time.monotonic() - started < ROUND_SECONDS:
-        evaluator.evaluate(state)
+        bot.mcts_search(game.new_initial_state())
         playouts += ROLLOUTS
     return playouts / (time.monotonic() - started)
 

@@ -102,14 +102,14 @@ class UctPlayer(Player):
         return int(self.search.tree.arm_counts[self.search.root, self.search.role])
 
     def _decision(self, playouts: int) -> Decision:
-        moves, solution = self.search.moves(), self.search.solution
+        moves, solution = self.search.moves(most=_MOVES_SHOWN), self.search.solution
         return Decision(
             moves[0].move,
             engine=self.search.engine,
             playouts=playouts,
             nodes=self.search.node_count,
             confidence=solution.goals[self.search.role] if solution else moves[0].value,
-            best_moves=tuple(move for move in moves[:_MOVES_SHOWN] if move.visits),
+            best_moves=tuple(move for move in moves if move.visits),
         )
 
 

@@ -229,11 +229,13 @@ class Search:
             line = self._quickest_win.line(self.state, solution.turns, deadline, keep_going)
             self._adopt(line or self._quickest_win.known_line(self.state))
 
-    def moves(self, role: int | None = None, node: int | None = None) -> list[MoveStatistics]:
-        """Return a role's moves at a node, best first. By default: ours, at the root."""
+    def moves(
+        self, role: int | None = None, node: int | None = None, *, most: int | None = None
+    ) -> list[MoveStatistics]:
+        """Return a role's moves at a node, best first. By default: all of ours, at the root."""
         tree, moves = self.tree, []
         node = self.root if node is None else node
-        for arm in self._ranked_arms(node, self.role if role is None else role):
+        for arm in self._ranked_arms(node, self.role if role is None else role)[:most]:
             visits = int(tree.arm_visits[arm])
             value = float(tree.arm_goal_sums[arm]) / visits if visits else None
             moves.append(MoveStatistics(self._arm_move(arm), visits, value))
