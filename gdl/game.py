@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -28,6 +29,10 @@ _INTEGER = re.compile(r"-?[0-9]{1,9}")
 def goal_value(term: Term) -> int | None:
     """Return the integer that a goal term stands for, if it is one."""
     return int(term.key) if _INTEGER.fullmatch(term.key) else None
+
+
+_KEY = operator.attrgetter("key")
+"""Terms sort by it anyway, but far more slowly."""
 
 
 class Game(ABC):
@@ -109,7 +114,10 @@ class Game(ABC):
         """Return `legal_moves` for each role."""
         last = self._last_legal
         if last is None or last[0] != state:
-            legal = tuple(tuple(sorted(set(moves))) for moves in self._find_legal_moves(state))
+            legal = tuple(
+                tuple(sorted(dict.fromkeys(moves), key=_KEY))
+                for moves in self._find_legal_moves(state)
+            )
             last = self._last_legal = state, legal
         return last[1]
 

@@ -1,5 +1,6 @@
 """Confidence intervals and sequential tests, for matches that are played in groups on one seed."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -92,27 +93,29 @@ class SprtRun:
             return
         self.pairs += 1
         self._counts[score] += 1
-        null, alternative = (self._best_fit(elo) for elo in (self.test.elo0, self.test.elo1))
+        counts = tuple(sorted(self._counts.items()))
+        null, alternative = (_best_fit(counts, elo) for elo in (self.test.elo0, self.test.elo1))
         self.log_likelihood_ratio = alternative - null
         lower, upper = self.test.bounds
         if not lower < self.log_likelihood_ratio < upper:
             self.verdict = "H1" if self.log_likelihood_ratio > 0 else "H0"
 
-    def _best_fit(self, elo: float) -> float:
-        """Return the log-likelihood, up to a constant, of the best distribution with that mean.
 
-        It gives a score the probability count / (1 + tilt * (score - mean)), and the right tilt
-        is the one at which the log-likelihood's slope is zero.
-        """
-        from scipy.optimize import brentq  # Slow to import, and no job needs it.
+@functools.lru_cache(maxsize=2**16)
+def _best_fit(counts: tuple[tuple[float, int], ...], elo: float) -> float:
+    """Return the log-likelihood, up to a constant, of the best distribution with that mean.
 
-        mean = 1 / (1 + 10 ** (-elo / 400))
-        weighted = [(self._counts[score] + _PRIOR_WEIGHT, score - mean) for score in _SCORES]
+    It gives a score the probability count / (1 + tilt * (score - mean)), and the right tilt
+    is the one at which the log-likelihood's slope is zero.
+    """
+    from scipy.optimize import brentq  # Slow to import, and no job needs it.
 
-        def slope(tilt: float) -> float:
-            return sum(count * gap / (1 + tilt * gap) for count, gap in weighted)
+    mean, seen = 1 / (1 + 10 ** (-elo / 400)), dict(counts)
+    weighted = [(seen.get(score, 0) + _PRIOR_WEIGHT, score - mean) for score in _SCORES]
 
-        inside = 1 - 1e-12  # At either end of the range, the slope is infinite.
-        tilt = brentq(slope, -inside / (1 - mean), inside / mean)
-        seen = self._counts.items()
-        return -sum(count * math.log(1 + tilt * (score - mean)) for score, count in seen)
+    def slope(tilt: float) -> float:
+        return sum(count * gap / (1 + tilt * gap) for count, gap in weighted)
+
+    inside = 1 - 1e-12  # At either end of the range, the slope is infinite.
+    tilt = brentq(slope, -inside / (1 - mean), inside / mean)
+    return -sum(count * math.log(1 + tilt * (score - mean)) for score, count in counts)

@@ -37,6 +37,7 @@ class _JoinedMatch:
         self._report_state()
 
     def prepare(self, deadline: float) -> None:
+        self._game.all_legal_moves(self._state)  # It keeps them, and they can be very many.
         self.seated.player.prepare(Clock(deadline, self._parent.poll))
         self._parent.send(commands.Signal.PREPARED)
         self._ponder()
