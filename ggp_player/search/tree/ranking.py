@@ -13,7 +13,7 @@ def ranked_arms(
     visits, proofs = tree.arm_visits[own], tree.arm_proof[own]
     means, is_open = tree.arm_goal_sums[own] / np.maximum(visits, 1), proofs == UNPROVEN
     if_open = (visits > 0, means, visits) if rule == "value" else (visits, means, preferences)
-    merits = np.array([is_open, *np.where(is_open, if_open, (means, proofs, is_open))])
+    merits = np.array([is_open, *np.where(is_open, np.array(if_open), (means, proofs, is_open))])
     moves = np.lexsort(-merits[::-1])
     if not is_open.all():
         best = proofs.argmax() if proofs.max() == BEST_PROVEN else moves[0]
