@@ -18,6 +18,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numpy.typing import NDArray
 
 from gdl.cache_folder import CacheFolder
 
@@ -140,3 +141,11 @@ def scramble(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def random_below(limit: int, random_state: NDArray[np.uint64]) -> int:
+    """Draw from 0 to `limit` - 1 with SplitMix64. Advances `random_state`."""
+    random_state[0] += GOLDEN_GAMMA
+    high_bits = scramble(random_state[0]) >> np.uint64(32)
+    return int(np.int64((high_bits * np.uint64(limit)) >> np.uint64(32)))

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from gdl.errors import EngineError
 from gdl.policy import Notes, Policy, Survey
 from gdl.rules import CHANCE_ROLE
 from gdl.terms import Move, Role, State, Term
+
+if TYPE_CHECKING:
+    from gdl.circuit.runtime.positions import Stepper
 
 Handles = NDArray[np.int32]
 """Places in a simulator's store of states, from 0 to its capacity. The caller picks them."""
@@ -156,6 +159,19 @@ class Simulator(ABC):
     def sibling(self) -> "Simulator | None":
         """Return a simulator with which another thread can work on the same store, if any can."""
         return None
+
+    @property
+    def stepper(self) -> "Stepper":
+        """What a kernel needs to step `positions`. Only a simulator with a `survey` has one."""
+        raise EngineError("only the circuit can be stepped from a kernel")
+
+    def positions(self, handles: Handles) -> NDArray[np.uint64]:
+        """Return stored states as `gdl.circuit.runtime.positions` packs them, for the `stepper`."""
+        raise EngineError("only the circuit can be stepped from a kernel")
+
+    def proves_shared_prize(self, prize: int) -> bool:
+        """Say whether it can be shown that two roles never get more than `prize` together."""
+        return False
 
     def describe(self, handles: Handles) -> Expansion:
         """Describe one or more stored states again."""

@@ -1,6 +1,7 @@
 """Find out how a game ends with best play."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from gdl import Game, JointMove, State
@@ -10,6 +11,7 @@ from ggp_player.boards.presentation import presentation_of
 from ggp_player.players import Clock, Seat
 from ggp_player.players.exact import ExactSolver, exact_solver
 from ggp_player.players.judging import JudgingPlayer
+from ggp_player.search.alpha_beta.solving import AlphaBeta
 from ggp_player.search.graph import main_line
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.quickest_win import QuickestWin
@@ -18,7 +20,13 @@ from ggp_player.search.tree import mean_goal
 from ggp_player.search.uct import Search
 
 DEFAULT_SECONDS = 30.0
-_PLANNER_SHARE = 0.8
+_TREE_SHARE = 0.1
+_FIRST_SPELL_SECONDS, _SPELL_GROWTH, _LONGEST_SPELL_SECONDS = 0.05, 3, 5.0
+_EXPLORATION_GROWTH, _MOST_EXPLORATION = 4, 10_000.0
+_TREE_BYTES, _TABLE_BYTES = 2**30, 2**28
+_TABLE_BYTES_PER_SECOND = 2**24
+_LINE_SECONDS = 0.2
+"""Beyond the time allowed, so that a proof at the last moment still has its line."""
 _LEAST_QUICKENING_SECONDS = 2.0
 
 
@@ -37,6 +45,11 @@ class Verdict(NamedTuple):
     """Where a role wins outright: whether `line` is proven to be its quickest forced win."""
     is_approximate: bool | None = None
     """True where only `score` is proven, and `values` are that score in goals."""
+    at_least: tuple[float, ...] | None = None
+    """Where it is not solved: the goal that each role is proven to be able to force."""
+
+
+Report = Callable[[Verdict], None]
 
 
 def solve(
@@ -46,16 +59,18 @@ def solve(
     state: State | None = None,
     seed: int | None = 0,
     threads: int = 1,
+    report: Report = lambda verdict: None,
 ) -> Verdict:
     """Search until the result is proven, or for `seconds`.
 
     Ties between moves are broken as `search.techniques.solver` says, against the first role. With
-    chance the values are expected goals, and the line is one way that play may go.
+    chance the values are expected goals, and the line is one way that play may go. `report` is
+    given what is known so far, every few seconds.
     """
     state = game.initial_state if state is None else state
     if solver := exact_solver(game.rulesheet):
         return _solve_exactly(game, state, solver)
-    verdict = _search(game, state, seconds, seed, threads)
+    verdict = _search(game, state, seconds, seed, threads, report)
     if not verdict.solved:
         return verdict
     # The proof is done, so its line is worth only about as long again.
@@ -74,30 +89,64 @@ def _quickened(engine: Game, state: State, verdict: Verdict, deadline: float) ->
     return verdict._replace(line=line or verdict.line, quickest=line is not None)
 
 
-def _search(game: Game, state: State, seconds: float, seed: int | None, threads: int) -> Verdict:
+def _search(
+    game: Game, state: State, seconds: float, seed: int | None, threads: int, report: Report
+) -> Verdict:
+    """The tree takes turns with the planner or with alpha-beta, in ever longer spells."""
     started = time.monotonic()
-    deadline, plan, tried = started + seconds, None, 0
-    settings = SearchSettings(solver=True, threads=threads)
+    deadline, spell = started + seconds, _FIRST_SPELL_SECONDS
+    settings = SearchSettings(solver=True, threads=threads, memory_bytes=_TREE_BYTES)
     first_player = game.roles[game.rulesheet.chance_role == 0]
     search = Search(game, first_player, settings, state=state, seed=seed)
-    line: list[JointMove]
-    if len(game.roles) == 1 and not search.solution:
-        planner = Planner(game, state, seed=seed)
-        tried, plan = planner.run(started + _PLANNER_SHARE * seconds), planner.plan
-        if plan and planner.is_solved:
-            line = [(move,) for move in plan.moves]
-            return Verdict(True, (plan.goal,), line, tried, time.monotonic() - started)
-        del planner
-    search.run(deadline=deadline)
-    solved, nodes = search.solution is not None, tried + search.node_count
-    values = tuple(mean_goal(search.tree, search.root, role) for role in range(len(game.roles)))
-    if solved:
-        line = _proven_line(search, deadline)
-    elif plan:
-        values, line = (plan.goal,), [(move,) for move in plan.moves]
-    else:
-        line = main_line(search)
-    return Verdict(solved, values, line, nodes, time.monotonic() - started)
+    planner = Planner(game, state, seed=seed) if len(game.roles) == 1 else None
+    alpha_beta, tried, exploration = None, 0, settings.exploration
+
+    def so_far() -> Verdict:
+        nodes = tried + search.node_count + (alpha_beta.prover.positions if alpha_beta else 0)
+        values = [mean_goal(search.tree, search.root, role) for role in range(len(game.roles))]
+        verdict = Verdict(False, tuple(values), [], nodes, time.monotonic() - started)
+        if planner and (plan := planner.plan):
+            line: list[JointMove] = [(move,) for move in plan.moves]
+            return verdict._replace(values=(plan.goal,), line=line, at_least=(plan.goal,))
+        if alpha_beta:
+            at_least = alpha_beta.bounds.goals
+            verdict = verdict._replace(values=tuple(map(max, values, at_least)), at_least=at_least)
+        return verdict._replace(line=main_line(search))
+
+    while not search.solution and (now := time.monotonic()) < deadline:
+        # A last spell that is short would only start again from the top.
+        end = deadline if now + 2 * spell > deadline else now + spell
+        known = search.node_count
+        has_help = planner or alpha_beta is None or alpha_beta.can_go_on
+        search.run(deadline=now + (_TREE_SHARE if has_help else 1) * (end - now))
+        if search.solution:
+            break
+        if planner:
+            tried += planner.run(end)
+            if planner.is_solved:
+                return so_far()._replace(solved=True, at_least=None)
+        elif AlphaBeta.suits(engine := game.best_engine(), _TABLE_BYTES):
+            table_bytes = int(min(_TABLE_BYTES, _TABLE_BYTES_PER_SECOND * seconds))
+            alpha_beta = alpha_beta or AlphaBeta(engine, state, seed or 0, table_bytes)
+            if alpha_beta.can_go_on:
+                alpha_beta.run(end)
+            if alpha_beta.is_solved:
+                verdict, goals = so_far(), alpha_beta.bounds.goals
+                line = alpha_beta.line(deadline + _LINE_SECONDS)
+                return Verdict(True, goals, line, verdict.nodes, verdict.seconds)
+        else:
+            search.run(deadline=end)
+        if search.node_count == known:
+            # The proof now waits on moves that look so bad that UCB1 hardly tries them.
+            exploration = min(_EXPLORATION_GROWTH * exploration, _MOST_EXPLORATION)
+            search.explore_with(exploration)
+        report(so_far())
+        spell = min(_SPELL_GROWTH * spell, _LONGEST_SPELL_SECONDS)
+    verdict = so_far()
+    if search.solution is None:
+        return verdict
+    values, line = search.solution.goals, _proven_line(search, deadline)
+    return Verdict(True, values, line, verdict.nodes, time.monotonic() - started)
 
 
 def _solve_exactly(game: Game, state: State, solver: ExactSolver) -> Verdict:

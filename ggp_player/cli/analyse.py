@@ -3,10 +3,12 @@
 import contextlib
 import math
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.text import Text
 
 import gdl
 from gdl.terms import kif_list
@@ -25,15 +27,43 @@ if TYPE_CHECKING:
 _MovesOption = Annotated[
     list[str] | None, typer.Option(help="Moves from the start. Forced ones may be left out.")
 ]
+_StateOption = Annotated[str | None, typer.Option(help="The fluents that are true.")]
+_RecordOption = Annotated[Path | None, typer.Option(help="A match record; see --turn.")]
+_TurnOption = Annotated[int | None, typer.Option(min=0, help="After this many of its turns.")]
+
+
+@dataclass(frozen=True)
+class _Position:
+    """The options that give a position."""
+
+    moves: list[str] | None
+    state: str | None
+    record: Path | None
+    turn: int | None
+
+    def __post_init__(self) -> None:
+        if sum(given is not None for given in (self.moves or None, self.state, self.record)) > 1:
+            raise UsageError("give the position in one way: --moves, --state or --record")
+        if (self.record is None) != (self.turn is None):
+            raise UsageError("--record and --turn go together")
+
+    def in_game(self, game: gdl.Game) -> gdl.State:
+        from ggp_player import analysis
+
+        if self.record:
+            return _recorded_state(game, self.record, self.turn or 0)
+        if self.state is not None:
+            return analysis.read_state(game, self.state)
+        return analysis.state_after(game, " ".join(self.moves or []))
 
 
 def analyse(
     game: common.GameArgument,
     player: Annotated[str, typer.Option(metavar="SPEC", help="See `ggp players`.")] = "uct",
     moves: _MovesOption = None,
-    state: Annotated[str | None, typer.Option(help="The fluents that are true.")] = None,
-    record: Annotated[Path | None, typer.Option(help="A match record; see --turn.")] = None,
-    turn: Annotated[int | None, typer.Option(min=0, help="After this many of its turns.")] = None,
+    state: _StateOption = None,
+    record: _RecordOption = None,
+    turn: _TurnOption = None,
     role: Annotated[str | None, typer.Option(help="By default, the first with a choice.")] = None,
     seconds: Annotated[float, typer.Option(help="Unless the player counts iterations.")] = 2.0,
     seed: int | None = None,
@@ -47,21 +77,13 @@ def analyse(
     from ggp_player import analysis
     from ggp_player.view.launcher import live_view, open_viewer
 
-    if sum(given is not None for given in (moves or None, state, record)) > 1:
-        raise UsageError("give the position in one way: --moves, --state or --record")
-    if (record is None) != (turn is None):
-        raise UsageError("--record and --turn go together")
+    given = _Position(moves, state, record, turn)
     spec = parse_spec(player)
     spec.check_code()
     with contextlib.ExitStack() as stack:
         loaded = stack.enter_context(gdl.load(read_game(game), spec.engine or "auto"))
         spec.check_game(loaded.rulesheet)
-        if record:
-            position = _recorded_state(loaded, record, turn or 0)
-        elif state is not None:
-            position = analysis.read_state(loaded, state)
-        else:
-            position = analysis.state_after(loaded, " ".join(moves or []))
+        position = given.in_game(loaded)
         if view and not log:
             log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "analysis.log")
         request = common.log_request(log, log_all)
@@ -115,19 +137,30 @@ def solve(
     moves: _MovesOption = None,
     engine: common.EngineOption = "auto",
     json: common.JsonOption = False,
+    state: _StateOption = None,
+    record: _RecordOption = None,
+    turn: _TurnOption = None,
 ) -> None:
     """Prove how a game ends with best play, and show a line that gets there."""
     if not seconds > 0:
         raise UsageError(f"--seconds must be above 0, not {seconds:g}")
-    from ggp_player import analysis, solving
+    given = _Position(moves, state, record, turn)
+    from ggp_player import solving
     from ggp_player.search.warm_up import warm_up
 
     with load_game(game, engine) as loaded:
-        state = analysis.state_after(loaded, " ".join(moves or []))
+        position = given.in_game(loaded)
         if not exact_solver(loaded.rulesheet):
             warm_up()
             loaded.best_engine(math.inf)
-        verdict = solving.solve(loaded, seconds, state=state, threads=available_cores())
+        with common.console(stderr=True).status("Solving") as status:
+            verdict = solving.solve(
+                loaded,
+                seconds,
+                state=position,
+                threads=available_cores(),
+                report=lambda so_far: status.update(Text(_progress(so_far, loaded.roles))),
+            )
     if json:
         values = [int(each) if each == int(each) else each for each in verdict.values]
         line = [list(map(str, turn)) for turn in verdict.line]
@@ -137,12 +170,22 @@ def solve(
     _print_verdict(verdict, loaded.roles)
 
 
+def _by_role(roles: tuple[gdl.Role, ...], goals: tuple[float, ...]) -> str:
+    return ", ".join(f"{role} {goal:.4g}" for role, goal in zip(roles, goals, strict=True))
+
+
+def _progress(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> str:
+    proven = f"; at least {_by_role(roles, verdict.at_least)}" if verdict.at_least else ""
+    return f"{verdict.nodes:,} states in {verdict.seconds:.0f} s{proven}"
+
+
 def _print_verdict(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> None:
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
-    goals = ", ".join(f"{r} {v:.4g}" for r, v in zip(roles, verdict.values, strict=True))
     label = "so far" if not verdict.solved else "about" if verdict.is_approximate else "value"
-    print(f"{label:8}{goals}")
+    print(f"{label:8}{_by_role(roles, verdict.values)}")
+    if verdict.at_least and any(verdict.at_least):
+        print(f"{'proven':8}at least {_by_role(roles, verdict.at_least)}")
     if verdict.score is not None:
         print(f"{'score':8}{verdict.score:.7g} for {roles[0]}")
     if verdict.line:

@@ -7,6 +7,7 @@ import time
 
 from gdl import JointMove, State
 from ggp_player.players.base import Clock, Decision, Player, Seat
+from ggp_player.search import trial
 from ggp_player.search.evaluation import Evaluator, Guide, random_playouts
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.settings import SearchSettings
@@ -18,6 +19,7 @@ _SEARCHING_PER_OFFER = 4
 """An offer ranks every move. Among very many, the search goes on this many times as long."""
 _MOVES_SHOWN = 3
 _PONDER_PAUSE_SHARE = 0.25
+_START_STUDY_SHARE = 0.97
 _TREE_SHARE = 0.15
 """In a puzzle, the share of the time that goes to the tree rather than to the planner."""
 _LONGEST_SLICE = 1.0
@@ -57,8 +59,21 @@ class UctPlayer(Player):
         self._last_thinking_seconds = 1.0
 
     def prepare(self, clock: Clock) -> None:
-        if self._thinks_ahead and clock.deadline < math.inf:
-            self.search.run(deadline=clock.deadline, keep_going=lambda _: not clock.interrupted())
+        if not self._thinks_ahead or clock.deadline == math.inf:
+            return
+
+        def is_wanted(_: int = 0) -> bool:
+            return not clock.interrupted()
+
+        if clock.seconds_left >= trial.FEWEST_SECONDS:
+            self.search.run(
+                deadline=clock.deadline,
+                keep_going=lambda _: is_wanted() and self.search.engine != "circuit",
+            )
+            trial.choose_by_trial(self.search, clock.deadline, is_wanted)
+        self.search.run(
+            deadline=clock.deadline, keep_going=is_wanted, study_share=_START_STUDY_SHARE
+        )
 
     def ponder(self, clock: Clock) -> None:
         if self._thinks_ahead and self._ponders:

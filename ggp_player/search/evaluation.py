@@ -33,6 +33,8 @@ class Evaluation(NamedTuple):
     """From a guide: one for each of `Expansion.legal_moves`. A role's in a state add up to 1."""
     notes: Notes | None = None
     """From playouts that follow a policy."""
+    lookahead: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
+    """From the value net: the values of all the round's leaves, and those after each legal move."""
 
 
 Evaluator = Callable[[Leaves], Evaluation | NDArray[np.float64]]

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gdl.jit import GOLDEN_GAMMA, inlined, scramble
+from gdl.jit import inlined, random_below
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.table import TECHNIQUES
 from ggp_player.search.tree import NONE, UNPROVEN
@@ -114,14 +114,6 @@ def with_room_for_moves(selection: Selection, moves: int) -> Selection:
     return selection._replace(
         priors=np.zeros((moves, 2)), scores=np.zeros(moves), shares=np.zeros(moves, np.int32)
     )
-
-
-@inlined
-def random_below(limit: int, random_state: NDArray[np.uint64]) -> int:
-    """Draw from 0 to `limit` - 1 with SplitMix64. Advances `random_state`."""
-    random_state[0] += GOLDEN_GAMMA
-    high_bits = scramble(random_state[0]) >> np.uint64(32)
-    return int(np.int64((high_bits * np.uint64(limit)) >> np.uint64(32)))
 
 
 @inlined

@@ -34,17 +34,19 @@ from ggp_player.search.phases.attachment import open_handles
 from ggp_player.search.quickest_win import QuickestWin
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
 from ggp_player.search.techniques import tuning
-from ggp_player.search.techniques.base import Setup
+from ggp_player.search.techniques.base import Setup, Technique
 from ggp_player.search.techniques.solver import mark_solved
 from ggp_player.search.techniques.table import Row
 from ggp_player.search.tree import INNER, MOST_NODES, NODES, ROOT, SOLVED, index, ranking, recycling
 from ggp_player.search.user_selection import SelectionRule, UserSelection
+from ggp_player.search.value_net.trainer import NetTrainer
 from ggp_player.search.workers import SharedTree, Worker, capacity_for
 
 _PAUSE_SHARE = 0.25
 """Of the time that is left, the most that freeing nodes may take."""
 _STUDY_SHARE = 0.5
 """Of the time at hand, the most that choosing and starting the techniques may take."""
+_MOVE_STUDY_SHARE = 0.2
 _RUSHED_SECONDS = 0.5
 _QUICKENING_SECONDS = 0.5
 _SPARE_DIVISOR = 64
@@ -89,6 +91,7 @@ class Search:
     _shared: SharedTree
     _candidates: list[Row]
     _tuned: SearchSettings | None
+    _running: dict[str, Technique]
     _study_seconds: float
     _has_dead_nodes: bool
     _quickest_win: QuickestWin | None
@@ -105,8 +108,10 @@ class Search:
         select: SelectionRule | None = None,
         watcher: Watcher | None = None,
         guide: Guide | None = None,
+        trainer: NetTrainer | None = None,
     ) -> None:
-        """A `guide` takes the place of `evaluator` and `select`."""
+        """A `guide` takes the place of `evaluator` and `select`. A `trainer` brings a value net."""
+        self._trainer = trainer
         self.game = game
         self.role = game.role_index(role)
         self.settings = settings
@@ -158,11 +163,13 @@ class Search:
         deadline: float = math.inf,
         longest_pause: float = math.inf,
         keep_going: Callable[[int], bool] = lambda playouts_so_far: True,
+        study_share: float = _MOVE_STUDY_SHARE,
     ) -> int:
         """Search for exactly `playouts`, or until `time.monotonic()` nears `deadline`.
 
         `keep_going` is asked between rounds. Freeing nodes holds the search up, and for less long
-        the fewer are kept; `longest_pause` bounds that. Returns the number of playouts made.
+        the fewer are kept; `longest_pause` bounds that. A technique that learns may first take
+        `study_share` of the time. Returns the number of playouts made.
         """
         budget = Budget(playouts, deadline, keep_going)
         if self._reporter:
@@ -171,6 +178,7 @@ class Search:
         if self._study_seconds < min(_RUSHED_SECONDS, study_seconds / 4) and not self.solution:
             # The circuit came as a clock ran out, and its techniques were chosen blind.
             self._begin_tree(self._shared.engine, self.root)
+        studied = None
         while budget.allows_a_round(asking=True):
             if self._has_better_engine():
                 self._begin_tree(self.game.best_engine(), self.root)
@@ -178,7 +186,11 @@ class Search:
                 self._spend_on_the_solution(budget)
                 break
             if self._tuned is None:
-                self._tune(min(deadline - time.monotonic(), 2 * longest_pause))
+                self.tune(min(deadline - time.monotonic(), 2 * longest_pause))
+            if studied is not self._shared:
+                studied = self._shared
+                self._study(budget, study_share)
+                continue
             pause = min(longest_pause, _PAUSE_SHARE * (deadline - time.monotonic()))
             self._make_room(self._nodes_needed, pause)
             self._play_rounds(budget)
@@ -209,6 +221,44 @@ class Search:
         if self._quickest_win:
             # The tree has only the main line of that win, and the match may have left it.
             self._adopt(self._quickest_win.known_line(self.state) if self.settings.reuse else None)
+
+    def explore_with(self, exploration: float) -> None:
+        """Give this tree's further rounds another exploration constant."""
+        for worker in self._shared.workers:
+            worker.selection.exploration[:] = exploration
+
+    def return_to(self, state: State) -> None:
+        """Begin a new tree at any state, with the techniques as they are."""
+        tuned, running = self._tuned, self._running
+        self.state = state
+        self._begin_tree(self._shared.engine, self.root)
+        if tuned:
+            self._install(running, tuned)
+
+    def change_settings(self, settings: SearchSettings) -> None:
+        """Begin a new tree, and choose the techniques again. The value net is kept."""
+        self.settings = settings
+        self._begin_tree(self._shared.engine, self.root)
+
+    def trainer_on_trial(self) -> NetTrainer | None:
+        """Return the value net's trainer, if it is still open whether to use that net."""
+        rows = [row for row in self._candidates if row.name == "value_net"]
+        is_open = any(tuning.is_left_to_auto(self.settings, row) for row in rows)
+        if not is_open or self.settings.leaf_playouts or self.solution:
+            return None
+        setup = self._setup(math.inf)
+        if setup.has_room_for_a_net and setup.traits.takes_turns:
+            self._trainer = setup.trainer
+        return self._trainer
+
+    def tune(self, seconds: float) -> None:
+        """Settle the techniques, as the first `run` would. `seconds` limits how much is learned."""
+        if any(row.needs_playouts for row in self._candidates):
+            self._study_seconds = seconds
+        setup = self._setup(time.monotonic() + _STUDY_SHARE * seconds)
+        tuned = tuning.start_techniques(self._candidates, setup)
+        self._trainer = setup.trained
+        self._install(setup.running, tuned)
 
     def quicken(
         self, deadline: float = math.inf, keep_going: Callable[[], bool] = lambda: True
@@ -258,15 +308,25 @@ class Search:
         first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
         return tuple(self._arm_move(first_arm + arm) for arm in self.tree.edge_arms[edge])
 
+    def _study(self, budget: Budget, share: float) -> None:
+        for technique in self._shared.techniques.values():
+            if proof := technique.study(self._root_leaf(0, budget.deadline), budget, share):
+                self._enter_proof([proof.best_moves], proof.goals, proof.turns)
+                return
+
     def _adopt(self, line: list[JointMove] | None) -> None:
-        """Enter a forced win from the root, as far as there is room. Without one, stop looking."""
-        if not line or not self._quickest_win:
+        """Enter a forced win from the root. Without one, stop looking."""
+        if line and self._quickest_win:
+            self._enter_proof(line, self._quickest_win.goals, len(line))
+        else:
             self._quickest_win = None
-            return
+
+    def _enter_proof(self, line: list[JointMove], goals: tuple[float, ...], turns: int) -> None:
+        """Mark the nodes of a line of best play from the root, as far as there is room."""
         node = self.root
         for played, joint_move in enumerate(line):
             arms = self._arms_of(node, joint_move)
-            mark_solved(self.tree, node, arms, self._quickest_win.goals, len(line) - played)
+            mark_solved(self.tree, node, arms, goals, turns - played)
             if recycling.is_full(self.tree, 1):
                 break
             edge = self._shared.edge_from(node, arms)
@@ -309,23 +369,22 @@ class Search:
         self._shared.evaluator = self._evaluator
         self._shared.plant(self.simulator.store(0, self.state))
         self._tuned, self._study_seconds, self._has_dead_nodes = None, math.inf, False
-        self._quickest_win = None
+        self._quickest_win, self._running = None, {}
         if self._reporter:
             self._reporter.begin_tree(self.tree, self._shared.workers[0].batch, old_root)
 
-    def _tune(self, seconds: float) -> None:
-        """Settle the techniques and the size of a round. `seconds` limits how much is learned."""
-        shared, first = self._shared, self._shared.workers[0]
-        if any(row.needs_playouts for row in self._candidates):
-            self._study_seconds = seconds
-        deadline = time.monotonic() + _STUDY_SHARE * seconds
+    def _setup(self, deadline: float) -> Setup:
         root = self._root_leaf(self._random.getrandbits(63), deadline)
-        setup = Setup(self.settings, self.role, self.state, root, self._guide)
-        self._tuned = tuning.start_techniques(self._candidates, setup)
-        shared.install(setup.running, self._tuned.exploration)
-        playouts = playouts_per_leaf(self._tuned, self.simulator, self.root, shared.step_limit)
-        lanes = min([self.simulator.lanes, *(each.most_lanes for each in setup.running.values())])
-        self._round_size = RoundSize(self._tuned, playouts, int(lanes), len(first.scratch))
+        return Setup(self.settings, self.role, self.state, root, self._guide, self._trainer)
+
+    def _install(self, running: dict[str, Technique], tuned: SearchSettings) -> None:
+        """Put started techniques to work in a new tree, and settle the size of a round."""
+        shared, first = self._shared, self._shared.workers[0]
+        self._running, self._tuned = running, tuned
+        shared.install(running, tuned.exploration)
+        playouts = playouts_per_leaf(tuned, self.simulator, self.root, shared.step_limit)
+        lanes = min([self.simulator.lanes, *(each.most_lanes for each in running.values())])
+        self._round_size = RoundSize(tuned, playouts, int(lanes), len(first.scratch))
         spare = int(self.tree.counters[MOST_NODES]) // _SPARE_DIVISOR
         self._nodes_needed = self._round_size.most_leaves * len(shared.workers) + spare
 

@@ -25,7 +25,7 @@ from ggp_player.search.selection import Selection, new_selection, with_room_for_
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Round, Technique
 from ggp_player.search.techniques.solver import outright_wins
-from ggp_player.search.techniques.table import TECHNIQUES, Row
+from ggp_player.search.techniques.table import SPARE_SHARE, TECHNIQUES, Row
 from ggp_player.search.tree import ARMS, NONE, index
 from ggp_player.search.tree.batch import Batch, new_batch
 from ggp_player.search.user_selection import UserSelection
@@ -51,12 +51,15 @@ class Capacity(NamedTuple):
 
 def capacity_for(settings: SearchSettings, engine: Game, techniques: list[Row]) -> Capacity:
     """Return the largest tree that the settings allow, if all of these techniques run."""
-    arm_columns = sum(len(row.arm_columns) for row in techniques)
-    node_columns = sum(len(row.node_columns) for row in techniques)
+    blanks = [row.blank_columns(len(engine.roles)) for row in techniques]
+    arm_columns, node_columns = (sum(len(each[kind]) for each in blanks) for kind in (0, 1))
     node_bytes, arm_bytes = trees.bytes_needed(len(engine.roles), node_columns, arm_columns)
-    affordable = engine.rows_within(int(_ROUND_SHARE * settings.memory_bytes), arm_bytes)
+    memory = int(
+        settings.memory_bytes * (1 - SPARE_SHARE * any(row.needs_memory for row in techniques))
+    )
+    affordable = engine.rows_within(int(_ROUND_SHARE * memory), arm_bytes)
     most_leaves = min((settings.batch or MOST_LEAVES) * settings.threads, affordable)
-    half = max(settings.memory_bytes - most_leaves * engine.move_count * arm_bytes, 0) // 2
+    half = max(memory - most_leaves * engine.move_count * arm_bytes, 0) // 2
     nodes = min(half // (node_bytes + engine.state_bytes), trees.MOST_ROWS)
     arms = min(half // arm_bytes, trees.MOST_ROWS)
     if settings.nodes is not None:
@@ -139,8 +142,9 @@ class SharedTree:
                 self.techniques[number] = technique
                 columns[number] = len(blank_arm), len(blank_node)
                 technique.arm_column, technique.node_column = columns[number].tolist()
-                blank_arm += row.arm_columns
-                blank_node += row.node_columns
+                own_arm, own_node = row.blank_columns(self.roles)
+                blank_arm += own_arm
+                blank_node += own_node
                 self.evaluator = technique.evaluator or (
                     self._steered_playouts if row.needs_playouts else self.evaluator
                 )

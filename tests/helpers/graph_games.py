@@ -48,6 +48,12 @@ class GraphGame:
             options.setdefault(joint[self.movers[node]], []).append(to)
         return list(options.values())
 
+    def reachable(self):
+        nodes = {0}
+        for _ in self.ways:
+            nodes |= {to for node in nodes for to in self.ways.get(node, {}).values()}
+        return nodes
+
     def values(self, searcher):
         """Return the players' goals at each node where the rules settle them.
 
@@ -55,7 +61,7 @@ class GraphGame:
         """
         unfinished = (50 if len(self.players) > 1 else 0,) * len(self.players)
         known = self.goals | {node: unfinished for node, ways in self.ways.items() if not ways}
-        outcomes = [unfinished, *self.goals.values()]
+        outcomes = [unfinished, *(self.goals[node] for node in self.reachable() & set(self.goals))]
         for node in list(self.ways)[::-1] * len(self.ways):
             if node not in known:
                 mover, own = map(self.players.index, (self.movers[node], searcher))

@@ -49,31 +49,37 @@ def advance(
     children: Handles,
 ) -> None:
     """Write the successor of each parent to `states` [capacity, words] at its child's handle."""
-    first_move = machine.first_output + FIRST_LEGAL
     for first in range(0, len(parents), VECTOR_LANES):
         lanes = min(VECTOR_LANES, len(parents) - first)
         load_states(states, parents[first : first + lanes], wires)
-        _clear(wires, first_move, first_move + len(machine.move_roles))
-        for lane in range(lanes):
-            for role in range(machine.role_count):
-                word = (first_move + joint_moves[first + lane, role]) * VECTOR_WORDS
-                wires[word + lane // WORD_BITS] |= _ONE << np.uint64(lane % WORD_BITS)
-        write(wires, machine.first_input + IS_MOVING, splat(ALL_LANES))
-        run(machine, FIRST_TURN + MOVE, wires, _words_for(lanes))
+        make_moves(machine, wires, joint_moves[first : first + lanes])
         transpose(wires, 0, states.shape[1])
         for lane in range(lanes):
             for block in range(states.shape[1]):
                 states[children[first + lane], block] = wires[packed_word(0, block, lane)]
 
 
+@subkernel
+def make_moves(machine: Machine, wires: Words, joint_moves: NDArray[np.int32]) -> None:
+    """Turn the state in each lane into its successor by that row of `joint_moves`."""
+    first_move = machine.first_output + FIRST_LEGAL
+    clear(wires, first_move, first_move + len(machine.move_roles))
+    for lane in range(len(joint_moves)):
+        for role in range(machine.role_count):
+            word = (first_move + joint_moves[lane, role]) * VECTOR_WORDS
+            wires[word + lane // WORD_BITS] |= _ONE << np.uint64(lane % WORD_BITS)
+    write(wires, machine.first_input + IS_MOVING, splat(ALL_LANES))
+    run(machine, FIRST_TURN + MOVE, wires, words_for(len(joint_moves)))
+
+
 @inlined
-def _clear(wires: Words, first_slot: int, end_slot: int) -> None:
+def clear(wires: Words, first_slot: int, end_slot: int) -> None:
     for slot in range(first_slot, end_slot):
         write(wires, slot, splat(0))
 
 
 @inlined
-def _words_for(bits: int) -> int:
+def words_for(bits: int) -> int:
     return -(-bits // WORD_BITS)
 
 
@@ -81,14 +87,14 @@ def _words_for(bits: int) -> int:
 def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> Words:
     """Return the outputs of the LOOK and GOALS tapes for each state, as packed rows."""
     outputs = FIRST_LEGAL + len(machine.move_roles) + len(machine.goal_roles)
-    blocks, first_output = _words_for(outputs), machine.first_output
+    blocks, first_output = words_for(outputs), machine.first_output
     facts = np.empty((len(handles), blocks), np.uint64)
     for first in range(0, len(handles), VECTOR_LANES):
         lanes = min(VECTOR_LANES, len(handles) - first)
         load_states(states, handles[first : first + lanes], wires)
-        run(machine, FIRST_TURN + LOOK, wires, _words_for(lanes))
-        run(machine, GOALS, wires, _words_for(lanes))
-        _clear(wires, first_output + outputs, first_output + blocks * WORD_BITS)
+        run(machine, FIRST_TURN + LOOK, wires, words_for(lanes))
+        run(machine, GOALS, wires, words_for(lanes))
+        clear(wires, first_output + outputs, first_output + blocks * WORD_BITS)
         transpose(wires, first_output, blocks)
         for lane in range(lanes):
             for block in range(blocks):
@@ -103,8 +109,8 @@ def measure_progress(machine: Machine, wires: Words, states: Words, handles: Han
     for first in range(0, len(handles), VECTOR_LANES):
         lanes = min(VECTOR_LANES, len(handles) - first)
         load_states(states, handles[first : first + lanes], wires)
-        _clear(wires, machine.first_output, machine.first_output + WORD_BITS)
-        run(machine, PROGRESS, wires, _words_for(lanes))
+        clear(wires, machine.first_output, machine.first_output + WORD_BITS)
+        run(machine, PROGRESS, wires, words_for(lanes))
         transpose(wires, machine.first_output, 1)
         for lane in range(lanes):
             measures[first + lane] = wires[packed_word(machine.first_output, 0, lane)]

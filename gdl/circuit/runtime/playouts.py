@@ -50,7 +50,15 @@ from gdl.circuit.runtime.vector import (
     splat,
     trailing_zeros,
 )
-from gdl.circuit.runtime.wires import Words, randomise, read, run, seed_generator, write
+from gdl.circuit.runtime.wires import (
+    Words,
+    lanes_in_stage,
+    randomise,
+    read,
+    run,
+    seed_generator,
+    write,
+)
 from gdl.jit import inlined, kernel, subkernel
 from gdl.simulator import Playouts
 
@@ -110,12 +118,8 @@ def play(
 
 @inlined
 def _lanes_in(turns: Turns, lanes: Lanes, turn: int) -> Vector:
-    fitting = read(lanes.marks, LIVE)
-    if turn != GENERAL:
-        for place in range(len(turns.stage_slots)):
-            fluent = read(lanes.wires, turns.stage_slots[place])
-            fitting = fitting & (fluent ^ splat(turns.stage_flips[turn, place]))
-    return fitting
+    live = read(lanes.marks, LIVE)
+    return live if turn == GENERAL else live & lanes_in_stage(turns, lanes.wires, turn)
 
 
 @inlined

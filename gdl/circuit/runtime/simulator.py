@@ -17,7 +17,7 @@ from gdl.circuit.codegen.machine import (
     gates_a_step,
 )
 from gdl.circuit.codegen.native import Library
-from gdl.circuit.runtime import expansion, playouts
+from gdl.circuit.runtime import expansion, playouts, positions
 from gdl.circuit.runtime.lanes import new_lanes, new_queue
 from gdl.circuit.runtime.policies import new_buffers
 from gdl.circuit.runtime.vector import VECTOR_LANES
@@ -61,6 +61,18 @@ class CircuitSimulator(Simulator):
         other = self.sibling()
         other._states = np.zeros((capacity, self._states.shape[1]), np.uint64)
         return other
+
+    @property
+    def stepper(self) -> positions.Stepper:
+        return positions.Stepper(self._machine, self._lanes.wires, self.unfinished_goal)
+
+    def positions(self, handles: Handles) -> Words:
+        return positions.from_states(self.stepper, self._states[handles])
+
+    def proves_shared_prize(self, prize: int) -> bool:
+        from gdl.circuit.codegen.formulas import proves_shared_prize
+
+        return proves_shared_prize(self._machine, prize)
 
     def store(self, handle: int, state: State) -> Expansion:
         bits = np.zeros(self._machine.first_input, np.uint8)

@@ -14,7 +14,7 @@ from numba import types
 from numba.core.datamodel import models
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, overload, register_model
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 VECTOR_WORDS = 8
 VECTOR_BYTES = 64
@@ -28,11 +28,12 @@ Vector = Any
 """To a type checker. To numba it is `_vector`."""
 
 
-def aligned_zeros(words: int) -> NDArray[np.uint64]:
+def aligned_zeros(shape: int | tuple[int, int], dtype: DTypeLike = np.uint64) -> NDArray[Any]:
     """Return an array that `load` and `store` can use. numpy aligns to 16 bytes only."""
-    spare = np.zeros(words + VECTOR_WORDS, np.uint64)
-    skipped = -spare.ctypes.data % VECTOR_BYTES // spare.itemsize
-    return spare[skipped : skipped + words]
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + VECTOR_BYTES, np.uint8)
+    skipped = -spare.ctypes.data % VECTOR_BYTES
+    return spare[skipped : skipped + size].view(dtype).reshape(shape)
 
 
 class _VectorType(types.Type):  # type: ignore[misc]

@@ -7,7 +7,7 @@ belongs to lane `64 * w + b`: one lane is one game.
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.codegen.machine import WORD_BITS, Machine
+from gdl.circuit.codegen.machine import WORD_BITS, Machine, Turns
 from gdl.circuit.codegen.tape import FIRST, OPERATION, SECOND, TARGET, THIRD, XOR_THIRD, Tape
 from gdl.circuit.runtime.vector import ALL_LANES, VECTOR_WORDS, Vector, call, load, splat, store
 from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
@@ -57,6 +57,16 @@ def run(machine: Machine, tape: int, wires: Words, words: int) -> None:
     else:
         start, end = machine.tape_starts[tape], machine.tape_starts[tape + 1]
         interpret(machine.instructions[start:end], wires)
+
+
+@inlined
+def lanes_in_stage(turns: Turns, wires: Words, turn: int) -> Vector:
+    """Return the lanes whose states fit a turn other than the general one."""
+    fitting = splat(ALL_LANES)
+    for place in range(len(turns.stage_slots)):
+        fluent = read(wires, turns.stage_slots[place])
+        fitting = fitting & (fluent ^ splat(turns.stage_flips[turn, place]))
+    return fitting
 
 
 @subkernel

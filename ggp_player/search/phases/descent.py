@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.jit import inlined, kernel, subkernel
+from gdl.jit import inlined, kernel, random_below, subkernel
 from ggp_player.search.selection import (
     Arms,
     RoleChoice,
     Selection,
     exploration_for,
-    random_below,
     share_evenly,
     share_out,
 )

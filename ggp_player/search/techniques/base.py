@@ -5,15 +5,18 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gdl import State
+from gdl import JointMove, State
 from gdl.policy import Policy, Survey
 from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.search.budget import Budget
 from ggp_player.search.evaluation import Evaluation, Evaluator, Guide, Leaves
 from ggp_player.search.selection import RoleChoice, Selection
 from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.table import SPARE_SHARE
 from ggp_player.search.techniques.traits import Traits, measure_traits
 from ggp_player.search.tree import NONE, Tree
 from ggp_player.search.tree.batch import Batch
+from ggp_player.search.value_net.trainer import NetTrainer
 
 
 @dataclass
@@ -27,6 +30,8 @@ class Setup:
     root: Leaves
     """The root as a leaf, with the seed, the time and the scratch handles for studying the game."""
     guide: Guide | None = None
+    trained: NetTrainer | None = None
+    """What an earlier tree on this engine has learned."""
     running: dict[str, "Technique"] = field(default_factory=dict)
     """The techniques that have started so far."""
 
@@ -42,6 +47,29 @@ class Setup:
     @functools.cached_property
     def traits(self) -> Traits:
         return measure_traits(self.state, self.root, self.survey)
+
+    @property
+    def spare_bytes(self) -> float:
+        """What the tree leaves to the techniques whose rows ask for memory, all together."""
+        return SPARE_SHARE * self.settings.memory_bytes
+
+    @property
+    def has_room_for_a_net(self) -> bool:
+        return bool(self.trained) or NetTrainer.fits(self.root.simulator, self.spare_bytes / 4)
+
+    @property
+    def trainer(self) -> NetTrainer:
+        """That of the one value net which all techniques share."""
+        self.trained = self.trained or NetTrainer(self.root)
+        return self.trained
+
+
+class Proof(NamedTuple):
+    """A root's value, found outside the tree."""
+
+    best_moves: JointMove
+    goals: tuple[float, ...]
+    turns: int
 
 
 class Slot(NamedTuple):
@@ -87,6 +115,10 @@ class Technique:
     def adjust(self, settings: SearchSettings) -> SearchSettings:
         """Return the settings as this technique needs them."""
         return settings
+
+    def study(self, root: Leaves, budget: Budget, share: float) -> Proof | None:
+        """Called once in each run, before its rounds. Learning may take that share of the time."""
+        return None
 
     def prepare_root(self, tree: Tree, root: Leaves) -> None:
         """Called before the rounds from a root, and again after each pause in them."""

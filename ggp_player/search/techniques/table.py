@@ -14,6 +14,9 @@ from ggp_player.keys import Key, switch, whole_number
 if TYPE_CHECKING:
     from ggp_player.search.techniques.base import Setup, Technique
 
+SPARE_SHARE = 0.25
+"""Of a search's memory, what the tree leaves over if any row `needs_memory`."""
+
 
 @dataclass(frozen=True)
 class Row:
@@ -32,6 +35,8 @@ class Row:
     """It builds on the circuit's playouts, so it is off on Prolog and with another evaluator."""
     needs_ucb1: bool = False
     """It is off where a user's rule or PUCT selects the moves."""
+    needs_memory: bool = False
+    """It keeps a large table or a net outside the tree."""
     excludes: tuple[str, ...] = ()
     """Techniques that are off while this one runs. `auto` gives way to one that was asked for."""
     displaces: tuple[str, ...] = ()
@@ -39,11 +44,18 @@ class Row:
     arm_columns: tuple[float, ...] = ()
     node_columns: tuple[float, ...] = ()
     """The numbers that it keeps for each arm and each node, as they are in a new one."""
+    columns_by_role: bool = False
+    """It keeps those numbers once for each role."""
 
     @property
     def off(self) -> object:
         """The setting that turns it off, which is the default of `SearchSettings`."""
         return 0 if self.key and self.key.read is whole_number else False
+
+    def blank_columns(self, roles: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Return its numbers in a new arm, and in a new node."""
+        repeats = roles if self.columns_by_role else 1
+        return self.arm_columns * repeats, self.node_columns * repeats
 
     def load(self) -> "type[Technique]":
         technique: type[Technique] = pkgutil.resolve_name(self.implementation)
@@ -76,6 +88,26 @@ TECHNIQUES = (
         None,
         auto=lambda setup: setup.settings.mixed is not False,
         needs_playouts=False,
+    ),
+    Row(
+        "value_net",
+        "ggp_player.search.techniques.net_minimax:NetMinimax",
+        auto_switch("learn an evaluation by self-play, and search it by minimax, with no playouts"),
+        applies=lambda setup: setup.has_room_for_a_net,
+        needs_ucb1=True,
+        needs_memory=True,
+        excludes=("take_wins", "avoid_losses", "mast", "grave", "material", "learn", "cutoff"),
+        arm_columns=(math.nan,),
+        node_columns=(math.nan,),
+        columns_by_role=True,
+    ),
+    Row(
+        "alpha_beta",
+        "ggp_player.search.techniques.endgame:Endgame",
+        auto_switch("prove the end of a game for two by alpha-beta, once that is within reach"),
+        auto=lambda setup: setup.is_timed and setup.traits.is_contest and setup.traits.takes_turns,
+        applies=lambda setup: setup.settings.solver and setup.traits.is_duel,
+        needs_memory=True,
     ),
     Row(
         "take_wins",

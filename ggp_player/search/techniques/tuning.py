@@ -25,8 +25,8 @@ def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
     for row in sorted(rows, key=lambda row: not (row.excludes or row.displaces)):
         is_wanted = _asked(setup.settings, row.name)
         if is_wanted is None:
-            gives_way = any(_asked(setup.settings, rival) for rival in row.excludes)
-            is_wanted = not (gives_way or row.name in displaced) and row.auto(setup)
+            is_free = is_left_to_auto(setup.settings, row) and row.name not in displaced
+            is_wanted = is_free and row.name not in excluded and row.auto(setup)
         technique = row.load()()
         if is_wanted and row.name not in excluded and row.applies(setup) and technique.start(setup):
             setup.running[row.name] = technique
@@ -40,6 +40,12 @@ def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
     for technique in setup.running.values():
         settings = technique.adjust(settings)
     return settings
+
+
+def is_left_to_auto(settings: SearchSettings, row: Row) -> bool:
+    """Whether nothing was asked about a technique, nor for one that it would switch off."""
+    gives_way = any(_asked(settings, rival) for rival in row.excludes)
+    return _asked(settings, row.name) is None and not gives_way
 
 
 def _asked(settings: SearchSettings, name: str) -> object:

@@ -66,7 +66,7 @@ def forget(tree: Tree) -> None:
     root, arms = tree.counters[ROOT], slice(tree.counters[ARMS])
     tree.visits[root] = tree.goal_sums[root] = 0
     tree.arm_visits[arms] = tree.arm_goal_sums[arms] = tree.arm_proof[arms] = 0
-    tree.arm_columns[arms] = tree.blank_arm
+    tree.arm_columns[arms], tree.node_columns[root] = tree.blank_arm, tree.blank_node
     if tree.status[root] != FINAL:
         tree.status[root], tree.proven_turns[root] = INNER, 0
 

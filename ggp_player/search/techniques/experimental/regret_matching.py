@@ -7,9 +7,9 @@ pure conflict the frequencies of its moves then approach an equilibrium, where U
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.jit import inlined, subkernel
+from gdl.jit import inlined, random_below, subkernel
 from gdl.simulator import NEUTRAL_GOAL
-from ggp_player.search.selection import RoleChoice, Selection, random_below
+from ggp_player.search.selection import RoleChoice, Selection
 from ggp_player.search.techniques.base import Slot, Technique
 from ggp_player.search.tree import NONE, Tree
 from ggp_player.search.tree.batch import Batch

@@ -77,3 +77,8 @@ def test_no_proof_is_wrong_and_every_game_without_cycles_is_solved(first_seed):
         check_a_match(graph, game, random.Random(seed))
         if not graph.has_cycles:
             check_the_verdict(graph, game)
+
+
+def test_a_proof_that_needs_a_bad_move_below_chance_is_finished():
+    graph = random_graph_game(239)
+    check_the_verdict(graph, compiled(gdl.parse(graph.rules)))

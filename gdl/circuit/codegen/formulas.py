@@ -1,0 +1,146 @@
+"""Put questions about a circuit to clingo, which answers for all states or plans at once."""
+
+import itertools
+from collections.abc import Generator, Iterable, Sequence
+
+import clingo
+
+from gdl.circuit.codegen.machine import (
+    FIRST_LEGAL,
+    FIRST_TURN,
+    GOALS,
+    IS_MOVING,
+    IS_TERMINAL,
+    LOOK,
+    MOVE,
+    NEVER,
+    Machine,
+)
+from gdl.circuit.codegen.tape import (
+    INVERT_FIRST,
+    INVERT_PAIR,
+    INVERT_SECOND,
+    INVERT_THIRD,
+    XOR_THIRD,
+)
+
+Literal = int
+"""An atom of clingo's, or below 0 its negation."""
+Literals = Sequence[Literal]
+
+_INSTRUCTIONS_AT_ONCE = 1000
+_MOST_INSTRUCTIONS = 30_000
+_MOST_CONFLICTS = 5_000
+"""Limits in counts, so that an answer does not depend on the machine."""
+
+
+class Formula:
+    """A circuit's gates in clingo's terms. Constants are folded, and equal gates are one.
+
+    The methods that run a tape are generators, which yield now and then for the clock's sake.
+    """
+
+    def __init__(self, machine: Machine, backend: clingo.Backend) -> None:
+        self._machine, self.backend = machine, backend
+        self.false: Literal = backend.add_atom()
+        self._gates: dict[tuple[Literal, ...], Literal] = {}
+
+    def __len__(self) -> int:
+        return len(self._gates)
+
+    def unknown(self) -> Literal:
+        atom = self.backend.add_atom()
+        self.backend.add_rule([atom], choice=True)
+        return atom
+
+    def all_of(self, literals: Iterable[Literal]) -> Literal:
+        body = tuple(sorted(set(literals) - {-self.false}))
+        if self.false in body:
+            return self.false
+        if len(body) <= 1:
+            return body[0] if body else -self.false
+        if body not in self._gates:
+            self._gates[body] = self.backend.add_atom()
+            self.backend.add_rule([self._gates[body]], body)
+        return self._gates[body]
+
+    def any_of(self, literals: Iterable[Literal]) -> Literal:
+        return -self.all_of(-each for each in literals)
+
+    def at_least(self, count: int, literals: Literals) -> Literal:
+        atom = self.backend.add_atom()
+        self.backend.add_weight_rule([atom], count, [(each, 1) for each in literals])
+        return atom
+
+    def forbid(self, *literals: Literal) -> None:
+        """They must not all hold."""
+        self.backend.add_rule([], literals)
+
+    def look(self, state: Literals) -> Generator[int, None, tuple[Literal, Literals]]:
+        """Return whether a state is terminal, and whether each move is legal."""
+        slots, first = dict(enumerate(state)), self._machine.first_output
+        yield from self._run(FIRST_TURN + LOOK, slots)
+        moves = range(len(self._machine.move_roles))
+        return slots[first + IS_TERMINAL], [slots[first + FIRST_LEGAL + move] for move in moves]
+
+    def move(self, state: Literals, moves: Literals) -> Generator[int, None, Literals]:
+        slots = dict(enumerate(state)) | {self._machine.first_input + IS_MOVING: -self.false}
+        slots |= enumerate(moves, self._machine.first_output + FIRST_LEGAL)
+        yield from self._run(FIRST_TURN + MOVE, slots)
+        return [slots[fluent] for fluent in range(len(state))]
+
+    def scores(self, state: Literals) -> Generator[int, None, list[dict[int, Literal]]]:
+        """Return, for each role and each of its goals, whether that is the lowest that holds."""
+        machine, slots = self._machine, dict(enumerate(state))
+        yield from self._run(GOALS, slots)
+        first_slot = machine.first_output + FIRST_LEGAL + len(machine.move_roles)
+        scores: list[dict[int, Literal]] = [{} for _ in range(machine.role_count)]
+        goals = zip(machine.goal_roles.tolist(), machine.goal_values.tolist(), strict=True)
+        for slot, (role, value) in enumerate(goals, first_slot):
+            scores[role][value] = self.all_of([slots[slot], -self.any_of(scores[role].values())])
+        return scores
+
+    def _run(self, tape: int, slots: dict[int, Literal]) -> Generator[int, None, None]:
+        machine = self._machine
+        slots[machine.first_input + NEVER] = self.false
+        rows = machine.instructions[machine.tape_starts[tape] : machine.tape_starts[tape + 1]]
+        for start in range(0, len(rows), _INSTRUCTIONS_AT_ONCE):
+            part = rows[start : start + _INSTRUCTIONS_AT_ONCE].tolist()
+            for operation, first, second, third, target in part:
+                slots[target] = self._instruction(
+                    operation, slots[first], slots[second], slots[third]
+                )
+            yield 0
+
+    def _instruction(
+        self, operation: int, first: Literal, second: Literal, third: Literal
+    ) -> Literal:
+        first = -first if operation & INVERT_FIRST else first
+        second = -second if operation & INVERT_SECOND else second
+        third = -third if operation & INVERT_THIRD else third
+        if not operation & (INVERT_PAIR | XOR_THIRD):
+            return self.all_of((first, second, third))
+        pair = self.all_of((first, second)) * (-1 if operation & INVERT_PAIR else 1)
+        if operation & XOR_THIRD:
+            return self.any_of((self.all_of((pair, -third)), self.all_of((-pair, third))))
+        return self.all_of((pair, third))
+
+
+def proves_shared_prize(machine: Machine, prize: int) -> bool:
+    """Say whether it can be shown that two roles never get more than `prize` together.
+
+    It tries all states, even those that play cannot reach, so False does not say that they can.
+    """
+    if machine.tape_starts[GOALS + 1] - machine.tape_starts[GOALS] > _MOST_INSTRUCTIONS:
+        return False
+    control = clingo.Control([f"--solve-limit={_MOST_CONFLICTS}"])
+
+    def ask_for_more(formula: Formula) -> Generator[int, None, None]:
+        state = [formula.unknown() for _ in range(machine.fluent_count)]
+        first, second = yield from formula.scores(state)
+        pairs = (pair for pair in itertools.product(first, second) if sum(pair) > prize)
+        formula.forbid(-formula.any_of(formula.all_of((first[a], second[b])) for a, b in pairs))
+
+    with control.backend() as backend:
+        list(ask_for_more(Formula(machine, backend)))
+    return bool(control.solve().unsatisfiable)

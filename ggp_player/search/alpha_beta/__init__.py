@@ -1,0 +1,1 @@
+"""Alpha-beta on the circuit, which proves the value of a game for two who share 100 points."""

@@ -1,0 +1,73 @@
+"""Give alpha-beta a share of each move's time, once the end of the game is within its reach."""
+
+import math
+import time
+
+from ggp_player.search.alpha_beta.prover import Bounds, Prover
+from ggp_player.search.budget import Budget
+from ggp_player.search.evaluation import Leaves
+from ggp_player.search.techniques.base import Proof, Round, Setup, Technique
+from ggp_player.search.value_net.trainer import NetTrainer
+
+_TIME_SHARE = 0.3
+_TRAINING_SHARE = 0.15
+"""Of its positions, for the net that orders the moves, unless the search trains that anyway."""
+_POSITIONS_PER_PLAYOUT = 100
+"""Its budget, where the search has a count of playouts."""
+_POSITIONS_PER_SECOND = 5e6
+_TABLE_BYTES_PER_POSITION = 32
+_REACH = 400
+"""It tries where the estimate of its work is within so many times what it can afford."""
+_PROBES, _PROBE_TURNS = 64, 64
+
+
+class Endgame(Technique):
+    def start(self, setup: Setup) -> bool:
+        if not setup.has_room_for_a_net:
+            return False
+        self._setup, self._trainer = setup, setup.trainer
+        self._prover: Prover | None = None
+        self._has_proved = False
+        return True
+
+    def study(self, root: Leaves, budget: Budget, share: float) -> Proof | None:
+        """A lost game is left to the search, which makes the win hardest to find."""
+        if budget.playouts is None:
+            seconds = _TIME_SHARE * (budget.deadline - time.monotonic())
+            positions, deadline = seconds * _POSITIONS_PER_SECOND, time.monotonic() + seconds
+        else:
+            positions, deadline = _POSITIONS_PER_PLAYOUT * budget.playouts, math.inf
+        if not 1 < positions < math.inf or not (self._has_proved or _is_in_reach(root, positions)):
+            return None
+        table_bytes = min(self._setup.spare_bytes / 2, _TABLE_BYTES_PER_POSITION * positions)
+        if self._prover and self._prover.simulator is not root.simulator:
+            self._prover = None
+        prover = self._prover or Prover(root.simulator, self._trainer.net, int(table_bytes))
+        end = math.inf if budget.playouts is None else prover.effort + positions
+
+        def keep_going() -> bool:
+            is_within = prover.effort < end and time.monotonic() < deadline
+            return is_within and budget.allows_a_round(asking=True)
+
+        if not (self._has_proved or "value_net" in self._setup.running):
+            self._trainer.begin_games_at(root)
+            self._trainer.train_on(int(_TRAINING_SHARE * positions), keep_going)
+        bounds = prover.narrow(root.handles, Bounds(), keep_going)
+        self._prover, self._has_proved = prover, prover.is_value(bounds)
+        if self._has_proved and bounds.goals[self._setup.role]:
+            return Proof(bounds.best_moves, bounds.goals, bounds.turns)
+        return None
+
+    def warm_up(self, empty: Round, leaves: Leaves) -> None:
+        prover = Prover(leaves.simulator, NetTrainer(leaves).net, table_bytes=0)
+        prover.narrow(leaves.handles, Bounds(), lambda: not prover.effort)
+
+
+def _is_in_reach(root: Leaves, positions: float) -> bool:
+    """Alpha-beta looks at about the square root of a tree's positions (Knuth and Moore, 1975)."""
+    probe = root.simulator.play_out(
+        root.handles, _PROBES, seed=0, step_limit=_PROBE_TURNS, deadline=root.deadline
+    )
+    width = max(int(root.simulator.describe(root.handles).legal_counts.max()), 2)
+    turns = float(probe.length_sums[0]) / _PROBES
+    return turns / 2 * math.log(width) < math.log(_REACH * positions)

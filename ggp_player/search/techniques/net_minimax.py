@@ -1,0 +1,207 @@
+"""Best-first minimax on a value net, which is learned by self-play before and during the match.
+
+A new leaf is not played out: the net values all of its children. Each node then keeps the values
+of its chooser's best move, or chance's mean. Selection adds UCB1's bonus to those values, in place
+of the mean goals. Where several roles choose at once, the means are used as ever.
+"""
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from gdl.circuit.runtime.positions import LANES, Children, new_children
+from gdl.jit import inlined, kernel, subkernel
+from gdl.simulator import BEST_GOAL, Expansion, Handles
+from ggp_player.search.budget import Budget
+from ggp_player.search.evaluation import Evaluation, Leaves
+from ggp_player.search.selection import RoleChoice, Selection, highest
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.techniques.base import Round, Setup, Slot, Technique
+from ggp_player.search.tree import INNER, NONE, UNPROVEN, Tree
+from ggp_player.search.tree.batch import Batch
+from ggp_player.search.tree.index import SEVERAL, sole_chooser
+from ggp_player.search.value_net.lookahead import back_up_row, look_ahead
+from ggp_player.search.value_net.net import Values
+
+_EXPLORATION_SHARE = 0.25
+"""Of `c`. An evaluation varies far less than a playout's result."""
+_FIRST_STUDY_SHARE = 0.6
+_FIRST_EVALUATIONS, _LATER_EVALUATIONS = 400, 2
+"""With a count of playouts, what self-play gets for each: before the first move, and then."""
+_CHILDREN_AT_ONCE = 4 * LANES
+_TAKEN = 1000.0
+"""A second descent by a move that has no node yet would only make the same leaf again."""
+
+
+class NetMinimax(Technique):
+    most_lanes = 64
+    parameter = 10.0
+    """A descent that is under way counts as so much worse than the move's value."""
+
+    def start(self, setup: Setup) -> bool:
+        self.trainer = setup.trainer
+        self.evaluator, self._chance_role = self._evaluate, setup.root.chance_role
+        self._children: dict[int, Children] = {}
+        return True
+
+    def adjust(self, settings: SearchSettings) -> SearchSettings:
+        exploration = _EXPLORATION_SHARE * settings.exploration
+        return replace(settings, exploration=exploration, leaf_playouts=1)
+
+    def study(self, root: Leaves, budget: Budget, share: float) -> None:
+        def is_wanted() -> bool:
+            return budget.allows_a_round(asking=True)
+
+        self.trainer.begin_games_at(root)
+        is_new = not self.trainer.evaluations
+        if budget.playouts is not None:
+            each = _FIRST_EVALUATIONS if is_new else _LATER_EVALUATIONS
+            self.trainer.train_on(each * budget.playouts, is_wanted)
+        elif budget.deadline < math.inf:
+            share = max(share, _FIRST_STUDY_SHARE) if is_new else share
+            self.trainer.train_for(share * (budget.deadline - time.monotonic()), is_wanted)
+
+    def prepare_root(self, tree: Tree, root: Leaves) -> None:
+        (node,) = root.handles
+        if math.isnan(tree.node_columns[node, self.node_column]):
+            found = self._look_ahead(root, root.handles, root.simulator.describe(root.handles))
+            _give_values(tree, root.handles, *found, self._slot)
+
+    @staticmethod
+    @subkernel
+    def choose(
+        tree: Tree, batch: Batch, selection: Selection, slot: Slot, choice: RoleChoice
+    ) -> int:
+        if choice.is_simultaneous or math.isnan(tree.node_columns[choice.node, slot.node_column]):
+            return NONE
+        return _share_by_values(tree, selection, slot, choice)
+
+    def observe(self, leaves: Leaves, evaluation: Evaluation) -> tuple[Values, Values]:
+        assert evaluation.lookahead is not None
+        return evaluation.lookahead
+
+    def back_up(self, finished: Round, observed: tuple[Values, Values] | None) -> None:
+        if observed is not None:
+            nodes = finished.batch.nodes[finished.batch.leaf_paths[: finished.leaves]]
+            _give_values(finished.tree, nodes, *observed, self._slot)
+        _back_up_values(finished, self._slot, self._chance_role)
+
+    def warm_up(self, empty: Round, leaves: Leaves) -> None:
+        self.start(Setup(SearchSettings(), 0, frozenset(), leaves))
+        self.trainer.train_on(1, lambda: True)
+        found = self._look_ahead(leaves, leaves.handles, leaves.simulator.describe(leaves.handles))
+        self.back_up(empty, found)
+
+    @property
+    def _slot(self) -> Slot:
+        return Slot(self.arm_column, self.node_column, self.parameter)
+
+    def _evaluate(self, leaves: Leaves) -> Evaluation:
+        assert leaves.expanded is not None
+        handles, expansion = leaves.expanded
+        values, move_values = self._look_ahead(leaves, handles, expansion)
+        open_values = values[expansion.is_open].astype(np.float64)
+        return Evaluation(BEST_GOAL * open_values, lookahead=(values, move_values))
+
+    def _look_ahead(
+        self, leaves: Leaves, handles: Handles, expansion: Expansion
+    ) -> tuple[Values, Values]:
+        stepper, thread = leaves.simulator.stepper, id(leaves.simulator)
+        if thread not in self._children:
+            self._children[thread] = new_children(stepper, _CHILDREN_AT_ONCE)
+        return look_ahead(
+            self.trainer.net,
+            stepper,
+            leaves.simulator.positions(handles),
+            self._children[thread],
+            _CHILDREN_AT_ONCE,
+            self._chance_role,
+            expansion.legal_counts,
+        )
+
+
+@inlined
+def _share_by_values(tree: Tree, selection: Selection, slot: Slot, choice: RoleChoice) -> int:
+    visits = tree.visits[choice.node] + (choice.descents + 1) / 2
+    reach = selection.exploration[choice.role] * math.sqrt(math.log(visits + 1))
+    for move in range(choice.moves):
+        selection.shares[move] = 0
+        selection.scores[move] = _score(tree, selection, slot, choice, move, reach)
+    move = 0
+    for _ in range(choice.descents):
+        move = highest(selection.scores, choice.moves, selection.random_state)
+        selection.shares[move] += 1
+        tree.arm_visits[choice.first_arm + move] += 1
+        selection.scores[move] = _score(tree, selection, slot, choice, move, reach)
+    return move
+
+
+@inlined
+def _score(
+    tree: Tree, selection: Selection, slot: Slot, choice: RoleChoice, move: int, reach: float
+) -> float:
+    arm, under_way = choice.first_arm + move, selection.shares[move]
+    if tree.arm_proof[arm] != UNPROVEN:
+        return -math.inf
+    visits = tree.arm_visits[arm] + 1
+    doubt = slot.parameter / visits if tree.arm_child[arm] != NONE else _TAKEN
+    value = BEST_GOAL * tree.arm_columns[arm, slot.arm_column + choice.role]
+    return float(value + reach / math.sqrt(visits) - doubt * under_way)
+
+
+@kernel
+def _give_values(
+    tree: Tree, nodes: Handles, values: Values, move_values: Values, slot: Slot
+) -> None:
+    """Enter what `look_ahead` found in the nodes that have no values yet."""
+    roles, first_move = values.shape[1], 0
+    for row, node in enumerate(nodes):
+        arms = 0
+        for role in range(roles):
+            arms += tree.arm_counts[node, role]
+        if math.isnan(tree.node_columns[node, slot.node_column]):
+            for arm in range(arms):
+                for role in range(roles):
+                    value = move_values[first_move + arm, role]
+                    tree.arm_columns[tree.first_arm[node] + arm, slot.arm_column + role] = value
+            for role in range(roles):
+                tree.node_columns[node, slot.node_column + role] = values[row, role]
+        first_move += arms
+
+
+@kernel
+def _back_up_values(finished: Round, slot: Slot, chance_role: int) -> None:
+    """The sums of goals are set to match, so that whatever reads a mean gets the minimax value."""
+    tree, batch, paths, _, _ = finished
+    roles = batch.arms.shape[1]
+    of_node = tree.node_columns[:, slot.node_column : slot.node_column + roles]
+    of_arm = tree.arm_columns[:, slot.arm_column : slot.arm_column + roles]
+    for path in range(paths - 1, 0, -1):
+        node, parent = batch.nodes[path], batch.nodes[batch.parents[path]]
+        chooser = sole_chooser(tree, parent)
+        if chooser == SEVERAL:
+            for role in range(roles):
+                mean = tree.goal_sums[parent, role] / tree.visits[parent]
+                of_node[parent, role] = mean / BEST_GOAL
+            continue
+        arm, is_open = (
+            batch.first_arms[path] + batch.arms[path, chooser],
+            tree.status[node] == INNER,
+        )
+        if not (is_open and math.isnan(of_node[node, 0])):
+            for role in range(roles):
+                proven = tree.proven_goals[node, role] / BEST_GOAL
+                of_arm[arm, role] = of_node[node, role] if is_open else proven
+            if is_open:
+                tree.arm_goal_sums[arm] = BEST_GOAL * of_arm[arm, chooser] * tree.arm_visits[arm]
+        # A path's children lie side by side, so it is worked out once, after the last.
+        if batch.parents[path - 1] != batch.parents[path] and not math.isnan(of_node[parent, 0]):
+            first = tree.first_arm[parent] + chooser
+            end = first + tree.arm_counts[parent, chooser]
+            back_up_row(of_arm, first, end, chooser, chooser == chance_role, of_node, parent)
+            for role in range(roles):
+                tree.goal_sums[parent, role] = (
+                    BEST_GOAL * of_node[parent, role] * tree.visits[parent]
+                )

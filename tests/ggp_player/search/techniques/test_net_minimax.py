@@ -1,0 +1,101 @@
+"""The value net: what it learns from the rules alone, and the search that uses it."""
+
+import time
+
+import numpy as np
+import pytest
+from graph_games import random_graph_game
+from support import bundled, compiled
+
+import gdl
+from ggp_player.players import Clock, Seat, parse_spec
+from ggp_player.search.graph import to_networkx
+from ggp_player.search.settings import SearchSettings
+from ggp_player.search.uct import Search
+
+# Whoever takes the last stick wins, so a multiple of 4 is lost. Random play cannot tell from afar.
+STICKS = f"""
+    (role a) (role b) (other a b) (other b a) (init (left 39)) (init (turn a))
+    {" ".join(f"(less {n} {k} {n - k})" for n in range(40) for k in (1, 2, 3) if k <= n)}
+    (<= (legal ?r (take ?k)) (true (turn ?r)) (true (left ?n)) (less ?n ?k ?m))
+    (<= (legal ?r wait) (other ?r ?o) (true (turn ?o)))
+    (<= (next (left ?m)) (does ?r (take ?k)) (true (left ?n)) (less ?n ?k ?m))
+    (<= (next (turn ?o)) (true (turn ?r)) (other ?r ?o))
+    (<= terminal (true (left 0)))
+    (<= (goal ?r 0) (true (turn ?r))) (<= (goal ?r 100) (other ?r ?o) (true (turn ?o)))
+"""
+
+
+def searched(game, playouts, role=0, seed=1, **settings):
+    chosen = SearchSettings(value_net=True, playouts_per_move=playouts, **settings)
+    search = Search(game, game.roles[role], chosen, seed=seed)
+    search.run(playouts)
+    return search
+
+
+def test_self_play_finds_what_lies_far_beyond_the_tree():
+    search = searched(compiled(gdl.parse(STICKS)), 4000, nodes=16)
+    best, *others = search.moves()
+    assert str(best.move) == "(take 3)"
+    assert best.value > 75
+    assert all(other.value is None or other.value < 40 for other in others)
+
+
+def test_its_values_are_those_of_backward_induction_with_chance_and_three_roles():
+    kinds = set()
+    for graph in map(random_graph_game, range(60)):
+        # Ties would leave open which of several values is meant.
+        if graph.has_cycles or not all(graph.ways.values()) or _has_joint_choices(graph):
+            continue
+        spread = np.random.default_rng(1).permutation(101).tolist()
+        graph.goals = {node: tuple(spread.pop() for _ in graph.players) for node in graph.goals}
+        role = graph.players[0]
+        search = searched(compiled(gdl.parse(graph.rules)), 300, role)
+        value = to_networkx(search).nodes[search.root]["value"]
+        assert value == pytest.approx(float(graph.values(role)[0][0]), abs=3)
+        kinds.add((len(graph.players), "random" in graph.roles))
+    assert {players for players, _ in kinds} == {1, 2, 3}
+
+
+def _has_joint_choices(graph):
+    return any(
+        len(graph.options(node)) > 1 and len(graph.options(node)[0]) > 1 for node in graph.ways
+    )
+
+
+def test_a_seeded_search_repeats_and_has_a_confidence_at_every_node():
+    first, again, other = (searched(bundled("othello"), 400, seed=seed) for seed in (1, 1, 2))
+    assert first.moves() == again.moves() != other.moves()
+    assert sum(move.visits for move in first.moves()) == 400
+    values = [value for _, value in to_networkx(first, fewest_visits=1).nodes(data="value")]
+    assert len(values) > 100
+    assert all(0 <= value <= 100 for value in values)
+
+
+@pytest.mark.parametrize("spec", ["reuse=false", "nodes=64", "transpositions=false"])
+def test_it_never_loses_tictactoe_to_random_moves(spec):
+    game, generator = bundled("tictactoe"), np.random.default_rng(1)
+    for seed in range(4):
+        seat = Seat(game, game.roles[1], seed=seed)
+        player = parse_spec(f"uct:value_net=true,solver=false,iterations=600,{spec}").create(seat)
+        state = game.initial_state
+        while not game.is_terminal(state):
+            theirs = game.all_legal_moves(state)[0]
+            moves = theirs[generator.integers(len(theirs))], player.choose(state, Clock()).move
+            player.observe(moves)
+            state = game.next_state(state, moves)
+        assert game.goals(state)[1] >= 50
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("spec", "seconds", "is_used"),
+    [("uct", 8, True), ("uct", 1, False), ("uct:mast=true", 4, False)],
+)
+def test_the_trial_needs_time_and_gives_way_to_what_was_asked_for(spec, seconds, is_used, kernels):
+    game = compiled(gdl.parse(STICKS))
+    player = parse_spec(f"{spec}{',' if ':' in spec else ':'}solver=false,nodes=16").create(
+        Seat(game, game.roles[0], seed=1)
+    )
+    player.prepare(Clock(time.monotonic() + seconds))
+    assert player.search.tuned_settings.value_net == is_used
