@@ -7,12 +7,12 @@ import numpy as np
 
 from gdl import Game, Move, State
 from gdl.simulator import BEST_GOAL
-from ggp_player.search.puzzles import beam, guesses
+from ggp_player.search.puzzles import beam, constraints, guesses
 from ggp_player.search.puzzles.counters import position_keys
 from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.plans import Plan, Puzzle, Steps
 
-_METHODS = 8
+_METHODS = 10
 
 
 class Planner:
@@ -88,4 +88,5 @@ class Planner:
             methods.append(beam.breadth_first(puzzle, keys))
         if simulator.survey:
             methods += [NestedRollouts(puzzle, learns=each).search() for each in (False, True)]
+            methods += [constraints.as_a_set(puzzle), constraints.turn_by_turn(puzzle)]
         return methods

@@ -53,6 +53,8 @@ class Puzzle:
         """Play a line of the simulator's moves through the rules, and keep it if it is the best."""
         state, moves = self.state, []
         for number in numbers:
+            if self.engine.is_terminal(state):
+                break
             legal = self.engine.all_legal_moves(state)[0]
             moves.append(legal[0] if number == FORCED else simulator.move(number))
             state = self.engine.next_state(state, moves[-1:])

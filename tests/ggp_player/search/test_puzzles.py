@@ -3,11 +3,12 @@ import time
 
 import numpy as np
 import pytest
+from support import compiled
 
 import gdl
 from ggp_player.catalogue import load_game
 from ggp_player.players import Clock, Seat, parse_spec
-from ggp_player.search.puzzles import beam, guesses
+from ggp_player.search.puzzles import beam, constraints, guesses
 from ggp_player.search.puzzles.counters import position_keys
 from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.planner import Planner
@@ -134,3 +135,47 @@ def test_a_puzzle_with_very_many_moves_describes_few_states_at_once():
     puzzle.memory_bytes = 2**12
     assert puzzle.affordable(4096) == 2**12 // 4 // (4 * 4)
     assert dialled(run(puzzle, beam.breadth_first(puzzle, None), 100)) == [1, 2]
+
+
+def plan_by(method, rules):
+    puzzle = puzzle_of(compiled(gdl.parse(rules)))
+    for _ in method(puzzle):
+        if puzzle.is_solved:
+            break
+    return puzzle.plan
+
+
+def test_clingo_opens_a_lock_that_gives_no_hint():
+    digits = [3, 1, 0, 2, 2, 1, 3, 0, 0, 1, 2, 3, 1, 1, 0, 2]
+    plan = plan_by(constraints.turn_by_turn, lock(digits, graded=False))
+    assert (plan.goal, [int(str(move.args[0])) for move in plan.moves]) == (100, digits)
+
+
+def queens(size):
+    """Any square may be taken, and attacks count only at the end."""
+    squares = list(itertools.product(range(size), repeat=2))
+    attacks = [
+        f"(attacks {a} {b} {c} {d})"
+        for (a, b), (c, d) in itertools.combinations(squares, 2)
+        if a == c or b == d or abs(a - c) == abs(b - d)
+    ]
+    return f"""(role p) (init (placed 0)) {" ".join(attacks)}
+        {" ".join(f"(line {n}) (succ {n} {n + 1})" for n in range(size))}
+        (<= (legal p (put ?x ?y)) (line ?x) (line ?y) (not (true (queen ?x ?y))))
+        (<= (next (queen ?x ?y)) (does p (put ?x ?y)))
+        (<= (next (queen ?x ?y)) (true (queen ?x ?y)))
+        (<= (next (placed ?m)) (true (placed ?n)) (succ ?n ?m)) (<= terminal (true (placed {size})))
+        (<= clash (attacks ?a ?b ?c ?d) (true (queen ?a ?b)) (true (queen ?c ?d)))
+        (<= (goal p 0) clash) (<= (goal p 100) (not clash))"""
+
+
+def test_clingo_places_queens_as_a_set():
+    plan = plan_by(constraints.as_a_set, queens(8))
+    squares = [[int(str(each)) for each in move.args] for move in plan.moves]
+    for line in (lambda x, y: x, lambda x, y: y, lambda x, y: x + y, lambda x, y: x - y):
+        assert len({line(*square) for square in squares}) == 8
+
+
+@pytest.mark.parametrize("method", [constraints.as_a_set, constraints.turn_by_turn])
+def test_clingo_gives_up_where_there_is_no_plan(method):
+    assert plan_by(method, queens(3)) is None
