@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from ggp_player.search.alpha_beta.prover import Bounds, Prover
 from ggp_player.search.budget import Budget
@@ -11,7 +12,8 @@ from ggp_player.search.value_net.trainer import NetTrainer
 
 _TIME_SHARE = 0.3
 _TRAINING_SHARE = 0.15
-"""Of its positions, for the net that orders the moves, unless the search trains that anyway."""
+"""Of a spell's positions, for the net that orders the moves, unless the search trains it."""
+_FIRST_SPELL, _SPELL_GROWTH = 50_000, 4
 _POSITIONS_PER_PLAYOUT = 100
 """Its budget, where the search has a count of playouts."""
 _POSITIONS_PER_SECOND = 5e6
@@ -39,24 +41,39 @@ class Endgame(Technique):
             positions, deadline = _POSITIONS_PER_PLAYOUT * budget.playouts, math.inf
         if not 1 < positions < math.inf or not (self._has_proved or _is_in_reach(root, positions)):
             return None
-        table_bytes = min(self._setup.spare_bytes / 2, _TABLE_BYTES_PER_POSITION * positions)
-        if self._prover and self._prover.simulator is not root.simulator:
-            self._prover = None
-        prover = self._prover or Prover(root.simulator, self._trainer.net, int(table_bytes))
-        end = math.inf if budget.playouts is None else prover.effort + positions
+        if self._prover is None or self._prover.simulator is not root.simulator:
+            table_bytes = min(self._setup.spare_bytes / 2, _TABLE_BYTES_PER_POSITION * positions)
+            self._prover = Prover(root.simulator, self._trainer.net, int(table_bytes))
+        end = math.inf if budget.playouts is None else self._prover.effort + positions
 
-        def keep_going() -> bool:
-            is_within = prover.effort < end and time.monotonic() < deadline
-            return is_within and budget.allows_a_round(asking=True)
+        def has_time() -> bool:
+            return time.monotonic() < deadline and budget.allows_a_round(asking=True)
 
-        if not (self._has_proved or "value_net" in self._setup.running):
-            self._trainer.begin_games_at(root)
-            self._trainer.train_on(int(_TRAINING_SHARE * positions), keep_going)
-        bounds = prover.narrow(root.handles, Bounds(), keep_going)
-        self._prover, self._has_proved = prover, prover.is_value(bounds)
+        bounds = self._narrow(self._prover, root, end, has_time)
+        self._has_proved = self._prover.is_value(bounds)
         if self._has_proved and bounds.goals[self._setup.role]:
             return Proof(bounds.best_moves, bounds.goals, bounds.turns)
         return None
+
+    def _narrow(
+        self, prover: Prover, root: Leaves, most_effort: float, has_time: Callable[[], bool]
+    ) -> Bounds:
+        """Train and search in ever longer spells, so that a quick proof waits for little."""
+        bounds, spell, end = Bounds(), _FIRST_SPELL, 0.0
+
+        def keep_going() -> bool:
+            return prover.effort < end and has_time()
+
+        while True:
+            end = min(prover.effort + spell, most_effort)
+            bounds = prover.narrow(root.handles, bounds, keep_going)
+            is_over = bounds.lower == bounds.upper or prover.is_stuck or not has_time()
+            if is_over or prover.effort >= most_effort:
+                return bounds
+            spell *= _SPELL_GROWTH
+            if "value_net" not in self._setup.running:
+                self._trainer.begin_games_at(root)
+                self._trainer.train_on(int(_TRAINING_SHARE * spell), has_time)
 
     def warm_up(self, empty: Round, leaves: Leaves) -> None:
         prover = Prover(leaves.simulator, NetTrainer(leaves).net, table_bytes=0)

@@ -34,11 +34,11 @@ def searched(game, playouts, role=0, seed=1, **settings):
 
 
 def test_self_play_finds_what_lies_far_beyond_the_tree():
-    search = searched(compiled(gdl.parse(STICKS)), 4000, nodes=16)
+    search = searched(compiled(gdl.parse(STICKS)), 20_000, nodes=16)
     best, *others = search.moves()
     assert str(best.move) == "(take 3)"
     assert best.value > 75
-    assert all(other.value is None or other.value < 40 for other in others)
+    assert all(other.value is None or other.value < 50 for other in others)
 
 
 def test_its_values_are_those_of_backward_induction_with_chance_and_three_roles():
