@@ -77,6 +77,7 @@ def test_each_opening_is_its_diagram_under_the_same_rules(opening):
     assert sum(name.startswith("abalone") for name in bundled_names()) == len(OPENINGS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pushes_off", [True, False])
 def test_a_game_follows_the_plain_implementation_to_its_end(pushes_off):
     game, chooser = bundled("abalone_belgian_daisy"), random.Random(4)

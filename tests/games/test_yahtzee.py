@@ -70,6 +70,7 @@ def gains_by_the_rules(game, state):
     return {box: score_of(game, after[box]) - score_of(game, state) for box in after}
 
 
+@pytest.mark.slow
 def test_every_roll_scores_rightly_in_every_box():
     game, chooser = bundled("yahtzee"), random.Random(0)
     assert len(ROLLS) == 252

@@ -109,6 +109,7 @@ def test_random_tic_tac_toe_has_the_exact_odds(engine, repeats):
     assert totals.goal_sums[0] / repeats == pytest.approx([mean, 100 - mean], abs=tolerance)
 
 
+@pytest.mark.slow
 @on_both_engines
 @pytest.mark.parametrize("legal_count", [1, 2, 3, 7, 23])
 def test_each_legal_move_is_equally_likely(engine, legal_count):

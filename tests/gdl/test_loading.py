@@ -70,6 +70,7 @@ def test_the_engine_switches_in_mid_match(kernels):
     assert [event.parent for event in events if isinstance(event, Created)].count(0) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limits", "cause"),
     [(gdl.BuildLimits(seconds=0.2), "more than 0.2 s"), (gdl.BuildLimits(megabytes=99), "99 MB")],

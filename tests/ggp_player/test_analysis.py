@@ -41,6 +41,7 @@ def test_a_win_in_two_is_found_with_its_line_and_graph():
     assert graph.nodes[graph.graph["root"]]["visits"] == 20000
 
 
+@pytest.mark.slow
 def test_a_turn_of_a_record(tmp_path):
     record = play_match("tictactoe", ["random", "random"], MatchSettings(seed=1))
     record.save(path := tmp_path / "match.json")

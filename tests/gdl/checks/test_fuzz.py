@@ -12,6 +12,7 @@ def fuzz(target, monkeypatch):
     return runpy.run_path(str(ROOT / "tools" / "fuzz.py"))["main"]()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["kif", "infix", "message", "log"])
 def test_mutated_input_is_read_or_cleanly_refused(target, monkeypatch, capsys):
     assert fuzz(target, monkeypatch) == 0

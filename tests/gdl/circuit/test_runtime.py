@@ -70,6 +70,7 @@ def exact_mean_goal(game, state, known):
     return known[state]
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(rulesheets())
 def test_optimised_playouts_have_the_odds_that_prolog_gives(text):

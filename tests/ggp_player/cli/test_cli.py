@@ -9,6 +9,7 @@ from support import CASES, ggp, ggp_json
 from ggp_player.protocol import client, messages
 
 
+@pytest.mark.slow
 def test_check_lists_errors_and_warnings(tmp_path):
     path = tmp_path / "[bold] rules.kif"
     path.write_text("(role a)\n(legal a ?x)\n(<= terminal over)\n(<= p (not p))")

@@ -83,6 +83,7 @@ def code(tmp_path):
     return tmp_path / "my.py"
 
 
+@pytest.mark.slow
 def test_two_jobs_play_the_same_moves_as_one(one_job, tmp_path):
     run_experiment(SEARCHES, tmp_path, jobs=2)
     assert moves(tmp_path) == moves(one_job)
@@ -191,6 +192,7 @@ def test_more_matches_extend_and_other_settings_are_refused(tmp_path, caplog):
     assert "matches.jsonl:3: not a match" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_a_run_which_then_resumes(tmp_path):
     run_experiment(QUICK, tmp_path)
     size, longer = (
@@ -247,6 +249,7 @@ def test_faults_are_counted_and_shown(tmp_path, code, kernels):
         rerun_match(tmp_path / "out", 1)
 
 
+@pytest.mark.slow
 def test_an_sprt_stops_early(tmp_path, kernels):
     players = ["uct:iterations=300", "random"]
     settings = Experiment(games=["tictactoe"], players=players, sprt=Sprt(elo1=100))

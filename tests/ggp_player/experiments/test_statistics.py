@@ -66,6 +66,7 @@ def test_intervals_cover_the_truth(chances, opening_bias, draws):
     assert (covered / TRIALS).tolist() == [pytest.approx(0.95, abs=0.02)] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roles", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_intervals_cover_the_truth_with_graded_goals(roles):
     rng, chosen, covered = np.random.default_rng(2), design(roles=[roles], matches=48), np.zeros(2)

@@ -195,6 +195,7 @@ def test_saved_positions_can_be_inspected_and_mixed(labelled, tmp_path):
     assert "(control" in ggp("inspect", both).stdout
 
 
+@pytest.mark.slow
 def test_no_game_is_both_learned_and_held_out(labelled):
     positions = load_positions(labelled)
     learned, held = split_by_game(positions, 0.2, seed=1)

@@ -139,6 +139,7 @@ def test_a_player_that_hangs_is_restarted(tmp_path, kernels):
         assert server.host.match.reply.source == "player"
 
 
+@pytest.mark.slow
 def test_messages_are_repeated_and_overlap(server, folder):
     def ask(turn, message):
         with ThreadPoolExecutor(3) as pool:

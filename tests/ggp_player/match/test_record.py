@@ -109,6 +109,7 @@ def test_broken_json_is_named_with_its_line():
         MatchRecord.from_bytes(b'{\n"moves": [],\n"states" []\n}', "mine")
 
 
+@pytest.mark.slow
 def test_the_commands_take_a_record_of_ggp_base():
     options = ["--record", GGP_BASE, "--turn", 1, "--player", "plain:iterations=60,engine=prolog"]
     found = ggp_json("analyse", STICKS, *options)

@@ -42,6 +42,7 @@ def worst_case(game, role):
     return after_move, value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "engine", "turns", "depth"),
     [
@@ -96,6 +97,7 @@ def test_faulty_weights_are_explained(tmp_path, content, message):
         parse_spec(f"greedy:weights={tmp_path / 'w.json'}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stronger", "weaker", "games"),
     [("minimax:depth=3", "greedy", 20), ("greedy:weights=othello_squares", "random", 30)],

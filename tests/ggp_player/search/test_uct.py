@@ -114,6 +114,7 @@ def assert_sound(search, counts_are_exact=True):
             assert following == states[tree.edge_child[edge]]
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     st.sampled_from(["tictactoe", "goofspiel", "eight_puzzle"]), search_settings, st.integers(0, 99)
@@ -132,6 +133,7 @@ def test_the_tree_stays_sound_through_a_match(name, chosen, seed):
     assert_sound(search)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["connect_four", "othello", "goofspiel", "three_in_line"])
 def test_the_tree_stays_sound_on_two_threads_with_the_default_techniques(name):
     game, chooser = bundled(name), random.Random(1)
@@ -156,6 +158,7 @@ def assert_proofs_follow_from_children(tree):
                 assert tree.proven_goals[parent, role] >= tree.proven_goals[child, role]
 
 
+@pytest.mark.slow
 def test_a_game_with_very_many_moves_stays_within_the_memory():
     """Only from the third turn are there 10,000 moves, so no earlier node gives them away."""
     digits = " ".join(f"(digit {n})" for n in range(10))

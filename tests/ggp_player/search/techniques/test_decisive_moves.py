@@ -11,6 +11,7 @@ from techniques import START, simulator_at
 from gdl.policy import Policy
 
 
+@pytest.mark.slow
 def test_playouts_that_take_wins_have_the_odds_that_a_calculation_gives():
     game = bundled("tictactoe")
 
@@ -56,6 +57,7 @@ def test_a_win_is_seen_in_just_the_positions_that_have_one(name):
     assert found
 
 
+@pytest.mark.slow
 def test_playouts_that_avoid_losses_have_the_odds_that_a_calculation_gives():
     game = bundled("tictactoe")
 

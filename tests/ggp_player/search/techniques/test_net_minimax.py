@@ -33,6 +33,7 @@ def searched(game, playouts, role=0, seed=1, **settings):
     return search
 
 
+@pytest.mark.slow
 def test_self_play_finds_what_lies_far_beyond_the_tree():
     search = searched(compiled(gdl.parse(STICKS)), 20_000, nodes=16)
     best, *others = search.moves()

@@ -163,6 +163,7 @@ def test_regret_matching_in_the_tree_draws_moves_as_the_equilibrium_does():
     assert shares == pytest.approx([1 / 16, 10 / 16, 5 / 16], abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_command(kernels):
     verdict = ggp_json("solve", "tictactoe")
     assert (verdict["solved"], verdict["values"], len(verdict["line"])) == (True, [50, 50], 9)
