@@ -8,6 +8,7 @@ from gdl import Game, JointMove, State
 from gdl.policy import NO_ROLE
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
+from ggp_player.learning.architecture.symmetries import proven_symmetries
 from ggp_player.players import Clock, Seat
 from ggp_player.players.exact import ExactSolver, exact_solver
 from ggp_player.players.judging import JudgingPlayer
@@ -25,6 +26,8 @@ _FIRST_SPELL_SECONDS, _SPELL_GROWTH, _LONGEST_SPELL_SECONDS = 0.05, 3, 5.0
 _EXPLORATION_GROWTH, _MOST_EXPLORATION = 4, 10_000.0
 _TREE_BYTES, _TABLE_BYTES = 2**30, 2**28
 _TABLE_BYTES_PER_SECOND = 2**24
+_SYMMETRY_SECONDS = 1.0
+"""Symmetries are looked for once the spells are this long."""
 _LINE_SECONDS = 0.2
 """Beyond the time allowed, so that a proof at the last moment still has its line."""
 _LEAST_QUICKENING_SECONDS = 2.0
@@ -99,7 +102,7 @@ def _search(
     first_player = game.roles[game.rulesheet.chance_role == 0]
     search = Search(game, first_player, settings, state=state, seed=seed)
     planner = Planner(game, state, seed=seed) if len(game.roles) == 1 else None
-    alpha_beta, tried, exploration = None, 0, settings.exploration
+    alpha_beta, has_symmetries, tried, exploration = None, False, 0, settings.exploration
 
     def so_far() -> Verdict:
         nodes = tried + search.node_count + (alpha_beta.prover.positions if alpha_beta else 0)
@@ -128,6 +131,11 @@ def _search(
         elif AlphaBeta.suits(engine := game.best_engine(), _TABLE_BYTES):
             table_bytes = int(min(_TABLE_BYTES, _TABLE_BYTES_PER_SECOND * seconds))
             alpha_beta = alpha_beta or AlphaBeta(engine, state, seed or 0, table_bytes)
+            if alpha_beta.can_go_on and not has_symmetries and end - now > _SYMMETRY_SECONDS:
+                has_symmetries = True
+                group = proven_symmetries(game.rulesheet, state, (now + end) / 2)
+                if len(group) > 1:
+                    alpha_beta.prover.use_symmetries([each.fluents for each in group])
             if alpha_beta.can_go_on:
                 alpha_beta.run(end)
             if alpha_beta.is_solved:

@@ -11,6 +11,8 @@ from gdl.circuit.codegen.machine import (
     GENERAL,
     GOAL_BITS,
     IS_FAULTY,
+    LOOK,
+    MOVE,
     TAKE_WINS,
     TAPES_PER_TURN,
     Circuit,
@@ -42,6 +44,9 @@ _MOST_SPARE_MOVES_IN_GATES = 1_000
 _MOST_NATIVE_INSTRUCTIONS = 300_000
 _SHORT_TAPE = 12_000
 """Assembling takes 20 microseconds an instruction. A tape that is left out is interpreted."""
+
+_LONGEST_SEARCH_TAPE = 60_000
+"""Of the general turn's LOOK and MOVE, by which the value net and alpha-beta take every step."""
 
 _GENERAL_TURN_PENALTY = 4
 """Beside stages, the general turn is seldom assembled, and it never brings lanes into step."""
@@ -126,7 +131,8 @@ def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
     first_busy = FIRST_TURN + has_stages * TAPES_PER_TURN
     chosen, instructions = {}, 0
     for number, tape in sorted(enumerate(tapes), key=lambda each: len(each[1])):
-        if number >= first_busy or len(tape) <= _SHORT_TAPE:
+        longest = _LONGEST_SEARCH_TAPE if number - FIRST_TURN in (LOOK, MOVE) else _SHORT_TAPE
+        if number >= first_busy or len(tape) <= longest:
             instructions += len(tape)
             if instructions <= _MOST_NATIVE_INSTRUCTIONS:
                 chosen[number] = tape

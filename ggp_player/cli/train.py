@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+from gdl import Rulesheet
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
 from ggp_player.errors import UsageError
@@ -130,6 +131,14 @@ def train(
             rich_help_panel="Records",
         ),
     ] = None,
+    value_net: Annotated[
+        bool,
+        typer.Option(
+            "--value-net",
+            help="Train the small net that `uct` learns in a start clock, for --minutes.",
+            rich_help_panel="Self-play",
+        ),
+    ] = False,
     restart: Annotated[
         bool, typer.Option("--restart", help="Begin anew where a run was cut short.")
     ] = False,
@@ -143,8 +152,11 @@ def train(
 
     flags["records"] = all_records(flags["records"], more_records) or None
     given = {name: _setting(name, value) for name, value in flags.items() if value is not None}
-    settings = Training(**given)
     rulesheet = read_game(game)
+    if value_net:
+        _train_value_net(rulesheet, given, out, save_positions, restart=restart, json=json)
+        return
+    settings = Training(**given)
     name = Path(rulesheet.source).stem
     out = out or Path(f"{name}.safetensors")
     try:
@@ -177,6 +189,37 @@ def train(
             print(f"{kind:12}{_MEASURES.format(**last[kind])}")
     for kind, path in written.items():
         print(f"{kind:12}{path}")
+
+
+def _train_value_net(
+    rulesheet: Rulesheet,
+    given: dict[str, Any],
+    out: Path | None,
+    save_positions: Path | None,
+    *,
+    restart: bool,
+    json: bool,
+) -> None:
+    from ggp_player.cli.progress import progress_bars
+    from ggp_player.learning.value_nets import train_value_net
+
+    strangers = [*given.keys() - {"minutes", "seed", "self_play"}]
+    if strangers or save_positions:
+        raise UsageError(f"--value-net has no use for {flag(min(strangers or ['save_positions']))}")
+    given["self_play"] = True
+    settings = Training(**given)
+    seconds = 60 * (settings.minutes or declared.DEFAULT_MINUTES)
+    with progress_bars() as on_progress:
+        net = train_value_net(
+            rulesheet, seconds, out, seed=settings.seed, restart=restart, on_progress=on_progress
+        )
+    if json:
+        written = {"value_net": str(out)} if out else {}
+        common.print_json({"seconds": net.seconds, "evaluations": net.evaluations} | written)
+        return
+    print(f"The value net has had {net.seconds:,.0f} s of training in all, and is kept for `uct`.")
+    if out:
+        print(f"To play by the file: uct:start_net={out}")
 
 
 def all_records(records: list[str] | None, more: list[str] | None) -> list[str]:

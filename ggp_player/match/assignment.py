@@ -29,6 +29,8 @@ class Assignment(NamedTuple):
     cores: int = 1
     chance: bool = True
     """Whether the role `random`, if there is one, moves uniformly."""
+    keeps: bool = True
+    """Whether what is learned may serve later matches."""
 
 
 def assign(
@@ -67,6 +69,7 @@ class SeatedPlayer:
             state,
             assignment.cores,
             assignment.chance,
+            assignment.keeps,
         )
         self.player = spec.create(seat)
 

@@ -57,7 +57,9 @@ class MatchSettings:
     turn_limit: int = DEFAULT_STEP_LIMIT
     """A match that has not ended by then is abandoned."""
     equal_terms: bool = False
-    """Have local players think one at a time on one core, with their engines built beforehand."""
+    """Have local players think one at a time on one core, with their engines built beforehand.
+
+    They then keep nothing for later matches, unless their specs ask to."""
 
     def check(self, specs: Sequence[PlayerSpec]) -> None:
         """Raise `UsageError` if these players cannot play with these settings."""
@@ -116,7 +118,9 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         logged = settings.seat_to_log(specs) if settings.log else None
         assignments = [
             assign(rulesheet, specs, seat, memory, seeds.getrandbits(63))._replace(
-                cores=cores, log=settings.log if seat == logged else None
+                keeps=not settings.equal_terms,
+                cores=cores,
+                log=settings.log if seat == logged else None,
             )
             for seat in range(len(specs))
         ]

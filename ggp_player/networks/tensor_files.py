@@ -25,11 +25,13 @@ class Format(NamedTuple):
     version: int
 
     def write(self, path: AnyPath, header: Mapping[str, Any], tensors: Tensors) -> None:
+        write_bytes(path, self.to_bytes(header, tensors))
+
+    def to_bytes(self, header: Mapping[str, Any], tensors: Tensors) -> bytes:
         text = json.dumps(header)
         tensors = {name: np.asarray(each, order="C") for name, each in tensors.items()}
         metadata = {"kind": self.kind, "format_version": str(self.version), "header": text}
-        content = safetensors.numpy.save(tensors, metadata | {"sha256": digest(text, tensors)})
-        write_bytes(path, content)
+        return safetensors.numpy.save(tensors, metadata | {"sha256": digest(text, tensors)})
 
     def read(self, path: AnyPath) -> tuple[dict[str, Any], Tensors]:
         return self.parse(read_bytes(path), str(path))

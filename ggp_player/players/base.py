@@ -41,6 +41,8 @@ class Seat:
     """How many the player may keep busy."""
     chance: bool = True
     """Whether the role `random`, if there is one, moves uniformly. If not, somebody plays it."""
+    keeps: bool = False
+    """Whether what is learned may serve later matches. Not so where they must be independent."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The files of data that a spec may name: tables of weights, and models."""
+"""The files of data that a spec may name: tables of weights, models and value nets."""
 
 import functools
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ from ggp_player.weights import Weights
 if TYPE_CHECKING:
     from ggp_player.networks.model import Model
     from ggp_player.networks.network import Network
+    from ggp_player.players.kept_nets import SavedNet
 
 _WEIGHTS_SUFFIX = ".weights.json"
 MODEL_SUFFIX = ".safetensors"
@@ -63,6 +64,18 @@ def read_model(name: str) -> DataFile:
     file = file or read_data_file(name, MODEL_SUFFIX)
     _model_in(file)
     return file
+
+
+def read_value_net(name: str) -> DataFile:
+    file = DataFile(name, read_bytes(Path(name).expanduser()))
+    value_net_in(file)
+    return file
+
+
+def value_net_in(file: DataFile) -> "SavedNet":
+    from ggp_player.players.kept_nets import parse_net
+
+    return parse_net(file.content, file.name)
 
 
 def bundled_model(rulesheet: Rulesheet) -> DataFile | None:

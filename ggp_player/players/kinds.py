@@ -14,7 +14,9 @@ from ggp_player.players.data_files import (
     model_for,
     network_for,
     read_model,
+    read_value_net,
     read_weights,
+    value_net_in,
 )
 from ggp_player.players.exact import required_solver, warm_up_solvers
 from ggp_player.players.simple import HumanPlayer, RandomPlayer
@@ -76,6 +78,10 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "ponder": Key(True, switch, "when served, think on the others' time too"),
     **TECHNIQUE_KEYS,
     "puzzle": auto_switch("with one role and a clock, search for a plan"),
+    "keep": auto_switch("keep the value net for the next match; auto is off in experiments"),
+    "start_net": Key(
+        None, read_value_net, "play by this file of `ggp train --value-net`", unset="none"
+    ),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
     "playout": Key(None, read_user_code, "your playout policy", unset="none"),
     "evaluate": Key(
@@ -87,8 +93,9 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "root_mass": Key(1.0, share, "search only the model's likeliest moves, up to this probability"),
 }
 
+FILE_KEYS = ("weights", "model", "start_net")
 MODEL_KEYS = ("model", "inputs", "playout_depth", "root_mass")
-_UNGUIDED_KEYS = {"select", "playout", "evaluate", "leaf_playouts"} | {
+_UNGUIDED_KEYS = {"select", "playout", "evaluate", "leaf_playouts", "keep", "start_net"} | {
     row.name for row in TECHNIQUES if row.needs_playouts or row.needs_ucb1
 }
 
@@ -110,6 +117,8 @@ _TEXTBOOK = {
 def _check_uct_keys(spec: str, given: list[str]) -> None:
     if "playout" in given and "evaluate" in given:
         raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
+    if "start_net" in given and {"select", "playout", "evaluate"} & set(given):
+        raise UsageError(f"{spec}: a search by a `start_net` has no use for your own functions")
     for key in given:
         if key in MODEL_KEYS and "model" not in given:
             raise UsageError(f"{spec}: `{key}` needs a `model`")
@@ -153,10 +162,30 @@ def _create_uct(seat: Seat, options: Options) -> Player:
     if options.get("model"):
         return _guided_uct(seat, options, settings)
     is_puzzle = len(seat.game.roles) == 1 and options.get("puzzle", False) is not False
-    if is_puzzle and not (options["iterations"] or hooks):
+    if is_puzzle and not (options["iterations"] or hooks or options["start_net"]):
         return PuzzlePlayer(seat, settings, ponders=ponders)
     select = options["select"].load() if options.get("select") else None
-    return UctPlayer(seat, settings, evaluator=evaluator, select=select, ponders=ponders)
+    keeps, net = options.get("keep", False), options.get("start_net")
+    if keeps is None:
+        keeps = seat.keeps and not (options["iterations"] or net)
+    if net and options["value_net"] is None:
+        settings = replace(settings, value_net=True)  # type: ignore[call-arg]
+    return UctPlayer(
+        seat,
+        settings,
+        evaluator=evaluator,
+        select=select,
+        ponders=ponders,
+        keeps=keeps,
+        start_net=value_net_in(net) if net else None,
+    )
+
+
+def _check_uct_game(options: Options, rulesheet: Rulesheet) -> None:
+    if options["model"]:
+        model_for(options, rulesheet)
+    if file := options["start_net"]:
+        value_net_in(file).vocabulary.check(rulesheet, file.name)
 
 
 def _guided_uct(seat: Seat, options: Options, settings: SearchSettings) -> Player:
@@ -224,9 +253,9 @@ KINDS = {
         "our strongest search; its defaults may improve",
         _UCT_KEYS,
         _create_uct,
-        lambda options, rulesheet: options["model"] and model_for(options, rulesheet),
+        _check_uct_game,
         check_keys=_check_uct_keys,
-        model=lambda options, rulesheet: options["model"],
+        model=lambda options, rulesheet: options["model"] or options["start_net"],
         uses_clock=True,
     ),
     "plain": Kind(

@@ -105,7 +105,8 @@ class PlayerSpec:
 
     def without_model(self) -> "PlayerSpec":
         """Return the nearest player that needs no knowledge of the game."""
-        kept = {key: value for key, value in self.options.items() if key not in MODEL_KEYS}
+        dropped = {*MODEL_KEYS, "start_net"}
+        kept = {key: value for key, value in self.options.items() if key not in dropped}
         return PlayerSpec("uct", parse_spec("uct").options | kept)
 
     def judge(self, rulesheet: Rulesheet) -> "Judge | None":

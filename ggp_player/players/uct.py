@@ -7,19 +7,22 @@ import time
 
 from gdl import JointMove, State
 from ggp_player.players.base import Clock, Decision, Player, Seat
+from ggp_player.players.kept_nets import SavedNet, keep_net, kept_net
 from ggp_player.search import trial
 from ggp_player.search.evaluation import Evaluator, Guide, random_playouts
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 from ggp_player.search.user_selection import SelectionRule
+from ggp_player.search.value_net.trainer import NetTrainer
 
 _OFFER_SECONDS = 0.05
 _SEARCHING_PER_OFFER = 4
 """An offer ranks every move. Among very many, the search goes on this many times as long."""
 _MOVES_SHOWN = 3
 _PONDER_PAUSE_SHARE = 0.25
-_START_STUDY_SHARE = 0.97
+_AFTER_STUDY_SHARE = 0.05
+_LEAST_KEPT_SECONDS = 1.0
 _TREE_SHARE = 0.15
 """In a puzzle, the share of the time that goes to the tree rather than to the planner."""
 _LONGEST_SLICE = 1.0
@@ -38,8 +41,12 @@ class UctPlayer(Player):
         select: SelectionRule | None = None,
         ponders: bool = True,
         guide: Guide | None = None,
+        keeps: bool = False,
+        start_net: SavedNet | None = None,
     ) -> None:
+        """If it `keeps`, it goes on from the last match's value net. `start_net` comes first."""
         super().__init__(seat)
+        self._keeps, self._start_net = keeps, start_net
         self._budget = settings.playouts_per_move
         game = seat.game if self._budget is None else seat.game.best_engine(math.inf)
         self.search = Search(
@@ -52,6 +59,7 @@ class UctPlayer(Player):
             select=select,
             watcher=seat.watcher,
             guide=guide,
+            on_new_trainer=self._fill_net,
         )
         self._random = random.Random(seat.seed)
         self._thinks_ahead = self._budget is None and settings.reuse
@@ -71,9 +79,13 @@ class UctPlayer(Player):
                 keep_going=lambda _: is_wanted() and self.search.engine != "circuit",
             )
             trial.choose_by_trial(self.search, clock.deadline, is_wanted)
-        self.search.run(
-            deadline=clock.deadline, keep_going=is_wanted, study_share=_START_STUDY_SHARE
-        )
+        most_of_the_clock = clock.deadline - _AFTER_STUDY_SHARE * clock.seconds_left
+        self.search.run(deadline=most_of_the_clock, keep_going=is_wanted, study_share=1)
+        # In the match it learns from one line of play, which would be of less use to the next.
+        trainer = self.search.trained
+        if self._keeps and trainer and trainer.seconds >= _LEAST_KEPT_SECONDS:
+            keep_net(SavedNet.of(trainer, self.game.best_engine()), self.game.rulesheet)
+        self.search.run(deadline=clock.deadline, keep_going=is_wanted, study_share=0)
 
     def ponder(self, clock: Clock) -> None:
         if self._thinks_ahead and self._ponders:
@@ -111,6 +123,10 @@ class UctPlayer(Player):
         strategy = self.search.strategy()
         (move,) = self._random.choices(list(strategy), list(strategy.values()))
         return self._decision(playouts)._replace(move=move)
+
+    def _fill_net(self, trainer: NetTrainer) -> None:
+        if net := self._start_net or (kept_net(self.game.rulesheet) if self._keeps else None):
+            net.load_into(trainer, self.game.best_engine())
 
     @property
     def _move_count(self) -> int:

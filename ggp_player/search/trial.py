@@ -1,34 +1,40 @@
-"""Find out in the start clock whether the value net or playouts suit a game, by letting them play.
+"""Choose techniques in the start clock, by letting searches with and without them play each other.
 
-The trial is made of pairs of quick games, in which each side has our role once and all the others
-once. Short searches flatter the net, which knows more and sees less, so playouts get more time.
+A trial is made of pairs of quick games, in which each side has our role once and all the others
+once. The value net goes first, since it takes the place of all the others if it wins.
 """
 
 import dataclasses
+import math
 import random
 import time
 from collections.abc import Callable
 
-from gdl import Game, State
 from gdl.simulator import BEST_GOAL
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
 
 FEWEST_SECONDS = 3.0
-"""With less time than this to start, playouts are used."""
+"""With less time than this to start, the table's rules alone decide."""
+
+# Shares of the start clock.
 _TUNING_SHARE = 0.25
-_FIRST_LOOK_SHARE = 0.02
-_TRAINING_SHARE = 0.5
-_PLAYING_SHARE = 0.3
-_MOVE_SECONDS = 0.002
+_FIRST_LOOK_SHARE = 0.08
+_TRAINING_SHARE = 0.45
+_TRIALS_END = 0.85
+
+_MOVES_IN_A_CLOCK = 7500
+_FEWEST_MOVE_SECONDS = 0.002
 _PLAYOUTS_HANDICAP = 3
+"""Short searches flatter the net, which knows more and sees less, so playouts get more time."""
 _DECISIVE_LEAD = 2 * BEST_GOAL
+_LEAD_AGAINST_A_RULE = 3 * BEST_GOAL
 _RANDOM_TURNS = 2
 _MEMORY_DIVISOR = 16
 
 
 def choose_by_trial(search: Search, deadline: float, keep_going: Callable[[], bool]) -> None:
-    """Train a net, and have the search use it if it wins. This leaves some time unspent."""
+    """Give the search the settings that win. This leaves some time unspent."""
     started = time.monotonic()
     seconds = deadline - started
     if seconds < FEWEST_SECONDS:
@@ -39,61 +45,72 @@ def choose_by_trial(search: Search, deadline: float, keep_going: Callable[[], bo
     search.run(
         deadline=time.monotonic() + _FIRST_LOOK_SHARE * seconds, keep_going=lambda _: keep_going()
     )
-    trainer = search.trainer_on_trial()
-    if trainer is None:
-        return
-    trainer.train_for(_TRAINING_SHARE * seconds, keep_going)
-    end = started + (_TRAINING_SHARE + _PLAYING_SHARE) * seconds
-    small = dataclasses.replace(
-        search.settings,
-        memory_bytes=search.settings.memory_bytes // _MEMORY_DIVISOR,
-        threads=1,
-        alpha_beta=False,  # type: ignore[call-arg]
-    )
-    game, state = search.game.best_engine(), search.state
-    net, playouts = (
-        Search(game, game.roles[search.role], _with_net(small, each), state=state, trainer=trainer)
-        for each in (True, False)
-    )
-    lead = _Trial(game, state, lambda: time.monotonic() < end and keep_going()).lead(
-        net, playouts, end
-    )
-    if lead > 0:
-        search.change_settings(_with_net(search.settings, True))
-
-
-def _with_net(settings: SearchSettings, is_on: bool) -> SearchSettings:
-    return dataclasses.replace(settings, value_net=is_on)  # type: ignore[call-arg]
-
-
-class _Trial:
-    def __init__(self, game: Game, start: State, keep_going: Callable[[], bool]) -> None:
-        self._game, self._start, self._keep_going = game, start, keep_going
-
-    def lead(self, net: Search, playouts: Search, deadline: float) -> float:
-        """Return how much more our role gains with the net, over the pairs that are finished."""
-        seconds = {net: _MOVE_SECONDS, playouts: _PLAYOUTS_HANDICAP * _MOVE_SECONDS}
-        for search in seconds:
-            search.tune(_TUNING_SHARE * (deadline - time.monotonic()))
-        lead, seed = 0.0, 0
-        while abs(lead) < _DECISIVE_LEAD:
-            with_net = self._play(net, playouts, seconds, seed)
-            without = self._play(playouts, net, seconds, seed)
-            if with_net is None or without is None:
+    move_seconds = max(seconds / _MOVES_IN_A_CLOCK, _FEWEST_MOVE_SECONDS)
+    trials = _Trials(search, move_seconds, started + _TRIALS_END * seconds, keep_going)
+    winner = search.settings
+    for row in search.open_choices():
+        if not trials.have_time():
+            break
+        is_on = getattr(search.tuned_settings, row.name)
+        challenger = dataclasses.replace(winner, **{row.name: not is_on})  # type: ignore[arg-type]
+        if row.trains_the_net:
+            search.trainer().train_for(_TRAINING_SHARE * seconds, trials.have_time)
+            if trials.lead(challenger, winner, _DECISIVE_LEAD, _PLAYOUTS_HANDICAP) > 0:
+                winner = challenger
                 break
-            lead, seed = lead + with_net - without, seed + 1
+        elif trials.lead(challenger, winner, _LEAD_AGAINST_A_RULE) >= _LEAD_AGAINST_A_RULE:
+            winner = challenger
+    if winner is not search.settings:
+        search.change_settings(winner)
+
+
+class _Trials:
+    def __init__(
+        self, search: Search, move_seconds: float, deadline: float, keep_going: Callable[[], bool]
+    ) -> None:
+        self._search, self._game = search, search.game.best_engine()
+        self._move_seconds, self._deadline, self._keep_going = move_seconds, deadline, keep_going
+
+    def have_time(self) -> bool:
+        return time.monotonic() < self._deadline and self._keep_going()
+
+    def lead(
+        self, challenger: SearchSettings, holder: SearchSettings, enough: float, handicap: float = 1
+    ) -> float:
+        """Return how much more our role gains as the challenger, over the finished pairs."""
+        first, second = self._small_search(challenger), self._small_search(holder)
+        seconds = {first: self._move_seconds, second: handicap * self._move_seconds}
+        lead, seed = 0.0, 0
+        while abs(lead) < enough:
+            gain = self._play(first, second, seconds, seed) - self._play(
+                second, first, seconds, seed
+            )
+            if math.isnan(gain):
+                break
+            lead, seed = lead + gain, seed + 1
         return lead
 
-    def _play(
-        self, ours: Search, theirs: Search, seconds: dict[Search, float], seed: int
-    ) -> float | None:
-        """Return our role's goal, or None if the time runs out."""
-        game, state, dice, turn = self._game, self._start, random.Random(seed), 0
+    def _small_search(self, settings: SearchSettings) -> Search:
+        small = dataclasses.replace(
+            settings,
+            memory_bytes=settings.memory_bytes // _MEMORY_DIVISOR,
+            threads=1,
+            alpha_beta=False,  # type: ignore[call-arg]
+        )
+        main = self._search
+        role = self._game.roles[main.role]
+        search = Search(self._game, role, small, state=main.state, trainer=main.trained)
+        search.tune(_TUNING_SHARE * (self._deadline - time.monotonic()))
+        return search
+
+    def _play(self, ours: Search, theirs: Search, seconds: dict[Search, float], seed: int) -> float:
+        """Return our role's goal, or NaN if the time runs out."""
+        game, state, dice, turn = self._game, self._search.state, random.Random(seed), 0
         for search in seconds:
             search.return_to(state)
         while not game.is_terminal(state) and all(legal := game.all_legal_moves(state)):
-            if not self._keep_going():
-                return None
+            if not self.have_time():
+                return math.nan
             moves = [dice.choice(own) for own in legal]
             for role, own in enumerate(legal):
                 if len(own) > 1 and turn >= _RANDOM_TURNS and role != game.rulesheet.chance_role:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from gdl import Game, JointMove, Move, Role, State
 from gdl.simulator import Simulator
+from ggp_player.search import proofs
 from ggp_player.search import tree as trees
 from ggp_player.search.budget import Budget, RoundSize, playouts_per_leaf
 from ggp_player.search.evaluation import (
@@ -35,9 +36,8 @@ from ggp_player.search.quickest_win import QuickestWin
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
 from ggp_player.search.techniques import tuning
 from ggp_player.search.techniques.base import Setup, Technique
-from ggp_player.search.techniques.solver import mark_solved
 from ggp_player.search.techniques.table import Row
-from ggp_player.search.tree import INNER, MOST_NODES, NODES, ROOT, SOLVED, index, ranking, recycling
+from ggp_player.search.tree import INNER, MOST_NODES, NODES, ROOT, SOLVED, index, recycling
 from ggp_player.search.user_selection import SelectionRule, UserSelection
 from ggp_player.search.value_net.trainer import NetTrainer
 from ggp_player.search.workers import SharedTree, Worker, capacity_for
@@ -109,9 +109,13 @@ class Search:
         watcher: Watcher | None = None,
         guide: Guide | None = None,
         trainer: NetTrainer | None = None,
+        on_new_trainer: Callable[[NetTrainer], None] = lambda trainer: None,
     ) -> None:
-        """A `guide` takes the place of `evaluator` and `select`. A `trainer` brings a value net."""
-        self._trainer = trainer
+        """A `guide` takes the place of `evaluator` and `select`.
+
+        A `trainer` brings a value net. Without one, `on_new_trainer` may fill the net that is made.
+        """
+        self.trained, self._on_new_trainer = trainer, on_new_trainer
         self.game = game
         self.role = game.role_index(role)
         self.settings = settings
@@ -183,7 +187,9 @@ class Search:
             if self._has_better_engine():
                 self._begin_tree(self.game.best_engine(), self.root)
             if self.solution:
-                self._spend_on_the_solution(budget)
+                if playouts is not None and self.tree.status[self.root] == SOLVED:
+                    proofs.credit_playouts(self._shared, playouts - budget.begun)
+                    budget.begun = playouts
                 break
             if self._tuned is None:
                 self.tune(min(deadline - time.monotonic(), 2 * longest_pause))
@@ -206,7 +212,7 @@ class Search:
         joint_move = self._shared.engine.joint_move(self.state, moves)
         if recycling.is_full(self.tree, 1):
             self._make_room(1, 0.0 if self.settings.playouts_per_move is None else math.inf)
-        edge = self._shared.edge_from(self.root, self._arms_of(self.root, joint_move))
+        edge = self._shared.edge_from(self.root, self._shared.arms_of(self.root, joint_move))
         if self._reporter:
             self._reporter.moved(self.tree, edge)
         self.tree.counters[ROOT] = self.tree.edge_child[edge]
@@ -240,16 +246,16 @@ class Search:
         self.settings = settings
         self._begin_tree(self._shared.engine, self.root)
 
-    def trainer_on_trial(self) -> NetTrainer | None:
-        """Return the value net's trainer, if it is still open whether to use that net."""
-        rows = [row for row in self._candidates if row.name == "value_net"]
-        is_open = any(tuning.is_left_to_auto(self.settings, row) for row in rows)
-        if not is_open or self.settings.leaf_playouts or self.solution:
-            return None
-        setup = self._setup(math.inf)
-        if setup.has_room_for_a_net and setup.traits.takes_turns:
-            self._trainer = setup.trainer
-        return self._trainer
+    def open_choices(self) -> list[Row]:
+        """Return the techniques that were left to `auto`, and that a trial may switch."""
+        if self.solution or self._tuned is None:
+            return []
+        return tuning.open_choices(self._candidates, self._setup(math.inf), self._running)
+
+    def trainer(self) -> NetTrainer:
+        """Return the value net's trainer, and make it if need be."""
+        self.trained = self._setup(math.inf).trainer
+        return self.trained
 
     def tune(self, seconds: float) -> None:
         """Settle the techniques, as the first `run` would. `seconds` limits how much is learned."""
@@ -257,7 +263,7 @@ class Search:
             self._study_seconds = seconds
         setup = self._setup(time.monotonic() + _STUDY_SHARE * seconds)
         tuned = tuning.start_techniques(self._candidates, setup)
-        self._trainer = setup.trained
+        self.trained = setup.trained
         self._install(setup.running, tuned)
 
     def quicken(
@@ -285,10 +291,10 @@ class Search:
         """Return a role's moves at a node, best first. By default: all of ours, at the root."""
         tree, moves = self.tree, []
         node = self.root if node is None else node
-        for arm in self._ranked_arms(node, self.role if role is None else role)[:most]:
+        for arm in self._shared.ranked_arms(node, self.role if role is None else role)[:most]:
             visits = int(tree.arm_visits[arm])
             value = float(tree.arm_goal_sums[arm]) / visits if visits else None
-            moves.append(MoveStatistics(self._arm_move(arm), visits, value))
+            moves.append(MoveStatistics(self._shared.arm_move(arm), visits, value))
         return moves
 
     def strategy(self) -> dict[Move, float]:
@@ -296,59 +302,30 @@ class Search:
 
         The best move has it all, unless several roles choose at once and a technique mixes.
         """
-        tree, arms = self.tree, self._ranked_arms(self.root, self.role)
+        tree, arms = self.tree, self._shared.ranked_arms(self.root, self.role)
         choosers = set(np.flatnonzero(tree.arm_counts[self.root] > 1)) - {self._shared.chance_role}
         if len(choosers) > 1 and not self.solution:
             for technique in self._shared.techniques.values():
                 if chances := technique.strategy(tree, self.root, arms):
-                    return {self._arm_move(arm): chance for arm, chance in chances.items()}
-        return {self._arm_move(arms[0]): 1.0}
+                    return {self._shared.arm_move(arm): chance for arm, chance in chances.items()}
+        return {self._shared.arm_move(arms[0]): 1.0}
 
     def edge_moves(self, edge: int) -> JointMove:
         first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
-        return tuple(self._arm_move(first_arm + arm) for arm in self.tree.edge_arms[edge])
+        return tuple(self._shared.arm_move(first_arm + arm) for arm in self.tree.edge_arms[edge])
 
     def _study(self, budget: Budget, share: float) -> None:
         for technique in self._shared.techniques.values():
             if proof := technique.study(self._root_leaf(0, budget.deadline), budget, share):
-                self._enter_proof([proof.best_moves], proof.goals, proof.turns)
+                proofs.enter_line(self._shared, [proof.best_moves], proof.goals, proof.turns)
                 return
 
     def _adopt(self, line: list[JointMove] | None) -> None:
         """Enter a forced win from the root. Without one, stop looking."""
         if line and self._quickest_win:
-            self._enter_proof(line, self._quickest_win.goals, len(line))
+            proofs.enter_line(self._shared, line, self._quickest_win.goals, len(line))
         else:
             self._quickest_win = None
-
-    def _enter_proof(self, line: list[JointMove], goals: tuple[float, ...], turns: int) -> None:
-        """Mark the nodes of a line of best play from the root, as far as there is room."""
-        node = self.root
-        for played, joint_move in enumerate(line):
-            arms = self._arms_of(node, joint_move)
-            mark_solved(self.tree, node, arms, goals, turns - played)
-            if recycling.is_full(self.tree, 1):
-                break
-            edge = self._shared.edge_from(node, arms)
-            node = int(self.tree.edge_child[edge])
-
-    def _arms_of(self, node: int, joint_move: JointMove) -> list[int]:
-        """Return a joint move as offsets from the node's first arm."""
-        first_arm = int(self.tree.first_arm[node])
-        return [
-            next(arm for arm in trees.arms_of(self.tree, node, role) if self._arm_move(arm) == move)
-            - first_arm
-            for role, move in enumerate(joint_move)
-        ]
-
-    def _arm_move(self, arm: int) -> Move:
-        return self.simulator.move(int(self.tree.arm_move[arm]))
-
-    def _ranked_arms(self, node: int, role: int) -> list[int]:
-        arms = trees.arms_of(self.tree, node, role)
-        offers = (each.preferences(self.tree, arms) for each in self._shared.techniques.values())
-        preferences = next(filter(None, offers), [0.0] * len(arms))
-        return ranking.ranked_arms(self.tree, node, arms, self.settings.final_move, preferences)
 
     def _has_better_engine(self) -> bool:
         return self.game.best_engine() is not self._shared.engine
@@ -375,7 +352,15 @@ class Search:
 
     def _setup(self, deadline: float) -> Setup:
         root = self._root_leaf(self._random.getrandbits(63), deadline)
-        return Setup(self.settings, self.role, self.state, root, self._guide, self._trainer)
+        return Setup(
+            self.settings,
+            self.role,
+            self.state,
+            root,
+            self._guide,
+            self.trained,
+            self._on_new_trainer,
+        )
 
     def _install(self, running: dict[str, Technique], tuned: SearchSettings) -> None:
         """Put started techniques to work in a new tree, and settle the size of a round."""
@@ -433,19 +418,6 @@ class Search:
         needs_room = recycling.is_full(tree, self._nodes_needed) or index.is_crowded(tree)
         is_over = needs_room or tree.status[self.root] != INNER or self._has_better_engine()
         return not is_over and budget.allows_a_round(asking=is_caller)
-
-    def _spend_on_the_solution(self, budget: Budget) -> None:
-        """A count of playouts is exact. Once all is proven, they would all take the best move."""
-        tree, root = self.tree, self.root
-        if budget.playouts is None or tree.status[root] != SOLVED:
-            return
-        left, budget.begun = budget.playouts_left, budget.playouts
-        tree.visits[root] += left
-        tree.goal_sums[root] += left * tree.proven_goals[root]
-        for role in range(len(self.game.roles)):
-            best = self._ranked_arms(root, role)[0]
-            tree.arm_visits[best] += left
-            tree.arm_goal_sums[best] += left * tree.proven_goals[root, role]
 
     def _make_room(self, new_nodes: int, seconds: float) -> None:
         if self._has_dead_nodes:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Game
+from gdl import Game, JointMove, Move
 from gdl.policy import NO_ROLE, Policy
 from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Simulator
 from ggp_player.search import tree as trees
@@ -26,7 +26,7 @@ from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Round, Technique
 from ggp_player.search.techniques.solver import outright_wins
 from ggp_player.search.techniques.table import SPARE_SHARE, TECHNIQUES, Row
-from ggp_player.search.tree import ARMS, NONE, index
+from ggp_player.search.tree import ARMS, NONE, index, ranking
 from ggp_player.search.tree.batch import Batch, new_batch
 from ggp_player.search.user_selection import UserSelection
 
@@ -215,6 +215,24 @@ class SharedTree:
             finished = Round(self.tree, worker.batch, paths, leaves, weight)
             for number, technique in self.techniques.items():
                 technique.back_up(finished, observed.get(number))
+
+    def arm_move(self, arm: int) -> Move:
+        return self.simulator.move(int(self.tree.arm_move[arm]))
+
+    def arms_of(self, node: int, joint_move: JointMove) -> list[int]:
+        """Return a joint move as offsets from the node's first arm."""
+        first_arm = int(self.tree.first_arm[node])
+        return [
+            next(arm for arm in trees.arms_of(self.tree, node, role) if self.arm_move(arm) == move)
+            - first_arm
+            for role, move in enumerate(joint_move)
+        ]
+
+    def ranked_arms(self, node: int, role: int) -> list[int]:
+        arms = trees.arms_of(self.tree, node, role)
+        offers = (each.preferences(self.tree, arms) for each in self.techniques.values())
+        preferences = next(filter(None, offers), [0.0] * len(arms))
+        return ranking.ranked_arms(self.tree, node, arms, self._settings.final_move, preferences)
 
     def edge_from(self, node: int, arms: list[int]) -> int:
         """Return the edge of a joint move, and make it if need be. The pool must have room."""

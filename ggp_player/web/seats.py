@@ -7,11 +7,10 @@ from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.data_files import bundled_data_names, bundled_model
 from ggp_player.players.exact import exact_solver
+from ggp_player.players.kinds import FILE_KEYS
 from ggp_player.players.spec import split_name, split_settings
 
 HUMAN = parse_spec("human")
-
-_KEYS_THAT_NAME_FILES = ("weights", "model")
 
 
 class AllowedPlayers:
@@ -28,7 +27,7 @@ class AllowedPlayers:
                 return spec
         name, settings = split_name(text)
         values = split_settings(text, settings)
-        files = {values[key] for key in _KEYS_THAT_NAME_FILES if key in values}
+        files = {values[key] for key in FILE_KEYS if key in values}
         names_code = ".py" in text and not name.lower().startswith("http://")
         if names_code or files - {"none", "bundled", *bundled_data_names()}:
             raise UsageError(

@@ -1,7 +1,7 @@
 """Put questions about a circuit to clingo, which answers for all states or plans at once."""
 
 import itertools
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 
 import clingo
 
@@ -67,6 +67,11 @@ class Formula:
     def any_of(self, literals: Iterable[Literal]) -> Literal:
         return -self.all_of(-each for each in literals)
 
+    def differ(self, first: Literal, second: Literal) -> Literal:
+        if first == second:
+            return self.false
+        return self.any_of((self.all_of((first, -second)), self.all_of((-first, second))))
+
     def at_least(self, count: int, literals: Literals) -> Literal:
         atom = self.backend.add_atom()
         self.backend.add_weight_rule([atom], count, [(each, 1) for each in literals])
@@ -122,25 +127,65 @@ class Formula:
             return self.all_of((first, second, third))
         pair = self.all_of((first, second)) * (-1 if operation & INVERT_PAIR else 1)
         if operation & XOR_THIRD:
-            return self.any_of((self.all_of((pair, -third)), self.all_of((-pair, third))))
+            return self.differ(pair, third)
         return self.all_of((pair, third))
 
 
 def proves_shared_prize(machine: Machine, prize: int) -> bool:
-    """Say whether it can be shown that two roles never get more than `prize` together.
+    """Say whether it can be shown that two roles never get more than `prize` together."""
 
-    It tries all states, even those that play cannot reach, so False does not say that they can.
+    def get_more(formula: Formula, state: Literals) -> Generator[int, None, Literal]:
+        first, second = yield from formula.scores(state)
+        pairs = (pair for pair in itertools.product(first, second) if sum(pair) > prize)
+        return formula.any_of(formula.all_of((first[a], second[b])) for a, b in pairs)
+
+    return _is_impossible(machine, [GOALS], get_more)
+
+
+def proves_symmetry(machine: Machine, fluents: Sequence[int], moves: Sequence[int]) -> bool:
+    """Say whether it can be shown that the rules are the same for all states and their images.
+
+    `fluents` and `moves` give the number of each one's image.
     """
-    if machine.tape_starts[GOALS + 1] - machine.tape_starts[GOALS] > _MOST_INSTRUCTIONS:
+
+    def differ(formula: Formula, state: Literals) -> Generator[int, None, Literal]:
+        image = _permuted(state, fluents)
+        is_terminal, legal = yield from formula.look(state)
+        made = [formula.all_of((each, formula.unknown())) for each in legal]
+        for first, end in itertools.pairwise(machine.first_moves.tolist()):
+            formula.forbid(formula.at_least(2, made[first:end]))
+        following = yield from formula.move(state, made)
+        scores = yield from formula.scores(state)
+        ours = [is_terminal, *_permuted(legal, moves), *_permuted(following, fluents)]
+        is_terminal, legal = yield from formula.look(image)
+        following = yield from formula.move(image, _permuted(made, moves))
+        theirs = [is_terminal, *legal, *following]
+        for own, other in zip(scores, (yield from formula.scores(image)), strict=True):
+            ours, theirs = [*ours, *own.values()], [*theirs, *other.values()]
+        return formula.any_of(map(formula.differ, ours, theirs))
+
+    return _is_impossible(machine, [GOALS, FIRST_TURN + LOOK, FIRST_TURN + MOVE], differ)
+
+
+def _permuted(literals: Literals, images: Sequence[int]) -> Literals:
+    return [literal for _, literal in sorted(zip(images, literals, strict=True))]
+
+
+def _is_impossible(
+    machine: Machine,
+    tapes: list[int],
+    condition: Callable[[Formula, Literals], Generator[int, None, Literal]],
+) -> bool:
+    """It tries all states, even those that play cannot reach, so False says nothing."""
+    instructions = sum(machine.tape_starts[tape + 1] - machine.tape_starts[tape] for tape in tapes)
+    if instructions > _MOST_INSTRUCTIONS:
         return False
     control = clingo.Control([f"--solve-limit={_MOST_CONFLICTS}"])
 
-    def ask_for_more(formula: Formula) -> Generator[int, None, None]:
+    def require(formula: Formula) -> Generator[int, None, None]:
         state = [formula.unknown() for _ in range(machine.fluent_count)]
-        first, second = yield from formula.scores(state)
-        pairs = (pair for pair in itertools.product(first, second) if sum(pair) > prize)
-        formula.forbid(-formula.any_of(formula.all_of((first[a], second[b])) for a, b in pairs))
+        formula.forbid(-(yield from condition(formula, state)))
 
     with control.backend() as backend:
-        list(ask_for_more(Formula(machine, backend)))
+        list(require(Formula(machine, backend)))
     return bool(control.solve().unsatisfiable)

@@ -4,21 +4,26 @@ A guess says only what becomes of the fluents. It is tried on the states of rand
 becomes of the moves is read off from the states that they lead to.
 """
 
+import functools
 import itertools
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import Term, runs
+from gdl import Rulesheet, State, Term, runs
+from gdl.circuit.codegen.formulas import proves_symmetry
 from gdl.runs import Places
 from gdl.simulator import Expansion
-from ggp_player.learning.architecture.geometry import BoardGeometry
+from ggp_player.learning.architecture.geometry import BoardGeometry, find_board
+from ggp_player.learning.arena import random_states
 from ggp_player.learning.batched_game import MOST_STATES, BatchedGame, Flags
 
 _UNKNOWN = -1
 _ORDINARY_STATES = 1024
+_STATES_FOR_A_PROOF = 512
 _MOST_SUCCESSORS = 400_000
 _MOST_PIECES = 4
 
@@ -46,17 +51,37 @@ def identity(batched: BatchedGame) -> Symmetry:
 def find_symmetries(batched: BatchedGame, board: BoardGeometry, states: Flags) -> list[Symmetry]:
     """Return the group that the guesses generate, beginning with the identity."""
     telling = _telling_states(batched, states)
-    group = _generate(batched, board, telling)
+    group = _generate(batched, board, _Trial(batched, telling).verify)
     # Random play may never allow a move whose image is common. The images of the states do.
     images = [telling[:, each.fluents] for each in group]
-    return _generate(batched, board, _telling_states(batched, np.concatenate([states, *images])))
+    telling = _telling_states(batched, np.concatenate([states, *images]))
+    return _generate(batched, board, _Trial(batched, telling).verify)
 
 
-def _generate(batched: BatchedGame, board: BoardGeometry, states: Flags) -> list[Symmetry]:
+def proven_symmetries(rulesheet: Rulesheet, state: State, deadline: float) -> list[Symmetry]:
+    """Return the group of those that leave a state and the roles as they are, and clingo proves."""
+    batched = BatchedGame(rulesheet)
+    states = random_states(batched, _STATES_FOR_A_PROOF, np.random.default_rng(0))
+    board, flags = find_board(batched, states), batched.flags_of(state)
+    trial = functools.cache(lambda: _Trial(batched, _telling_states(batched, states)))
+
+    def prove(fluents: Places, roles: Places) -> Symmetry | None:
+        is_of_use = (roles == np.arange(len(roles))).all() and (flags[fluents] == flags).all()
+        if is_of_use and time.monotonic() < deadline and (found := trial().verify(fluents, roles)):
+            machine = batched.game.circuit.machine
+            if proves_symmetry(machine, found.fluents.tolist(), found.moves.tolist()):
+                return found
+        return None
+
+    return _generate(batched, board, prove)
+
+
+def _generate(
+    batched: BatchedGame, board: BoardGeometry, verify: Callable[[Places, Places], Symmetry | None]
+) -> list[Symmetry]:
     group = {_key(each.fluents, each.roles): each for each in [identity(batched)]}
-    trial = _Trial(batched, states)
     for fluents, roles in _guesses(batched, board):
-        if _key(fluents, roles) not in group and (found := trial.verify(fluents, roles)):
+        if _key(fluents, roles) not in group and (found := verify(fluents, roles)):
             pending = [found]
             while pending:
                 new = pending.pop()

@@ -4,18 +4,22 @@ A state has a bucket of four entries, which is one cache line. When they are all
 the one whose proof cost least.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.runtime.positions import Positions, Stepper, state_words
+from gdl.circuit.runtime.positions import Positions, Stepper, lowest_bit, state_hash, state_words
 from gdl.circuit.runtime.vector import aligned_zeros
 from gdl.jit import GOLDEN_GAMMA, inlined
 from gdl.simulator import BEST_GOAL
 
 Table = NDArray[Any]
 """[buckets, _WAYS] of `_ENTRY`"""
+
+Codes = NDArray[np.uint64]
+"""[symmetries, fluents] A random number for the image of each fluent. Empty without symmetries."""
 
 MISSING = -1
 _WAYS = 4
@@ -36,14 +40,45 @@ def new_table(most_bytes: int) -> Table:
     return aligned_zeros((max(most_bytes // (_WAYS * _ENTRY.itemsize), 1), _WAYS), _ENTRY)
 
 
+def symmetry_codes(symmetries: Sequence[NDArray[np.int64]]) -> Codes:
+    """`symmetries` are a group, with the identity. Each says what becomes of each fluent."""
+    codes = np.random.PCG64(0).random_raw(len(symmetries[0]))
+    return np.array([codes[images] for images in symmetries], np.uint64)
+
+
 @inlined
-def bucket_of(table: Table, stepper: Stepper, positions: Positions, row: int) -> int:
-    """This is not derived from the key, so that all 64 bits of that tell states apart."""
+def address(
+    table: Table, codes: Codes, stepper: Stepper, positions: Positions, row: int
+) -> tuple[int, np.uint64]:
+    """Return a state's bucket and its key, which its images under the symmetries share.
+
+    The bucket is not derived from the key, so that all 64 bits of that tell states apart.
+    """
     mixed = np.uint64(0)
-    for word in range(state_words(stepper)):
-        mixed = ((mixed >> _HALF_WORD) ^ mixed ^ positions[row, word]) * GOLDEN_GAMMA
+    if len(codes):
+        key = ~np.uint64(0)
+        for symmetry in range(len(codes)):
+            image = _image_hash(codes, symmetry, stepper, positions, row)
+            key, mixed = min(key, image), mixed + image
+    else:
+        key = state_hash(stepper, positions, row)
+        for word in range(state_words(stepper)):
+            mixed = ((mixed >> _HALF_WORD) ^ mixed ^ positions[row, word]) * GOLDEN_GAMMA
     mixed = ((mixed >> _HALF_WORD) ^ mixed) * GOLDEN_GAMMA
-    return int(np.int64((mixed >> _HALF_WORD) * np.uint64(len(table)) >> _HALF_WORD))
+    return int(np.int64((mixed >> _HALF_WORD) * np.uint64(len(table)) >> _HALF_WORD)), key
+
+
+@inlined
+def _image_hash(
+    codes: Codes, symmetry: int, stepper: Stepper, positions: Positions, row: int
+) -> np.uint64:
+    total = np.uint64(0)
+    for word in range(state_words(stepper)):
+        bits = positions[row, word]
+        while bits:
+            total ^= codes[symmetry, lowest_bit(word, bits)]
+            bits &= bits - np.uint64(1)
+    return total
 
 
 @inlined

@@ -1,7 +1,8 @@
 """Answer a question by alpha-beta, along many lines of play at once.
 
 Each round expands the nodes at the ends of those lines in one pass of the circuit, and puts their
-children in order: best by the value net, and fewest replies. Nodes near the end dive instead.
+children in order: by the value net, their history and the fewest replies. Nodes near the end dive
+instead.
 """
 
 import math
@@ -22,14 +23,15 @@ from gdl.circuit.runtime.positions import (
     find_chooser,
     is_terminal,
     score,
-    state_hash,
     work_out,
 )
 from gdl.jit import inlined, kernel, subkernel
 from gdl.simulator import BEST_GOAL
 from ggp_player.search.alpha_beta import bounds, diving
 from ggp_player.search.alpha_beta import nodes as pools
+from ggp_player.search.alpha_beta.bounds import Codes
 from ggp_player.search.alpha_beta.diving import Divers
+from ggp_player.search.alpha_beta.history import History, merit_of
 from ggp_player.search.alpha_beta.nodes import (
     EXPANDING,
     FREE_COUNT,
@@ -76,6 +78,7 @@ class Workspace(NamedTuple):
     """[rows of `children`] each"""
     merits: NDArray[np.float32]
     """[moves] How often each has lately been the most promising, when it was legal."""
+    codes: Codes
 
 
 @kernel
@@ -147,10 +150,11 @@ def _expand_all(
     work_out(stepper, pool.positions, children)
     for row in range(children.used[0]):
         if not (can_win_at_once(children, row, 0) or can_win_at_once(children, row, 1)):
-            bucket = bounds.bucket_of(question.table, stepper, children.positions, row)
+            bucket, key = bounds.address(
+                question.table, workspace.codes, stepper, children.positions, row
+            )
             prefetch(question.table, bucket)
-            workspace.keys[row] = state_hash(stepper, children.positions, row)
-            workspace.buckets[row] = bucket
+            workspace.buckets[row], workspace.keys[row] = bucket, key
     for end in range(1, children.used[0] + 1):
         number = children.parents[first]
         if end < children.used[0] and children.parents[end] == number:
@@ -158,7 +162,7 @@ def _expand_all(
         if pool.nodes[number].phase == EXPANDING and question.findings[ANSWER] == UNKNOWN:
             known = _answer_by_children(stepper, question, pool, workspace, first, end)
             if known == UNKNOWN:
-                _add_in_order(stepper, net, pool, workspace, number, first, end)
+                _add_in_order(stepper, net, question.history, pool, workspace, number, first, end)
                 pools.start_next_child(pool, number)
             elif known == UNSUITED:
                 question.findings[ANSWER] = UNSUITED
@@ -216,6 +220,7 @@ def _known_at_once(
 def _add_in_order(
     stepper: Stepper,
     net: ValueNet,
+    history: History,
     pool: Pool,
     workspace: Workspace,
     number: int,
@@ -236,6 +241,7 @@ def _add_in_order(
             child.choice, child.ply = row - first, node.ply + 1
             child.promise = nets.log_odds(net, sums, node.chooser)
             child.promise -= _REPLIES_WEIGHT * math.log(replies)
+            child.promise += merit_of(history, pool, child_number)
             pools.insert_by_promise(pool, child_number)
     best_row = first + pool.nodes[node.first_child].choice
     merits[children.joint_moves[best_row, node.chooser]] += np.float32(1 / _MERIT_MEMORY)

@@ -2,17 +2,18 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdl import JointMove, runs
 from gdl.circuit.runtime.positions import LANES, Positions, new_children
 from gdl.policy import NO_ROLE
 from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL, Expansion, Handles, Simulator
 from ggp_player.search.alpha_beta import kernel, nodes
-from ggp_player.search.alpha_beta.bounds import new_table
+from ggp_player.search.alpha_beta.bounds import new_table, symmetry_codes
 from ggp_player.search.alpha_beta.diving import new_divers
 from ggp_player.search.alpha_beta.question import (
     ANSWER,
@@ -58,12 +59,14 @@ class Prover:
         rows, words = self._children.positions.shape
         self._pool = nodes.new_pool(_POOL_NODES, words)
         self._divers = new_divers(simulator.stepper)
-        self._question = Question(0, new_table(table_bytes), np.zeros(4, np.int64))
+        history = np.zeros((machine.role_count, machine.first_input), np.float32)
+        self._question = Question(0, new_table(table_bytes), history, np.zeros(4, np.int64))
         self._workspace = kernel.Workspace(
             self._children,
             np.zeros(rows, np.uint64),
             np.zeros(rows, np.int32),
             np.zeros(len(machine.move_roles), np.float32),
+            np.zeros((0, 0), np.uint64),
         )
         self.is_stuck = False
         """The last search met what it cannot handle, so trying again would be of no use."""
@@ -77,6 +80,10 @@ class Prover:
     def effort(self) -> int:
         """The cost of that, in positions that are handled one by one."""
         return int(self._question.findings[EFFORT])
+
+    def use_symmetries(self, symmetries: Sequence[NDArray[np.int64]]) -> None:
+        """Take states as one that a proven group of permutations of the fluents joins."""
+        self._workspace = self._workspace._replace(codes=symmetry_codes(symmetries))
 
     def is_value(self, bounds: Bounds) -> bool:
         """Bounds that meet give the value, unless the roles might both do better by agreement."""

@@ -9,6 +9,7 @@ from gdl.jit import inlined, subkernel
 from ggp_player.search.alpha_beta import bounds
 from ggp_player.search.alpha_beta import nodes as pools
 from ggp_player.search.alpha_beta.bounds import MISSING, Table
+from ggp_player.search.alpha_beta.history import History, note_success
 from ggp_player.search.alpha_beta.nodes import NONE, ROOT, SETTLED, Pool
 
 # Answers.
@@ -26,6 +27,7 @@ class Question(NamedTuple):
 
     wanted: int
     table: Table
+    history: History
     findings: NDArray[np.int64]
     """The answer, and which legal move gave it if it suits the root's chooser. Then two running
     totals: the positions looked at, and their cost in positions that are handled one by one."""
@@ -53,11 +55,12 @@ def settle(question: Question, pool: Pool, number: int, is_reached: bool) -> Non
             question.findings[ANSWER] = YES if is_reached else NO
             return
         bounds.store(question.table, node, question.wanted, is_reached)
-        number = node.parent
+        child, number = number, node.parent
         parent, turns = pool.nodes[number], min(node.turns + 1, MOST_TURNS - 1)
         parent.work += node.work
         if is_reached == (parent.chooser == 0):
             parent.turns = turns
+            note_success(question.history, pool, child)
             if number == ROOT:
                 question.findings[CHOICE] = node.choice
             continue

@@ -8,7 +8,6 @@ import numpy as np
 from gdl import Game, JointMove, State
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.search.alpha_beta.prover import Bounds, Prover
-from ggp_player.search.evaluation import Leaves
 from ggp_player.search.value_net.trainer import NetTrainer
 
 _TRAINING_SHARE = 0.25
@@ -21,7 +20,7 @@ class AlphaBeta:
         self._engine, self._state, self._simulator = engine, state, engine.simulator(1)
         self._simulator.store(0, state)
         self._root = np.zeros(1, np.int32)
-        self._trainer = NetTrainer(Leaves(self._simulator, self._root, 1, seed, 0.0, self._root))
+        self._trainer = NetTrainer.at(engine, state, seed)
         self.prover = Prover(self._simulator, self._trainer.net, table_bytes)
         self.bounds = Bounds()
 

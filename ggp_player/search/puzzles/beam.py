@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles
+from ggp_player.search.puzzles.counters import PositionHash
 from ggp_player.search.puzzles.guesses import Guess
 from ggp_player.search.puzzles.plans import Puzzle, Steps
-from ggp_player.search.puzzles.visited import Visited, sum_by_state
+from ggp_player.search.puzzles.visited import Visited
 
 _BATCHES_OF_LANES = 8
 _WIDENING = 4
@@ -30,16 +31,14 @@ class _Moves(NamedTuple):
         return _Moves(self.parents[rows], self.numbers[rows])
 
 
-def widening(
-    puzzle: Puzzle, make_guess: Callable[[], Guess], keys: NDArray[np.uint64] | None
-) -> Steps:
+def widening(puzzle: Puzzle, make_guess: Callable[[], Guess], keys: PositionHash | None) -> Steps:
     """Search again and again with a wider beam, for as long as that can find more."""
     width = 1
     while (yield from Beam(puzzle, width, make_guess(), keys).search()):
         width = min(_WIDENING * width, widest(puzzle))
 
 
-def breadth_first(puzzle: Puzzle, keys: NDArray[np.uint64] | None) -> Steps:
+def breadth_first(puzzle: Puzzle, keys: PositionHash | None) -> Steps:
     yield from Beam(puzzle, widest(puzzle), None, keys).search()
 
 
@@ -49,7 +48,7 @@ def widest(puzzle: Puzzle) -> int:
 
 class Beam:
     def __init__(
-        self, puzzle: Puzzle, width: int, guess: Guess | None, keys: NDArray[np.uint64] | None
+        self, puzzle: Puzzle, width: int, guess: Guess | None, keys: PositionHash | None
     ) -> None:
         """With `keys`, states that differ only in a counter are taken as one."""
         self._puzzle, self._width, self._guess, self._keys = puzzle, width, guess, keys
@@ -99,7 +98,7 @@ class Beam:
             rows = np.flatnonzero(found.legal_counts[:, 0])
             hashes = found.hashes[rows]
             if self._keys is not None:
-                hashes = sum_by_state(*simulator.fluent_numbers(handles[rows]), self._keys)
+                hashes = self._keys(simulator, handles[rows])
             rows = rows[self._visited.add(hashes)]
             promise = self._puzzle.generator.random(len(rows))
             if self._guess and len(rows):

@@ -9,7 +9,7 @@ import clingo
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import IllegalMoveError
+from gdl import IllegalMoveError, runs
 from gdl.circuit.codegen.formulas import Formula, Literal, Literals
 from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Simulator
 from ggp_player.search.puzzles.plans import Puzzle, Steps
@@ -128,7 +128,7 @@ def _flags(simulator: Simulator, handles: Handles) -> NDArray[np.bool_]:
     assert simulator.survey is not None
     counts, numbers = simulator.fluent_numbers(handles)
     flags = np.zeros((len(handles), simulator.survey.fluent_count), np.bool_)
-    flags[np.repeat(np.arange(len(handles)), counts), numbers] = True
+    flags[runs.owners(counts), numbers] = True
     return flags
 
 

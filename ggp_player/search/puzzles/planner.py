@@ -8,11 +8,14 @@ import numpy as np
 from gdl import Game, Move, State
 from gdl.simulator import BEST_GOAL
 from ggp_player.search.puzzles import beam, constraints, guesses
-from ggp_player.search.puzzles.counters import position_keys
+from ggp_player.search.puzzles.both_ends import from_both_ends
+from ggp_player.search.puzzles.counters import PositionHash, find_counters
 from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.plans import Plan, Puzzle, Steps
 
-_METHODS = 10
+_METHODS = 11
+_SPECIALIST_SHARES = 6
+"""Of time, against 1 for the others: a method that gives up at once where it does not suit."""
 
 
 class Planner:
@@ -30,7 +33,9 @@ class Planner:
         state = game.initial_state if state is None else state
         generator = np.random.default_rng(seed)
         self._puzzle = Puzzle(game.best_engine(), state, generator, memory_bytes // _METHODS)
+        self._shares: dict[Steps, int] = {}
         self._seconds_spent: dict[Steps, float] | None = None
+        """By each method that is still at work, for each of its shares."""
 
     @property
     def plan(self) -> Plan | None:
@@ -46,7 +51,8 @@ class Planner:
         tried, longest, self._puzzle.deadline = 0, 0.0, deadline
         while not self.is_solved and time.monotonic() + longest < deadline and keep_going():
             if self._seconds_spent is None or self._game.best_engine() is not self._puzzle.engine:
-                self._seconds_spent = dict.fromkeys(self._methods(), 0.0)
+                self._shares = self._methods()
+                self._seconds_spent = dict.fromkeys(self._shares, 0.0)
                 continue
             spent = self._seconds_spent
             if not spent:
@@ -54,7 +60,7 @@ class Planner:
             method, began = min(spent, key=spent.__getitem__), time.monotonic()
             count = next(method, None)
             seconds = time.monotonic() - began
-            spent[method] += seconds
+            spent[method] += seconds / self._shares[method]
             tried, longest = tried + (count or 0), max(0.9 * longest, seconds)
             if count is None:
                 del spent[method]
@@ -70,13 +76,16 @@ class Planner:
             puzzle.plan, puzzle.is_exhausted = None, False
         self._seconds_spent = None
 
-    def _methods(self) -> list[Steps]:
+    def _methods(self) -> dict[Steps, int]:
+        """Return each with its shares of the time."""
         puzzle = self._puzzle
         puzzle.engine = self._game.best_engine()
         simulator = puzzle.engine.simulator(1)
         puzzle.lanes = simulator.lanes
         puzzle.best_goal = simulator.survey.best_goals[0] if simulator.survey else int(BEST_GOAL)
-        keys = position_keys(puzzle)
+        position_hash = PositionHash(find_counters(puzzle))
+        keys = position_hash if position_hash.counters else None
+        specialists = [from_both_ends(puzzle, position_hash)]
         methods = [
             beam.breadth_first(puzzle, None),
             beam.widening(puzzle, lambda: guesses.progress, keys),
@@ -88,5 +97,6 @@ class Planner:
             methods.append(beam.breadth_first(puzzle, keys))
         if simulator.survey:
             methods += [NestedRollouts(puzzle, learns=each).search() for each in (False, True)]
-            methods += [constraints.as_a_set(puzzle), constraints.turn_by_turn(puzzle)]
-        return methods
+            methods.append(constraints.turn_by_turn(puzzle))
+            specialists.append(constraints.as_a_set(puzzle))
+        return dict.fromkeys(methods, 1) | dict.fromkeys(specialists, _SPECIALIST_SHARES)

@@ -1,7 +1,7 @@
 """What every method of puzzle search is given, and where it reports."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,13 +50,16 @@ class Puzzle:
         return self.plan is None or goal > self.plan.goal
 
     def offer(self, simulator: Simulator, numbers: Sequence[int]) -> None:
-        """Play a line of the simulator's moves through the rules, and keep it if it is the best."""
+        """Like `offer_moves`, with a simulator's numbers for them."""
+        self.offer_moves(None if each == FORCED else simulator.move(each) for each in numbers)
+
+    def offer_moves(self, line: Iterable[Move | None]) -> None:
+        """Play a line through the rules, and keep it if it is the best. None is a forced move."""
         state, moves = self.state, []
-        for number in numbers:
+        for move in line:
             if self.engine.is_terminal(state):
                 break
-            legal = self.engine.all_legal_moves(state)[0]
-            moves.append(legal[0] if number == FORCED else simulator.move(number))
+            moves.append(self.engine.all_legal_moves(state)[0][0] if move is None else move)
             state = self.engine.next_state(state, moves[-1:])
         if self.engine.is_terminal(state) and self.would_take(goal := self.engine.scores(state)[0]):
             self.plan = Plan(goal, tuple(moves))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from ggp_player.search.budget import Budget
 from ggp_player.search.evaluation import Evaluation, Evaluator, Guide, Leaves
 from ggp_player.search.selection import RoleChoice, Selection
 from ggp_player.search.settings import SearchSettings
-from ggp_player.search.techniques.table import SPARE_SHARE
+from ggp_player.search.techniques.table import SPARE_SHARE, TECHNIQUES
 from ggp_player.search.techniques.traits import Traits, measure_traits
 from ggp_player.search.tree import NONE, Tree
 from ggp_player.search.tree.batch import Batch
@@ -32,6 +33,7 @@ class Setup:
     guide: Guide | None = None
     trained: NetTrainer | None = None
     """What an earlier tree on this engine has learned."""
+    on_new_trainer: Callable[[NetTrainer], None] = lambda trainer: None
     running: dict[str, "Technique"] = field(default_factory=dict)
     """The techniques that have started so far."""
 
@@ -58,9 +60,15 @@ class Setup:
         return bool(self.trained) or NetTrainer.fits(self.root.simulator, self.spare_bytes / 4)
 
     @property
+    def net_is_being_trained(self) -> bool:
+        return any(row.trains_the_net and row.name in self.running for row in TECHNIQUES)
+
+    @property
     def trainer(self) -> NetTrainer:
         """That of the one value net which all techniques share."""
-        self.trained = self.trained or NetTrainer(self.root)
+        if self.trained is None:
+            self.trained = NetTrainer(self.root)
+            self.on_new_trainer(self.trained)
         return self.trained
 
 

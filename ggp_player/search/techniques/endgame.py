@@ -71,7 +71,7 @@ class Endgame(Technique):
             if is_over or prover.effort >= most_effort:
                 return bounds
             spell *= _SPELL_GROWTH
-            if "value_net" not in self._setup.running:
+            if not self._setup.net_is_being_trained:
                 self._trainer.begin_games_at(root)
                 self._trainer.train_on(int(_TRAINING_SHARE * spell), has_time)
 

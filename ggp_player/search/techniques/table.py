@@ -28,7 +28,11 @@ class Row:
     """Its default and help in a spec. A technique without one is always left to `auto`."""
     parameters: Mapping[str, Key] = field(default_factory=dict)
     auto: Callable[["Setup"], bool] = lambda setup: False
-    """Whether to use it where the settings leave that open. See docs/strength.md for the trials."""
+    """Whether to use it where the settings leave that open."""
+    on_trial: bool = False
+    """Where the start clock allows, a trial may overrule `auto`."""
+    trains_the_net: bool = False
+    """It plays by the value net, which must be trained before a trial."""
     applies: Callable[["Setup"], bool] = lambda setup: True
     """Whether it can work in this game at all."""
     needs_playouts: bool = True
@@ -93,6 +97,8 @@ TECHNIQUES = (
         "value_net",
         "ggp_player.search.techniques.net_minimax:NetMinimax",
         auto_switch("learn an evaluation by self-play, and search it by minimax, with no playouts"),
+        on_trial=True,
+        trains_the_net=True,
         applies=lambda setup: setup.has_room_for_a_net,
         needs_ucb1=True,
         needs_memory=True,
@@ -120,6 +126,7 @@ TECHNIQUES = (
         "ggp_player.search.techniques.decisive_moves:AvoidLosses",
         auto_switch("playouts take a win in one, and allow none if they can help it"),
         auto=lambda setup: setup.traits.is_narrow_race and setup.settings.take_wins is not False,
+        on_trial=True,
         applies=lambda setup: setup.traits.sees_wins,
     ),
     Row(
@@ -127,6 +134,7 @@ TECHNIQUES = (
         "ggp_player.search.techniques.mast:Mast",
         auto_switch("playouts favour moves that have done well anywhere"),
         auto=lambda setup: setup.traits.has_few_moves and not setup.traits.is_placing,
+        on_trial=True,
     ),
     Row(
         "grave",
@@ -137,9 +145,8 @@ TECHNIQUES = (
                 100, whole_number, "the descents a node needs for that; 0 is RAVE"
             )
         },
-        auto=lambda setup: (
-            setup.traits.is_placing and setup.traits.is_wide and setup.traits.has_costly_playouts
-        ),
+        auto=lambda setup: setup.traits.is_placing and setup.traits.is_wide,
+        on_trial=True,
         needs_ucb1=True,
         arm_columns=(0.0, 0.0),
     ),
@@ -147,7 +154,8 @@ TECHNIQUES = (
         "material",
         "ggp_player.search.techniques.material:Material",
         auto_switch("where pieces are taken, back a count of them up by minimax too"),
-        auto=lambda setup: setup.is_timed and setup.traits.hides_exchanges,
+        auto=lambda setup: setup.is_timed,
+        on_trial=True,
         applies=lambda setup: setup.traits.is_duel,
         needs_ucb1=True,
         excludes=("grave", "learn"),
@@ -159,8 +167,9 @@ TECHNIQUES = (
     Row(
         "learn",
         "ggp_player.search.techniques.learn:Learn",
-        auto_switch("fit an evaluation to the playouts, and back it up by minimax too"),
-        auto=lambda setup: setup.is_timed and not (setup.traits.is_race or setup.traits.is_wide),
+        auto_switch(
+            "fit an evaluation to the playouts, and back it up by minimax too; auto is off"
+        ),
         applies=lambda setup: (
             setup.traits.is_duel and setup.traits.is_contest and setup.traits.takes_turns
         ),

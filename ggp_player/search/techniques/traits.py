@@ -24,8 +24,6 @@ _PLACING_PERSISTENCE = 0.9
 """The share of a role's moves that are still legal at its next choice."""
 _WIDE = 30
 _FEW_MOVES = 1000
-_COSTLY_NANOSECONDS = 2_000
-_EXCHANGE_WIDTH, _EXCHANGE_LENGTH = 15, 85
 
 
 class Traits(NamedTuple):
@@ -35,10 +33,6 @@ class Traits(NamedTuple):
     """A role that has a choice has very many moves."""
     has_few_moves: bool
     """Over the whole game, each move is made often enough for its average to mean something."""
-    has_costly_playouts: bool
-    """Little is lost by playing only one from each leaf."""
-    hides_exchanges: bool
-    """The tree is too wide to see an exchange through, or playouts are too long to tell of it."""
     is_duel: bool
     """There are two roles, and no chance."""
     is_contest: bool
@@ -76,7 +70,6 @@ def measure_traits(start: State, root: Leaves, survey: Survey) -> Traits:
     probe = simulator.play_out(
         np.repeat(scratch[:1], _GAMES), 1, seed=seed, step_limit=_LONGEST_PLAYOUT, deadline=deadline
     )
-    length = float(probe.length_sums.mean())
     width = sum(widths) / max(len(widths), 1)
     prizes = probe.goal_sums[probe.endings[:, FINISHED] > 0].sum(axis=1)
     is_contest = len(prizes) > 0 and bool((np.abs(prizes - BEST_GOAL) <= _ROUNDING).all())
@@ -84,8 +77,6 @@ def measure_traits(start: State, root: Leaves, survey: Survey) -> Traits:
         is_placing=kept / max(offered, 1) >= _PLACING_PERSISTENCE,
         is_wide=width > _WIDE,
         has_few_moves=len(survey.move_roles) <= _FEW_MOVES,
-        has_costly_playouts=length * simulator.step_nanoseconds >= _COSTLY_NANOSECONDS,
-        hides_exchanges=width >= _EXCHANGE_WIDTH or length >= _EXCHANGE_LENGTH,
         is_duel=len(survey.best_goals) == 2 and chance_role == NO_ROLE,
         is_contest=is_contest,
         takes_turns=takes_turns,

@@ -1,5 +1,6 @@
 """Settle which techniques a search runs, by the rules in the table, and start them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ggp_player.search.settings import SearchSettings
@@ -25,7 +26,7 @@ def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
     for row in sorted(rows, key=lambda row: not (row.excludes or row.displaces)):
         is_wanted = _asked(setup.settings, row.name)
         if is_wanted is None:
-            is_free = is_left_to_auto(setup.settings, row) and row.name not in displaced
+            is_free = _is_left_to_auto(setup.settings, row) and row.name not in displaced
             is_wanted = is_free and row.name not in excluded and row.auto(setup)
         technique = row.load()()
         if is_wanted and row.name not in excluded and row.applies(setup) and technique.start(setup):
@@ -42,7 +43,19 @@ def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
     return settings
 
 
-def is_left_to_auto(settings: SearchSettings, row: Row) -> bool:
+def open_choices(rows: list[Row], setup: Setup, running: Collection[str]) -> list[Row]:
+    """Return the rows that a trial may decide: the net, those that run, and then the others."""
+    excluded = {name for row in rows if row.name in running for name in row.excludes}
+    rows = [row for row in rows if row.on_trial and _is_left_to_auto(setup.settings, row)]
+    if rows and (setup.settings.leaf_playouts or not setup.traits.takes_turns):
+        rows = [row for row in rows if not row.trains_the_net]
+    rows = [row for row in rows if row.name not in excluded and row.applies(setup)]
+    # One that its rule asked for, and that does not run, has found that the game does not suit it.
+    rows = [row for row in rows if row.name in running or not row.auto(setup)]
+    return sorted(rows, key=lambda row: (not row.trains_the_net, row.name not in running))
+
+
+def _is_left_to_auto(settings: SearchSettings, row: Row) -> bool:
     """Whether nothing was asked about a technique, nor for one that it would switch off."""
     gives_way = any(_asked(settings, rival) for rival in row.excludes)
     return _asked(settings, row.name) is None and not gives_way

@@ -3,10 +3,13 @@
 import math
 import time
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
+from gdl import Game, State
 from gdl.circuit.runtime.positions import position_words
+from gdl.policy import NO_ROLE
 from gdl.simulator import Simulator
 from ggp_player.search.evaluation import Leaves
 from ggp_player.search.value_net import training
@@ -28,6 +31,7 @@ def positions_in_a_step(simulator: Simulator) -> int:
 
 class NetTrainer:
     def __init__(self, root: Leaves) -> None:
+        self._simulator = root.simulator  # It owns the native code that the stepper calls.
         self._stepper, self._chance_role = root.simulator.stepper, root.chance_role
         self._step = positions_in_a_step(root.simulator)
         self.begin_games_at(root)
@@ -36,7 +40,15 @@ class NetTrainer:
         self._replay = training.new_replay(self._start, roles)
         self.net = new_net(words, roles, np.random.default_rng(root.seed))
         self.evaluations = 0
-        self._seconds = 0.0
+        self.seconds = 0.0
+
+    @classmethod
+    def at(cls, engine: Game, state: State, seed: int) -> Self:
+        """Return one with a simulator of its own, whose games begin in an open state."""
+        simulator, handles = engine.simulator(1), np.zeros(1, np.int32)
+        simulator.store(0, state)
+        chance = NO_ROLE if engine.rulesheet.chance_role is None else engine.rulesheet.chance_role
+        return cls(Leaves(simulator, handles, 1, seed, 0.0, handles, chance))
 
     @staticmethod
     def fits(simulator: Simulator, memory_bytes: float) -> bool:
@@ -52,10 +64,10 @@ class NetTrainer:
         self._start = root.simulator.positions(root.handles)
 
     def train_for(self, seconds: float, keep_going: Callable[[], bool]) -> None:
-        origin, total = time.monotonic() - self._seconds, self._seconds + seconds
-        while self._seconds < total and keep_going():
-            self._take_step(self._seconds / total, self._step)
-            self._seconds = time.monotonic() - origin
+        origin, total = time.monotonic() - self.seconds, self.seconds + seconds
+        while self.seconds < total and keep_going():
+            self._take_step(self.seconds / total, self._step)
+            self.seconds = time.monotonic() - origin
 
     def train_on(self, evaluations: int, keep_going: Callable[[], bool]) -> None:
         total = self.evaluations + evaluations

@@ -11,6 +11,7 @@ from support import bundled, compiled, ggp_json
 
 import gdl
 from ggp_player.analysis import read_state, state_after
+from ggp_player.learning.architecture.symmetries import proven_symmetries
 from ggp_player.search.alpha_beta.solving import AlphaBeta
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.uct import Search
@@ -58,6 +59,27 @@ def test_a_draw_that_both_could_better_together_is_no_value():
     )
     assert not finished(game, game.initial_state).is_solved
     assert solve(game).values == (80, 80)
+
+
+def test_symmetries_spare_positions_and_change_no_value():
+    game = bundled("tictactoe")
+    for opening, size, value in [("", 8, 50), ("(mark 2 2) (mark 1 2)", 2, 100)]:
+        state = state_after(game, opening)
+        group = proven_symmetries(game.rulesheet, state, math.inf)
+        assert len(group) == size
+        found = AlphaBeta(game, state, seed=0, table_bytes=2**20)
+        found.prover.use_symmetries([each.fluents for each in group])
+        found.narrow(lambda: True)
+        assert found.bounds.goals == (value, 100 - value)
+        assert size < 8 or found.prover.positions < finished(game, state).prover.positions / 2
+
+
+def test_a_symmetry_that_one_rare_state_breaks_is_not_used():
+    rare = "(cell 1 1 x) (cell 1 2 x) (cell 1 3 x) (cell 2 1 o) (cell 2 2 o) (cell 2 3 o)"
+    body = " ".join(f"(true {each})" for each in re.findall(r"\(.*?\)", rare))
+    # No game reaches it, so only a proof can tell. It is the same in one mirror alone.
+    rules = gdl.parse(f"{bundled('tictactoe').rulesheet.kif} (<= (next (cell 3 2 x)) {body})")
+    assert len(proven_symmetries(rules, compiled(rules).initial_state, math.inf)) == 2
 
 
 def known_positions(shared, name, band):

@@ -9,7 +9,8 @@ import gdl
 from ggp_player.catalogue import load_game
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.puzzles import beam, constraints, guesses
-from ggp_player.search.puzzles.counters import position_keys
+from ggp_player.search.puzzles.both_ends import from_both_ends
+from ggp_player.search.puzzles.counters import PositionHash, find_counters
 from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.planner import Planner
 from ggp_player.search.puzzles.plans import Puzzle
@@ -87,10 +88,38 @@ def test_nested_rollouts_open_the_lock_too(long_lock):
 
 
 def test_a_turn_counter_is_left_out_of_a_position(long_lock):
-    game = long_lock[0]
-    keys = position_keys(puzzle_of(game))
-    ignored = {game.circuit.fluents[number].name for number in np.flatnonzero(keys == 0)}
-    assert ignored == {"turn"}
+    assert find_counters(puzzle_of(long_lock[0])) == {("turn", 1)}
+
+
+def stack_to_flip(order):
+    """Pancakes, with the whole stack as one fluent. The goal falls by 5 with each flip."""
+    names = [f"?{size}" for size in range(len(order))]
+    flips = (
+        f"(legal cook (flip {n})) (<= (next (stack {' '.join(names[:n][::-1] + names[n:])}))"
+        f" (does cook (flip {n})) (true (stack {' '.join(names)})))"
+        for n in range(2, len(order) + 1)
+    )
+    return f"""
+        (role cook) (init (stack {" ".join(order)})) (init (turn 0)) {" ".join(flips)}
+        {" ".join(f"(after {n} {n + 1}) (worth {n + 1} {99 - 5 * n})" for n in range(19))}
+        (<= (next (turn ?m)) (true (turn ?n)) (after ?n ?m))
+        (<= tidy (true (stack {" ".join(sorted(order))}))) (<= terminal tidy)
+        (<= terminal (true (turn 19))) (<= (goal cook 0) (not tidy))
+        (<= (goal cook ?goal) tidy (true (turn ?n)) (worth ?n ?goal))
+        (<= (goal cook 100) tidy (true (turn 0)))
+    """
+
+
+@pytest.mark.parametrize("engine", ["prolog", "circuit"])
+def test_a_search_from_both_ends_finds_the_shortest_way(engine):
+    layer, flips = {"cebda"}, 0
+    while "abcde" not in layer:
+        layer, flips = {s[:n][::-1] + s[n:] for s in layer for n in range(2, 6)}, flips + 1
+    with gdl.load(gdl.parse(stack_to_flip("cebda")), engine) as game:
+        puzzle = puzzle_of(game)
+        tried = sum(from_both_ends(puzzle, PositionHash(find_counters(puzzle))))
+    assert (puzzle.plan.goal, len(puzzle.plan.moves)) == (104 - 5 * flips, flips)
+    assert tried < 4 * 60  # Half of all the stacks.
 
 
 def test_a_best_goal_that_cannot_be_reached_is_proven_so():
