@@ -78,6 +78,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "ponder": Key(True, switch, "when served, think on the others' time too"),
     **TECHNIQUE_KEYS,
     "puzzle": auto_switch("with one role and a clock, search for a plan"),
+    "trial": Key(True, switch, "settle `auto` by matches in the start clock", before=False),
     "keep": auto_switch("keep the value net for the next match; auto is off in experiments"),
     "start_net": Key(
         None, read_value_net, "play by this file of `ggp train --value-net`", unset="none"
@@ -176,6 +177,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         evaluator=evaluator,
         select=select,
         ponders=ponders,
+        holds_trials=options.get("trial", False),
         keeps=keeps,
         start_net=value_net_in(net) if net else None,
     )

@@ -41,12 +41,13 @@ class UctPlayer(Player):
         select: SelectionRule | None = None,
         ponders: bool = True,
         guide: Guide | None = None,
+        holds_trials: bool = True,
         keeps: bool = False,
         start_net: SavedNet | None = None,
     ) -> None:
         """If it `keeps`, it goes on from the last match's value net. `start_net` comes first."""
         super().__init__(seat)
-        self._keeps, self._start_net = keeps, start_net
+        self._holds_trials, self._keeps, self._start_net = holds_trials, keeps, start_net
         self._budget = settings.playouts_per_move
         game = seat.game if self._budget is None else seat.game.best_engine(math.inf)
         self.search = Search(
@@ -73,7 +74,7 @@ class UctPlayer(Player):
         def is_wanted(_: int = 0) -> bool:
             return not clock.interrupted()
 
-        if clock.seconds_left >= trial.FEWEST_SECONDS:
+        if self._holds_trials and clock.seconds_left >= trial.FEWEST_SECONDS:
             self.search.run(
                 deadline=clock.deadline,
                 keep_going=lambda _: is_wanted() and self.search.engine != "circuit",

@@ -25,8 +25,8 @@ _TRIALS_END = 0.85
 
 _MOVES_IN_A_CLOCK = 7500
 _FEWEST_MOVE_SECONDS = 0.002
-_PLAYOUTS_HANDICAP = 3
-"""Short searches flatter the net, which knows more and sees less, so playouts get more time."""
+_HOLDERS_TIME = 3
+"""Against the challenger's. Short searches flatter what knows more and sees less, or is cheaper."""
 _DECISIVE_LEAD = 2 * BEST_GOAL
 _LEAD_AGAINST_A_RULE = 3 * BEST_GOAL
 _RANDOM_TURNS = 2
@@ -49,13 +49,13 @@ def choose_by_trial(search: Search, deadline: float, keep_going: Callable[[], bo
     trials = _Trials(search, move_seconds, started + _TRIALS_END * seconds, keep_going)
     winner = search.settings
     for row in search.open_choices():
-        if not trials.have_time():
+        if not trials.have_time_for_another():
             break
         is_on = getattr(search.tuned_settings, row.name)
         challenger = dataclasses.replace(winner, **{row.name: not is_on})  # type: ignore[arg-type]
         if row.trains_the_net:
             search.trainer().train_for(_TRAINING_SHARE * seconds, trials.have_time)
-            if trials.lead(challenger, winner, _DECISIVE_LEAD, _PLAYOUTS_HANDICAP) > 0:
+            if trials.lead(challenger, winner, _DECISIVE_LEAD) > 0:
                 winner = challenger
                 break
         elif trials.lead(challenger, winner, _LEAD_AGAINST_A_RULE) >= _LEAD_AGAINST_A_RULE:
@@ -70,16 +70,20 @@ class _Trials:
     ) -> None:
         self._search, self._game = search, search.game.best_engine()
         self._move_seconds, self._deadline, self._keep_going = move_seconds, deadline, keep_going
+        self._last_seconds = 0.0
 
     def have_time(self) -> bool:
         return time.monotonic() < self._deadline and self._keep_going()
 
-    def lead(
-        self, challenger: SearchSettings, holder: SearchSettings, enough: float, handicap: float = 1
-    ) -> float:
+    def have_time_for_another(self) -> bool:
+        """In a large game even setting one up can overrun, so the last must have taken less."""
+        return self.have_time() and time.monotonic() + self._last_seconds < self._deadline
+
+    def lead(self, challenger: SearchSettings, holder: SearchSettings, enough: float) -> float:
         """Return how much more our role gains as the challenger, over the finished pairs."""
+        began = time.monotonic()
         first, second = self._small_search(challenger), self._small_search(holder)
-        seconds = {first: self._move_seconds, second: handicap * self._move_seconds}
+        seconds = {first: self._move_seconds, second: _HOLDERS_TIME * self._move_seconds}
         lead, seed = 0.0, 0
         while abs(lead) < enough:
             gain = self._play(first, second, seconds, seed) - self._play(
@@ -88,6 +92,7 @@ class _Trials:
             if math.isnan(gain):
                 break
             lead, seed = lead + gain, seed + 1
+        self._last_seconds = time.monotonic() - began
         return lead
 
     def _small_search(self, settings: SearchSettings) -> Search:

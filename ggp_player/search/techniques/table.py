@@ -167,9 +167,9 @@ TECHNIQUES = (
     Row(
         "learn",
         "ggp_player.search.techniques.learn:Learn",
-        auto_switch(
-            "fit an evaluation to the playouts, and back it up by minimax too; auto is off"
-        ),
+        auto_switch("fit an evaluation to the playouts, and back it up by minimax too"),
+        auto=lambda setup: setup.is_timed and not (setup.traits.is_race or setup.traits.is_wide),
+        on_trial=True,
         applies=lambda setup: (
             setup.traits.is_duel and setup.traits.is_contest and setup.traits.takes_turns
         ),

@@ -75,7 +75,7 @@ def test_a_spec_searches_as_it_did(name, spec, expected):
     [
         ("connect_four", "avoid_losses", "b2a3bf05430e"),
         ("breakthrough", "material", "76c8fe45b05f"),
-        ("othello", "mast", "35112094ce30"),
+        ("othello", "learn", "35112094ce30"),
     ],
 )
 def test_the_choices_made_for_a_clock_are_as_they_were(name, chosen, expected):

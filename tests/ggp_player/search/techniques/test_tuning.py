@@ -25,7 +25,7 @@ def techniques_for(game, spec="uct"):
     [
         ("connect_four", {"avoid_losses"}),
         ("breakthrough", {"avoid_losses", "material"}),
-        ("othello", {"mast"}),
+        ("othello", {"mast", "learn"}),
     ],
 )
 def test_the_default_chooses_its_techniques_from_the_game(name, chosen):
