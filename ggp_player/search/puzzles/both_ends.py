@@ -8,16 +8,16 @@ from collections.abc import Generator
 
 import numpy as np
 
-from gdl import Move, Rulesheet, State, Term, runs
+from gdl import Move, Rulesheet, State, Term
 from gdl.errors import UnreachableTermError
 from gdl.game import goal_value
 from gdl.rules import GOAL, TRUE, Clause
-from gdl.simulator import Handles
 from gdl.terms import Signature
 from ggp_player.search.puzzles.counters import PositionHash
 from ggp_player.search.puzzles.plans import Puzzle, Steps
 
-_BYTES_PER_ENTRY = 200
+_BYTES_PER_ENTRY = 400
+_BATCHES_OF_LANES = 4
 
 
 def from_both_ends(puzzle: Puzzle, position_hash: PositionHash) -> Steps:
@@ -78,15 +78,16 @@ class _Side:
         self.distances: dict[int, int] = {}
         self._ways: dict[int, tuple[int, int]] = {}
         """The position before each, and the number of the move from there."""
-        self._layer: list[tuple[int, int]] = []
-        """Positions that are yet to be expanded, and their handles."""
+        self._layer: list[tuple[int, int, int]] = []
+        """The moves that are yet to be made: from which position, its handle, and their number."""
         self._stored = 0
 
     def begin_at(self, state: State, distance: int = 0) -> None:
         key = self._key_of(state)
         if key not in self.distances and self._stored < self._room:
             self.distances[key] = distance
-            self._layer.append((key, self._stored))
+            moves = self._simulator.store(self._stored, state).legal_moves.tolist()
+            self._layer += [(key, self._stored, move) for move in moves]
             self._stored += 1
 
     def step_off(self, goal: State) -> None:
@@ -97,21 +98,14 @@ class _Side:
 
     def grow(self) -> Generator[int, None, bool]:
         """Add a layer. Return False if there is none, or no room for it."""
-        simulator, layer, self._layer = self._simulator, self._layer, []
-        at_once = self._puzzle.affordable(max(simulator.lanes // 2, 1))
+        layer, self._layer = self._layer, []
+        if not layer or self._stored + len(layer) > self._room:
+            return False
+        at_once = self._puzzle.affordable(_BATCHES_OF_LANES * self._simulator.lanes)
         for first in range(0, len(layer), at_once):
-            keys, handles = zip(*layer[first : first + at_once], strict=True)
-            found = simulator.describe(np.array(handles, np.int32))
-            rows, moves = runs.owners(found.legal_counts[:, 0]), found.legal_moves
-            if self._stored + len(moves) > self._room:
-                return False
-            if len(moves):
-                children = np.arange(self._stored, self._stored + len(moves), dtype=np.int32)
-                simulator.expand(np.array(handles, np.int32)[rows], moves[:, None], children)
-                self._stored += len(moves)
-                self._enter(children, [keys[row] for row in rows], moves.tolist())
-            yield len(moves)
-        return bool(self._layer)
+            self._make_moves(some := layer[first : first + at_once])
+            yield len(some)
+        return True
 
     def way_to(self, key: int) -> list[Move]:
         moves = []
@@ -135,12 +129,19 @@ class _Side:
             moves.append(move)
         return moves
 
-    def _enter(self, handles: Handles, parents: list[int], moves: list[int]) -> None:
-        keys = self._hash(self._simulator, handles).tolist()
-        for key, handle, parent, move in zip(keys, handles.tolist(), parents, moves, strict=True):
-            if key not in self.distances:
+    def _make_moves(self, some: list[tuple[int, int, int]]) -> None:
+        _, parents, moves = zip(*some, strict=True)
+        children = np.arange(self._stored, self._stored + len(some), dtype=np.int32)
+        self._stored += len(some)
+        found = self._simulator.expand(
+            np.array(parents, np.int32), np.array(moves, np.int32)[:, None], children
+        )
+        legal = np.split(found.legal_moves, np.cumsum(found.legal_counts)[:-1])
+        keys = self._hash(self._simulator, children).tolist()
+        for row, (parent, _, move) in enumerate(some):
+            if (key := keys[row]) not in self.distances:
                 self.distances[key], self._ways[key] = self.distances[parent] + 1, (parent, move)
-                self._layer.append((key, handle))
+                self._layer += [(key, int(children[row]), each) for each in legal[row].tolist()]
 
     def _key_of(self, state: State) -> int:
         """Leaves the state at the first free handle."""

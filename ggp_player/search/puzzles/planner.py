@@ -14,7 +14,7 @@ from ggp_player.search.puzzles.nested import NestedRollouts
 from ggp_player.search.puzzles.plans import Plan, Puzzle, Steps
 
 _METHODS = 11
-_SPECIALIST_SHARES = 6
+_SPECIALIST_SHARES = 12
 """Of time, against 1 for the others: a method that gives up at once where it does not suit."""
 
 
