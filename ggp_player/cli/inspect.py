@@ -16,7 +16,7 @@ _MOVES_SHOWN = 4
 
 def inspect(
     file: Annotated[
-        str, typer.Argument(help="Labelled positions, a model, or a bundled model's name.")
+        str, typer.Argument(help="A file of `ggp train`, or a bundled model's name.")
     ],
     show: Annotated[int, typer.Option(min=0, help="How many positions to print.")] = 3,
     skip: Annotated[int, typer.Option(min=0, help="Positions to pass over first.")] = 0,
@@ -26,12 +26,18 @@ def inspect(
     from ggp_player.learning import load_positions, positions
     from ggp_player.networks.model import parse_model
     from ggp_player.networks.tensor_files import metadata_in
+    from ggp_player.players import kept_nets
     from ggp_player.players.data_files import MODEL_SUFFIX, read_data_file
 
     content = read_data_file(file, MODEL_SUFFIX).content
-    if metadata_in(content).get("kind") == positions.FORMAT.kind:
+    kind = metadata_in(content).get("kind")
+    if kind == positions.FORMAT.kind:
         loaded = load_positions(Path(file).expanduser())
         summary, shown = _of_positions(loaded), _listed(loaded, skip, show)
+    elif kind == kept_nets.FORMAT.kind:
+        net = kept_nets.parse_net(content, file)
+        training = {"seconds": net.seconds, "evaluations": net.evaluations}
+        summary, shown = {"game": net.vocabulary.game, "kind": kind} | training, []
     else:
         summary, shown = _of_model(parse_model(content, file)), []
     if json:

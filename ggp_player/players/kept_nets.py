@@ -17,7 +17,7 @@ from ggp_player.networks.vocabulary import Vocabulary
 from ggp_player.search.value_net.trainer import NetTrainer
 from ggp_player.search.value_net.units import WIDTH
 
-_FORMAT = Format("value net", version=1)
+FORMAT = Format("value net", version=1)
 _KEPT = CacheFolder("value_nets", ".net", most_bytes=256 * 2**20)
 
 
@@ -39,7 +39,7 @@ class SavedNet(NamedTuple):
 
     def to_bytes(self) -> bytes:
         header: dict[str, Any] = {"evaluations": self.evaluations, "seconds": self.seconds}
-        return _FORMAT.to_bytes(header | {"vocabulary": self.vocabulary._asdict()}, self.weights)
+        return FORMAT.to_bytes(header | {"vocabulary": self.vocabulary._asdict()}, self.weights)
 
     def load_into(self, trainer: NetTrainer, engine: Game) -> None:
         """An input that it lacks, as in another opening, keeps its random weights."""
@@ -55,7 +55,7 @@ class SavedNet(NamedTuple):
 
 @functools.lru_cache(maxsize=4)
 def parse_net(content: bytes, source: str) -> SavedNet:
-    header, weights = _FORMAT.parse(content, source)
+    header, weights = FORMAT.parse(content, source)
     try:
         words = Vocabulary(**header["vocabulary"])
         net = SavedNet(words, weights, int(header["evaluations"]), float(header["seconds"]))

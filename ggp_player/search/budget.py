@@ -68,10 +68,13 @@ class RoundSize:
     leaving lanes empty, and larger rounds keep the lanes busier.
     """
 
-    def __init__(self, settings: SearchSettings, playouts_each: int, lanes: int, most: int) -> None:
-        """The evaluator works best on `lanes` leaves, and a worker has room for `most`."""
-        count = settings.playouts_per_move
+    def __init__(
+        self, settings: SearchSettings, playouts_each: int, lanes: int, useful: float, most: int
+    ) -> None:
+        """Over `useful` leaves harm some technique, and a worker has room for `most`."""
+        count, lanes = settings.playouts_per_move, int(min(lanes, useful))
         leaves = lanes if count is not None or lanes < _VECTOR_LANES else MOST_LEAVES
+        leaves = int(min(leaves, useful))
         if count is not None:
             leaves = min(leaves, count // playouts_each // _FEWEST_ROUNDS)
         self._playouts_each = playouts_each

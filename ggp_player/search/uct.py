@@ -368,8 +368,9 @@ class Search:
         self._running, self._tuned = running, tuned
         shared.install(running, tuned.exploration)
         playouts = playouts_per_leaf(tuned, self.simulator, self.root, shared.step_limit)
-        lanes = min([self.simulator.lanes, *(each.most_lanes for each in running.values())])
-        self._round_size = RoundSize(tuned, playouts, int(lanes), len(first.scratch))
+        useful = min([math.inf, *(each.most_leaves for each in running.values())])
+        lanes = self.simulator.lanes
+        self._round_size = RoundSize(tuned, playouts, lanes, useful, len(first.scratch))
         spare = int(self.tree.counters[MOST_NODES]) // _SPARE_DIVISOR
         self._nodes_needed = self._round_size.most_leaves * len(shared.workers) + spare
 

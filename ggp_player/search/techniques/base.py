@@ -111,8 +111,8 @@ class Technique:
     """To take the place of playouts."""
     step_limit = DEFAULT_STEP_LIMIT
     """The turns after which playouts are cut off."""
-    most_lanes = math.inf
-    """The leaves beyond which a larger batch gains it nothing."""
+    most_leaves = math.inf
+    """In a round. A larger batch would gain it nothing, or harm it."""
     tries_joint_moves = False
     """Whether `choose` is random enough that the solver need not probe for untried joint moves."""
 

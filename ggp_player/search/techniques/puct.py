@@ -29,7 +29,7 @@ Advice = Evaluation
 
 
 class Puct(Technique):
-    most_lanes = 48
+    most_leaves = 48
     """A guide gains little from more at once, and its search is too narrow to use them."""
     guide: Guide
 

@@ -51,6 +51,7 @@ def test_train_goes_on_from_what_is_kept_and_writes_a_file(game, tmp_path):
     first = ggp_json("train", game.rulesheet.source, *arguments)
     second = ggp_json("train", game.rulesheet.source, *arguments, "--out", out)
     assert second["seconds"] >= first["seconds"] + 0.12
+    assert ggp_json("inspect", out)["evaluations"] == second["evaluations"]
     spec = parse_spec(f"uct:start_net={out},iterations=10")
     search = spec.create(Seat(game, game.roles[0])).search
     assert search.trainer().evaluations == second["evaluations"]
