@@ -80,7 +80,8 @@ class RoundSize:
         self._playouts_each = playouts_each
         self.most_leaves = self._fewest = min(settings.batch or max(leaves, 1), most)
         if count is None and settings.batch is None:
-            self._fewest = 1 if lanes < _VECTOR_LANES else min(lanes, self.most_leaves)
+            full = lanes if useful == math.inf else _VECTOR_LANES
+            self._fewest = 1 if lanes < _VECTOR_LANES else min(full, self.most_leaves)
         self._quick = self._fewest
         """As many as take about `_ROUND_SECONDS`."""
 

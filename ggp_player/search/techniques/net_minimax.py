@@ -36,7 +36,7 @@ _TAKEN = 1000.0
 
 
 class NetMinimax(Technique):
-    most_leaves = 64
+    most_leaves = 256
     parameter = 10.0
     """A descent that is under way counts as so much worse than the move's value."""
 
