@@ -46,7 +46,7 @@ _PAUSE_SHARE = 0.25
 """Of the time that is left, the most that freeing nodes may take."""
 _STUDY_SHARE = 0.5
 """Of the time at hand, the most that choosing and starting the techniques may take."""
-_MOVE_STUDY_SHARE = 0.2
+_MOVE_STUDY_SHARE = 0.1
 _RUSHED_SECONDS = 0.5
 _QUICKENING_SECONDS = 0.5
 _SPARE_DIVISOR = 64
