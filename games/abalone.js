@@ -119,5 +119,4 @@ useStyles(`
     clip-path: polygon(0 0, 100% 50%, 0 100%, 25% 50%); }
   .hinted .arrow { background: var(--hint); }
   .legal .arrow { inset: 26%; background: #22c96b; }
-  .limit { text-align: center; }
 `);

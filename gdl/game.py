@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import operator
 import re
+import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from gdl.errors import GdlError, GoalError, IllegalMoveError
 from gdl.language.kif import abbreviate, parse_term
@@ -35,15 +36,41 @@ _KEY = operator.attrgetter("key")
 """Terms sort by it anyway, but far more slowly."""
 
 
+class _StateOfGame(frozenset[Term]):
+    """A state that can show itself in a notebook. In all else it is a plain frozenset."""
+
+    __slots__ = ("game",)
+    game: weakref.ref[Game]
+
+    def __repr__(self) -> str:
+        return repr(frozenset(self))
+
+    def __reduce__(self) -> tuple[type, tuple[list[Term]]]:
+        return frozenset, (list(self),)
+
+    def _repr_html_(self) -> str | None:
+        game = self.game()
+        return Game.draw_html(game, self) if game else None
+
+
 class Game(ABC):
     """A game's rules in action. Roles, moves and fluents may be given as terms or as KIF."""
 
-    initial_state: State
+    draw_html: ClassVar[Callable[[Game, State | None], str | None]] = lambda game, state: None
+    """How a notebook shows a position, or without one the game. `ggp_player` sets it."""
 
     def __init__(self, rulesheet: Rulesheet) -> None:
         self.rulesheet = rulesheet
         self.roles: tuple[Role, ...] = rulesheet.roles
         self._last_legal: tuple[State, LegalMoves] | None = None
+
+    @property
+    def initial_state(self) -> State:
+        return self._initial_state
+
+    @initial_state.setter
+    def initial_state(self, state: State) -> None:
+        self._initial_state = self._own(state)
 
     @property
     @abstractmethod
@@ -123,7 +150,7 @@ class Game(ABC):
 
     def next_state(self, state: State, moves: Sequence[Move | str]) -> State:
         """Apply one move for each role. Raises `IllegalMoveError`."""
-        return self._find_next_state(state, self.joint_move(state, moves))
+        return self._own(self._find_next_state(state, self.joint_move(state, moves)))
 
     def unchecked_next_state(self, state: State, moves: Sequence[Move | str]) -> State:
         """Apply one move for each role, legal or not, as a game master may insist."""
@@ -170,7 +197,15 @@ class Game(ABC):
         for term in terms:
             if not term.is_ground:
                 raise GdlError(f"{abbreviate(term)} holds a variable, so it cannot be a fluent")
-        return frozenset(terms)
+        return self._own(terms)
+
+    def _own(self, fluents: Iterable[Term]) -> State:
+        state = _StateOfGame(fluents)
+        state.game = weakref.ref(self)
+        return state
+
+    def _repr_html_(self) -> str | None:
+        return Game.draw_html(self, None)
 
     @staticmethod
     def _term(term: Term | str) -> Term:

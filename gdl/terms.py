@@ -91,6 +91,32 @@ def most_general(signature: Signature) -> Term:
     return Term(name, [Term(f"?{position}") for position in range(arity)])
 
 
+Binding = dict[Term, Term]
+"""A value for each of some variables."""
+
+
+def matched(pattern: Term, ground: Term, binding: Binding | None = None) -> Binding | None:
+    """Return `binding` with what else makes a pattern equal to a ground term, if anything does."""
+    extended, pending = dict(binding or {}), [(pattern, ground)]
+    while pending:
+        part, value = pending.pop()
+        if part.is_ground or part.is_variable:
+            if (part if part.is_ground else extended.setdefault(part, value)) != value:
+                return None
+        elif part.signature == value.signature:
+            pending += zip(part.args, value.args, strict=True)
+        else:
+            return None
+    return extended
+
+
+def instantiated(term: Term, binding: Binding) -> Term:
+    """Put values in the place of variables."""
+    if term.is_ground or term.is_variable:
+        return binding.get(term, term)
+    return Term(term.name, [instantiated(arg, binding) for arg in term.args])
+
+
 _SidedTerm = tuple[Term, int]
 
 

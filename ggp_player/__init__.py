@@ -6,7 +6,7 @@ Each is imported when it is first used, so that `import ggp_player` loads no num
 import importlib
 from typing import TYPE_CHECKING
 
-import gdl as _gdl  # noqa: F401 - it keeps the old import paths of both packages working
+import gdl as _gdl
 
 if TYPE_CHECKING:
     from ggp_player.analysis import analyse as analyse
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ggp_player.players import Decision as Decision
     from ggp_player.players import Player as Player
     from ggp_player.players import Seat as Seat
+    from ggp_player.reviewing import review as review
     from ggp_player.solving import solve as solve
     from ggp_player.view.log_writer import LogRequest as LogRequest
 
@@ -42,10 +43,20 @@ _NAMES_BY_MODULE = {
     "match.master": ["MatchSettings", "play_match"],
     "match.record": ["MatchRecord"],
     "players": ["Clock", "Decision", "Player", "Seat"],
+    "reviewing": ["review"],
     "solving": ["solve"],
     "view.log_writer": ["LogRequest"],
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
+
+def _draw_html(game: _gdl.Game, state: _gdl.State | None) -> str:
+    from ggp_player.boards import notebook
+
+    return notebook.game_html(game) if state is None else notebook.position_html(game, state)
+
+
+_gdl.Game.draw_html = _draw_html
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:

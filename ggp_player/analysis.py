@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import gdl
-from gdl import Game, JointMove, Move, Role, State
+from gdl import Game, JointMove, Role, State
 from gdl.language.kif import Expression, parse_expressions, to_term
+from ggp_player.boards import notebook
+from ggp_player.boards.lines import read_line
 from ggp_player.errors import UsageError
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.players import Clock, PlayerSpec, parse_spec
@@ -34,6 +35,10 @@ class Analysis:
     main_line: list[JointMove]
     search: "Search | None"
     """None for a player that has no search of ours."""
+    position: tuple[Game, State] | None = field(default=None, repr=False, compare=False)
+
+    def _repr_html_(self) -> str | None:
+        return self.position and notebook.analysis_html(*self.position, self.moves, self.main_line)
 
     def graph(self, fewest_visits: int = 0) -> "nx.DiGraph":
         """Return the search's graph, as `search.graph.to_networkx` describes it."""
@@ -62,8 +67,8 @@ def analyse(
         raise UsageError(f"{spec} does not search; analyse with uct, plain or a player of your own")
     if not 0 < seconds < math.inf:
         raise UsageError(f"the time to search must be above 0 seconds, not {seconds:g}")
-    game = _on_engine(game, spec.engine)
     state = game.initial_state if state is None else state
+    position, game = (game, state), _on_engine(game, spec.engine)
     mover = _role_to_move(game, state, role)
     source, memory = game.rulesheet.source, plan_memory(DEFAULT_MEGABYTES)
     warm_up()
@@ -71,7 +76,8 @@ def analyse(
     with spec.blamed():
         seated = SeatedPlayer(assignment, game, state)
         try:
-            return _think(seated, state, seconds if spec.is_timed else math.inf)
+            found = _think(seated, state, seconds if spec.is_timed else math.inf)
+            return replace(found, position=position)
         finally:
             seated.leave()
 
@@ -124,39 +130,5 @@ def _unwrapped(expressions: list[Expression]) -> list[Expression]:
 
 
 def state_after(game: Game, text: str) -> State:
-    """Play moves from the start. Each turn is a joint move, or just the moves that are not forced.
-
-    So `(mark 1 1) (mark 2 2)` is the same as `((mark 1 1) noop) (noop (mark 2 2))`.
-    """
-    state, rest = game.initial_state, parse_expressions(text, "moves")
-    turn = 0
-    while rest:
-        turn += 1
-        if game.is_terminal(state):
-            raise UsageError(f"the game is over before turn {turn}, with {rest[0]} still to play")
-        legal = game.all_legal_moves(state)
-        try:
-            state = game.next_state(state, _take_turn(rest, legal))
-        except gdl.IllegalMoveError as error:
-            raise UsageError(f"turn {turn}: {error}") from None
-    return state
-
-
-def _take_turn(rest: list[Expression], legal: Sequence[Sequence[Move]]) -> Sequence[Move]:
-    """Remove one turn's moves from the front of `rest`, and return its joint move."""
-    written = rest[0].value
-    if isinstance(written, list) and len(written) == len(legal):
-        moves = _terms(written)
-        holds_lists = isinstance(written[0].value, list)
-        if holds_lists or all(move in own for move, own in zip(moves, legal, strict=True)):
-            del rest[0]
-            return moves
-    moves = []
-    for own in legal:
-        is_written = bool(rest) and (len(own) != 1 or _terms(rest[:1])[0] == own[0])
-        moves += _terms([rest.pop(0)]) if is_written else own[:1] if len(own) == 1 else []
-    return moves
-
-
-def _terms(expressions: Iterable[Expression]) -> list[Move]:
-    return [to_term(expression, "moves", {}) for expression in expressions]
+    """Play moves from the start, as `boards.lines.read_line` reads them."""
+    return read_line(game, text)[1]

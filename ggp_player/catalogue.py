@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gdl
 from gdl.files import cache_home, write_atomically
+from gdl.prolog.installation import PrologUnavailableError
 from gdl.rules import INIT
 from ggp_player.errors import UsageError, unknown
 from ggp_player.files import on_os_error, scratch_folder
@@ -74,6 +75,14 @@ def read_game(game: str | os.PathLike[str]) -> gdl.Rulesheet:
 def load_game(game: str | os.PathLike[str], engine: str = "auto") -> gdl.Game:
     """Like `gdl.load`, for a bundled name too."""
     return gdl.load(find_game(game), engine)
+
+
+def load_at_once(rulesheet: gdl.Rulesheet) -> gdl.Game:
+    """Return the game on Prolog, which needs no build, unless that is missing."""
+    try:
+        return gdl.load(rulesheet, "prolog")
+    except PrologUnavailableError:
+        return gdl.load(rulesheet, "auto")
 
 
 load = load_game

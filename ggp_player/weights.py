@@ -13,12 +13,13 @@ import gdl
 from gdl import Role, Rulesheet, Term
 from gdl.game import goal_value
 from gdl.rules import CHANCE_ROLE
+from gdl.terms import matched
 from ggp_player.errors import UsageError
 from ggp_player.files import json_object
 
 _logger = logging.getLogger(__name__)
 
-_ROLE, _AMOUNT = "?role", "?n"
+_ROLE, _AMOUNT = Term("?role"), Term("?n")
 
 
 class Weights:
@@ -52,8 +53,8 @@ class Weights:
         worth: list[float] = [0] * len(roles)
         first_player = next((role for role in roles if role != CHANCE_ROLE), roles[0])
         for pattern, weight in self._patterns:
-            bound: dict[str, Term] = {}
-            if _matches(pattern, fluent, bound) and bound.get(_ROLE, first_player) in roles:
+            bound = matched(pattern, fluent)
+            if bound is not None and bound.get(_ROLE, first_player) in roles:
                 amount = goal_value(bound[_AMOUNT]) or 0 if _AMOUNT in bound else 1
                 worth[roles.index(bound.get(_ROLE, first_player))] += weight * amount
         return worth
@@ -61,10 +62,3 @@ class Weights:
     def of_state(self, fluents: Iterable[Term], roles: Sequence[Role]) -> list[float]:
         rows = [[0] * len(roles), *(self.of_fluent(fluent, roles) for fluent in fluents)]
         return list(map(sum, zip(*rows, strict=True)))
-
-
-def _matches(pattern: Term, term: Term, bound: dict[str, Term]) -> bool:
-    if pattern.is_variable:
-        return bound.setdefault(pattern.key, term) == term
-    pairs = zip(pattern.args, term.args, strict=False)
-    return pattern.signature == term.signature and all(_matches(*pair, bound) for pair in pairs)

@@ -5,15 +5,19 @@ Nothing here reaches an engine or a search.
 
 import contextlib
 import functools
+import json
 import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import gdl
 from gdl import Rulesheet, Term
+from ggp_player.boards.board import STYLES
+from ggp_player.boards.notation import Notation
 from ggp_player.catalogue import games_folder
-from ggp_player.errors import UsageError
+from ggp_player.errors import UsageError, unknown
 from ggp_player.files import json_object, read_bytes
 from ggp_player.weights import Weights
 
@@ -22,9 +26,29 @@ _logger = logging.getLogger(__name__)
 SUFFIX = ".board.json"
 
 
+_SHAPES = ("disc", "tile", "ring", "cross", "pawn", "knight", "bishop", "rook", "queen", "king")
+_COLOUR = re.compile(r"#[0-9a-fA-F]{3,8}|[a-zA-Z]{3,20}|(rgb|hsl)a?\([0-9a-z.,%/ ]*\)")
+_MOST_SPOTS = 10_000
+
+
+class About(NamedTuple):
+    """A game in plain words. Any may be empty."""
+
+    title: str = ""
+    summary: str = ""
+    rules: str = ""
+    win: str = ""
+    """Why a game was won. It may hold {winner}, {loser}, and their scores {high} and {low}."""
+    draw: str = ""
+
+
 class Presentation(NamedTuple):
     board: dict[str, Any] | None = None
     score: Weights | None = None
+    notation: Notation = Notation()
+    about: About = About()
+    text: str = ""
+    """Of the file, as one line."""
 
     def scores(self, rulesheet: Rulesheet, state: Iterable[Term]) -> list[float] | None:
         """Return each role's score, in a game that keeps one besides its goals."""
@@ -57,23 +81,35 @@ def _bundled_boards() -> dict[str, Path]:
 
 
 def _read(path: Path, rulesheet: Rulesheet) -> Presentation:
-    fields = json_object(read_bytes(path), str(path))
-    board, score = fields.get("board"), fields.get("score")
-    if not all(isinstance(part, dict | None) for part in (board, score)):
-        raise UsageError(f"{path}: `board` and `score` must each be an object")
-    if board:
-        _check_board(board, path)
-    if board and "script" not in board and board["fluent"] not in rulesheet.spelling:
-        _logger.warning(
-            "%s: the rules have no fluent %r, so this board is not used", path, board["fluent"]
+    return parse_presentation(read_bytes(path), str(path), rulesheet)
+
+
+def parse_presentation(
+    content: bytes, source: str, rulesheet: Rulesheet, warn: Callable[[str], None] = _logger.warning
+) -> Presentation:
+    fields = json_object(content, source)
+    board, score, forms, about = map(fields.get, ("board", "score", "notation", "about"))
+    if not all(isinstance(part, dict | None) for part in (board, score, forms, about)):
+        raise UsageError(
+            f"{source}: `board`, `score`, `notation` and `about` must each be an object"
         )
+    if board:
+        _check_board(board, source)
+    if board and "script" not in board and board["fluent"] not in rulesheet.spelling:
+        warn(f"{source}: the rules have no fluent {board['fluent']!r}, so this board is not used")
         board = None
-    if weights := Weights(score, str(path)) if score else None:
+    if weights := Weights(score, source) if score else None:
         weights.warn_of_strange_names(rulesheet)
-    return Presentation(board, weights)
+    for key, words in (about or {}).items():
+        if key not in About._fields:
+            raise UsageError(f"{source}: {unknown('key of `about`', key, About._fields)}")
+        if not isinstance(words, str):
+            raise UsageError(f"{source}: `{key}` must be text")
+    notation = Notation(forms, source)
+    return Presentation(board, weights, notation, About(**about or {}), json.dumps(fields))
 
 
-def _check_board(board: dict[str, Any], path: Path) -> None:
+def _check_board(board: dict[str, Any], path: str) -> None:
     if "script" in board:
         if board["script"] not in [script.name for script in games_folder().glob("*.js")]:
             raise UsageError(f"{path}: `script` must name a bundled one, such as abalone.js")
@@ -85,3 +121,23 @@ def _check_board(board: dict[str, Any], path: Path) -> None:
             raise UsageError(f"{path}: `{key}` must be a list of names")
         board[key] = [str(name).lower() for name in board[key]]
     board["fluent"] = board["fluent"].lower()
+    if len(board["columns"]) * len(board["rows"]) > _MOST_SPOTS:
+        raise UsageError(f"{path}: a board may have at most {_MOST_SPOTS:,} squares")
+    if not all(
+        type(place) is int and place >= 0 for place in (board.get("x", 0), board.get("y", 1))
+    ):
+        raise UsageError(f"{path}: `x` and `y` must be the numbers of arguments, from 0")
+    if board.get("style", STYLES[0]) not in STYLES:
+        raise UsageError(f"{path}: `style` must be one of {', '.join(STYLES)}")
+    pieces = board.get("pieces") or {}
+    for name, look in pieces.items() if isinstance(pieces, dict) else [("each piece", None)]:
+        is_sound = (
+            isinstance(look, dict)
+            and look.get("shape", "disc") in _SHAPES
+            and _COLOUR.fullmatch(str(look.get("colour", "grey")))
+        )
+        if not is_sound:
+            raise UsageError(
+                f"{path}: {name} needs a `colour` such as #1b1d21, "
+                f"and a `shape` from {', '.join(_SHAPES)}"
+            )

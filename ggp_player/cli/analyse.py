@@ -3,7 +3,6 @@
 import contextlib
 import math
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,9 +10,15 @@ import typer
 from rich.text import Text
 
 import gdl
-from gdl.terms import kif_list
 from ggp_player.catalogue import load_game, read_game
 from ggp_player.cli import common
+from ggp_player.cli.position import (
+    GivenPosition,
+    MovesOption,
+    RecordOption,
+    StateOption,
+    TurnOption,
+)
 from ggp_player.errors import UsageError
 from ggp_player.players import parse_spec
 from ggp_player.players.exact import exact_solver
@@ -21,49 +26,17 @@ from ggp_player.players.resources import available_cores
 
 if TYPE_CHECKING:
     from ggp_player.analysis import Analysis
+    from ggp_player.boards.presenter import Presenter
     from ggp_player.solving import Verdict
-
-
-_MovesOption = Annotated[
-    list[str] | None, typer.Option(help="Moves from the start. Forced ones may be left out.")
-]
-_StateOption = Annotated[str | None, typer.Option(help="The fluents that are true.")]
-_RecordOption = Annotated[Path | None, typer.Option(help="A match record; see --turn.")]
-_TurnOption = Annotated[int | None, typer.Option(min=0, help="After this many of its turns.")]
-
-
-@dataclass(frozen=True)
-class _Position:
-    """The options that give a position."""
-
-    moves: list[str] | None
-    state: str | None
-    record: Path | None
-    turn: int | None
-
-    def __post_init__(self) -> None:
-        if sum(given is not None for given in (self.moves or None, self.state, self.record)) > 1:
-            raise UsageError("give the position in one way: --moves, --state or --record")
-        if (self.record is None) != (self.turn is None):
-            raise UsageError("--record and --turn go together")
-
-    def in_game(self, game: gdl.Game) -> gdl.State:
-        from ggp_player import analysis
-
-        if self.record:
-            return _recorded_state(game, self.record, self.turn or 0)
-        if self.state is not None:
-            return analysis.read_state(game, self.state)
-        return analysis.state_after(game, " ".join(self.moves or []))
 
 
 def analyse(
     game: common.GameArgument,
     player: Annotated[str, typer.Option(metavar="SPEC", help="See `ggp players`.")] = "uct",
-    moves: _MovesOption = None,
-    state: _StateOption = None,
-    record: _RecordOption = None,
-    turn: _TurnOption = None,
+    moves: MovesOption = None,
+    state: StateOption = None,
+    record: RecordOption = None,
+    turn: TurnOption = None,
     role: Annotated[str | None, typer.Option(help="By default, the first with a choice.")] = None,
     seconds: Annotated[float, typer.Option(help="Unless the player counts iterations.")] = 2.0,
     seed: int | None = None,
@@ -75,9 +48,10 @@ def analyse(
 ) -> None:
     """Search one position, and show each move's visits and value, and the main line."""
     from ggp_player import analysis
+    from ggp_player.boards.presenter import presenter_of
     from ggp_player.view.launcher import live_view, open_viewer
 
-    given = _Position(moves, state, record, turn)
+    given = GivenPosition(moves, state, record, turn)
     spec = parse_spec(player)
     spec.check_code()
     with contextlib.ExitStack() as stack:
@@ -95,18 +69,12 @@ def analyse(
         found = analysis.analyse(
             loaded, position, spec, role=role, seconds=seconds, seed=seed, log=request
         )
-        (_print_json if json else _print_table)(found)
+        if json:
+            _print_json(found)
+        else:
+            _print_table(found, presenter_of(loaded), position)
         if view:
             common.linger()
-
-
-def _recorded_state(game: gdl.Game, path: Path, turn: int) -> gdl.State:
-    from ggp_player.match.record import MatchRecord
-
-    record = MatchRecord.load(path).checked(str(path)).fitted(game, str(path))
-    if turn >= len(record.states):
-        raise UsageError(f"{path} has {len(record.moves)} turns, so there is no turn {turn}")
-    return game.state(record.state(turn))
 
 
 def _print_json(found: "Analysis") -> None:
@@ -121,31 +89,33 @@ def _print_json(found: "Analysis") -> None:
     )
 
 
-def _print_table(found: "Analysis") -> None:
+def _print_table(found: "Analysis", presenter: "Presenter", state: gdl.State) -> None:
+    print(f"{presenter.text(state)}\n{presenter.caption(state)}.\n")
     table = common.plain_table("move", "visits", "value", right=("visits", "value"))
     for move, visits, value in found.moves:
-        table.add_row(str(move), f"{visits:,}", "" if value is None else f"{value:.2f}")
+        table.add_row(presenter.write(move), f"{visits:,}", "" if value is None else f"{value:.2f}")
     console = common.console()
     console.print(f"{found.role}: {found.playouts:,} playouts on the {found.engine} engine", table)
     if found.main_line:
-        console.print("main line:", *map(kif_list, found.main_line), soft_wrap=True)
+        console.print("main line:", presenter.write_line(found.main_line), soft_wrap=True)
 
 
 def solve(
     game: common.GameArgument,
     seconds: Annotated[float, typer.Option(help="The most to search for.")] = 30.0,
-    moves: _MovesOption = None,
+    moves: MovesOption = None,
     engine: common.EngineOption = "auto",
     json: common.JsonOption = False,
-    state: _StateOption = None,
-    record: _RecordOption = None,
-    turn: _TurnOption = None,
+    state: StateOption = None,
+    record: RecordOption = None,
+    turn: TurnOption = None,
 ) -> None:
     """Prove how a game ends with best play, and show a line that gets there."""
     if not seconds > 0:
         raise UsageError(f"--seconds must be above 0, not {seconds:g}")
-    given = _Position(moves, state, record, turn)
+    given = GivenPosition(moves, state, record, turn)
     from ggp_player import solving
+    from ggp_player.boards.presenter import presenter_of
     from ggp_player.search.warm_up import warm_up
 
     with load_game(game, engine) as loaded:
@@ -161,13 +131,17 @@ def solve(
                 threads=available_cores(),
                 report=lambda so_far: status.update(Text(_progress(so_far, loaded.roles))),
             )
-    if json:
-        values = [int(each) if each == int(each) else each for each in verdict.values]
-        line = [list(map(str, turn)) for turn in verdict.line]
-        fields = verdict._asdict() | {"values": values, "line": line}
-        common.print_json({name: value for name, value in fields.items() if value is not None})
-        return
-    _print_verdict(verdict, loaded.roles)
+        if json:
+            _print_verdict_as_json(verdict)
+        else:
+            _print_verdict(verdict, presenter_of(loaded))
+
+
+def _print_verdict_as_json(verdict: "Verdict") -> None:
+    values = [int(each) if each == int(each) else each for each in verdict.values]
+    line = [list(map(str, turn)) for turn in verdict.line]
+    fields = verdict._asdict() | {"values": values, "line": line}
+    common.print_json({name: value for name, value in fields.items() if value is not None})
 
 
 def _by_role(roles: tuple[gdl.Role, ...], goals: tuple[float, ...]) -> str:
@@ -179,7 +153,8 @@ def _progress(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> str:
     return f"{verdict.nodes:,} states in {verdict.seconds:.0f} s{proven}"
 
 
-def _print_verdict(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> None:
+def _print_verdict(verdict: "Verdict", presenter: "Presenter") -> None:
+    roles = presenter.roles
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
     label = "so far" if not verdict.solved else "about" if verdict.is_approximate else "value"
@@ -189,7 +164,7 @@ def _print_verdict(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> None:
     if verdict.score is not None:
         print(f"{'score':8}{verdict.score:.7g} for {roles[0]}")
     if verdict.line:
-        print(f"{'line':8}{' '.join(map(kif_list, verdict.line))}")
+        print(f"{'line':8}{presenter.write_line(verdict.line)}")
         if verdict.quickest:
             print("This is the quickest win, against the longest defence.")
         elif verdict.quickest is False:

@@ -15,9 +15,7 @@ _MOVES_SHOWN = 4
 
 
 def inspect(
-    file: Annotated[
-        str, typer.Argument(help="A file of `ggp train`, or a bundled model's name.")
-    ],
+    file: Annotated[str, typer.Argument(help="A file of `ggp train`, or a bundled model's name.")],
     show: Annotated[int, typer.Option(min=0, help="How many positions to print.")] = 3,
     skip: Annotated[int, typer.Option(min=0, help="Positions to pass over first.")] = 0,
     json: common.JsonOption = False,

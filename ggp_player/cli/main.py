@@ -16,6 +16,7 @@ from ggp_player.cli import (
     listings,
     match,
     play,
+    position,
     rules,
     serve,
     train,
@@ -34,8 +35,10 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (serve.serve, "Enter a tournament: play matches sent over the network."),
     ],
     "Look into a search": [
+        (position.show, "Draw a position, and list its legal moves."),
         (analyse.analyse, "Search one position, and show each move's visits and value."),
         (analyse.solve, "Prove how a game ends with best play."),
+        (position.review, "Go over a game, and find where it turned."),
         (view.replay, "Draw a logged search as a growing 3D graph."),
         (view.view, "Start the 3D viewer alone, for other programs to draw in."),
     ],

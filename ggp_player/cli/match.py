@@ -36,6 +36,9 @@ def match(
     log_all: common.LogAllOption = False,
     memory: common.MemoryOption = DEFAULT_MEGABYTES,
     json: common.JsonOption = False,
+    boards: Annotated[
+        bool | None, typer.Option(help="Draw the board after each move. By default, at a terminal.")
+    ] = None,
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
@@ -53,9 +56,13 @@ def match(
     )
     if record:
         check_writable(record)
-    commentary = Commentary(common.console(stderr=json))
+    if boards is None:  # A person's prompt draws the board anyway.
+        boards = common.has_terminal() and not any(spec.is_human for spec in players)
     result = None
     with GameMaster() as master:
+        commentary = Commentary(
+            common.console(stderr=json), None if json and not boards else master, draws_turns=boards
+        )
         try:
             result = master.play(rulesheet, players, settings, commentary.on_turn)
             commentary.on_end(result)
@@ -83,14 +90,13 @@ def demo(
     from ggp_player.view.launcher import live_view, start_viewer
 
     console = common.console()
-    commentary = Commentary(console)
     with tempfile.TemporaryDirectory() as folder, start_viewer(browser=not no_browser) as viewer:
         console.print(f"Othello: uct plays black against plain UCT. Watch it at {viewer.page}")
         log = LogRequest(Path(folder, "othello.log"), _NODES_PER_MOVE)
         settings = MatchSettings(start_clock=_START_CLOCK, play_clock=play_clock, log=log)
         with live_view(log.path, viewer.client):
             with GameMaster() as master:
-                players = ["uct", "plain:iterations=300"]
+                commentary, players = Commentary(console, master), ["uct", "plain:iterations=300"]
                 record = master.play(read_game("othello"), players, settings, commentary.on_turn)
-            commentary.on_end(record)
+                commentary.on_end(record)
             common.linger()

@@ -127,9 +127,13 @@ def replay(
             print(f"The view is at {viewer.page}", flush=True)
         with Progress(BarColumn(), TextColumn("{task.description}"), console=console) as bar:
             task = bar.add_task("", total=1.0)
+            waits: list[Path] = []
 
             def on_progress(progress: replays.Progress) -> None:
                 text = f"move {progress.move} of {progress.moves}, {progress.events:,} events"
+                if progress.is_waiting and not waits:
+                    waits.append(log)
+                    console.print(f"Waiting for {log} to be written.", soft_wrap=True)
                 if progress.share == 1 and linger and viewer.client.is_ours:
                     text += "; Ctrl-C ends"
                 bar.update(task, completed=progress.share, description=text)

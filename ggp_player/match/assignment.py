@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gdl import Game, JointMove, Move, Role, Rulesheet, State
+from ggp_player.boards.presentation import file_beside, presentation_from
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
 from ggp_player.players.resources import MemoryPlan
@@ -42,8 +43,14 @@ def assign(
 ) -> Assignment:
     """Return the assignment of the role at index `seat`, given every role's player."""
     role, spec = rulesheet.roles[seat], specs[seat]
-    chance = rulesheet.chance_role is not None and specs[rulesheet.chance_role].is_random
+    chance = dice_seat(rulesheet, specs) is not None
     return Assignment(rulesheet.kif, rulesheet.source, role, spec, memory, seed, chance=chance)
+
+
+def dice_seat(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> int | None:
+    """Return the place of the role `random`, unless somebody plays it."""
+    seat = rulesheet.chance_role
+    return seat if seat is not None and specs[seat].is_random else None
 
 
 class SeatedPlayer:
@@ -55,7 +62,11 @@ class SeatedPlayer:
         self._log = self._path = None
         if assignment.log:
             name = Path(assignment.source).name.removesuffix(".kif")
-            self._log = LogWriter(assignment.log, name, role, spec.label)
+            # A served match's source is a stranger's text, so no file is sought by it.
+            beside = None if assignment.is_served else file_beside(game.rulesheet)
+            board = assignment.log.board or presentation_from(beside, game.rulesheet).text
+            request = assignment.log._replace(board=board)
+            self._log = LogWriter(request, name, role, spec.label, game.rulesheet, state)
             self._path = _PathLogger(self._log.watcher, game.role_index(role))
         watcher = self._path.players_watcher if self._path else None
         memory_bytes = assignment.memory.tree_bytes

@@ -17,6 +17,7 @@ from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
 from ggp_player.match.state import Position
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Clock, Decision
+from ggp_player.players.human import TakeBack
 from ggp_player.players.user_code import describe_failure
 from ggp_player.protocol import client, messages
 
@@ -91,7 +92,7 @@ class RemoteContestant(Contestant):
         self._turns_asked = 0
 
     def start(self, question: Question) -> None:
-        role, rules = self._assignment.role, self._assignment.rules
+        role, rules, self._turns_asked = self._assignment.role, self._assignment.rules, 0
         start = messages.Start(self._match_id, role, rules, *self._clocks)
         patience = _BUSY_CLOCKS * max(self._clocks) + _BUSY_SECONDS if self._waits_if_busy else 0
         give_up_at = time.monotonic() + patience
@@ -217,9 +218,11 @@ class InProcessContestant(Contestant):
 
     def start(self, question: Question) -> None:
         game, state = self._load_game(), question.position.state
-        self._turns_seen = len(question.history)
+        # A person may take back moves from before this start, and so is told of them all.
+        is_human = self._assignment.spec.is_human
+        self._turns_seen = 0 if is_human else len(question.history)
         with self._crash_as_fault():
-            first_state = None if state == game.initial_state else state
+            first_state = None if is_human or state == game.initial_state else state
             self.seated = SeatedPlayer(self._assignment, game, first_state)
             self.seated.player.prepare(self._clock(self._clocks.start, question))
 
@@ -258,7 +261,7 @@ class InProcessContestant(Contestant):
         """A player that has crashed is in no known state, so it makes no further move."""
         try:
             yield
-        except UsageError:
+        except (UsageError, TakeBack):
             raise
         except Exception as error:
             self._failure = describe_failure(error)

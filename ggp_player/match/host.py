@@ -15,10 +15,12 @@ from typing import Any
 
 import gdl
 from gdl.checks.analysis import analyse
+from ggp_player.boards.notation import Notation
 from ggp_player.errors import OtherGameError, UsageError
 from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS, SafetyMargin
 from ggp_player.match.served import CHOSEN, FALLBACK, GUESS, Archive, SentMove, ServedMatch
+from ggp_player.match.spectator import Spectator
 from ggp_player.match.workers.commands import Offer
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Decision, PlayerSpec
@@ -37,8 +39,8 @@ _RESTART_SECONDS = 0.5
 _TRANSCRIPT_VERSION = 1
 _CARRIES_RULES = re.compile(r"\s*\(\s*(?:(preview)\b|start\s+([^\s()]+))", re.IGNORECASE)
 
-MoveObserver = Callable[[int, gdl.Role, Decision, float], None]
-"""A function that is told the turn, the role, its decision and the seconds that it took."""
+MoveObserver = Callable[[int, gdl.Role, Decision, float, Notation], None]
+"""A function that is told the turn, the role, its decision, its seconds, and how to write it."""
 
 
 class _FairLock:
@@ -105,6 +107,8 @@ class PlayerHost:
         self._memory = plan_memory(memory_megabytes)
         self._log = log if spec.searches else None
         self._on_move = on_move
+        self._spectator = Spectator()
+        self._latest_match: ServedMatch | None = None
         self._chance = chance
         self._is_closed = False
         self._archive = Archive(record_folder)
@@ -166,6 +170,7 @@ class PlayerHost:
                     for turn, reply in replies[: -_TURNS_SHOWN - 1 : -1]
                     if reply
                 ],
+                "played": [list(map(str, turn.moves)) for turn in match.turns],
             }
         return {
             "name": self.name,
@@ -174,6 +179,10 @@ class PlayerHost:
             "match": current,
             "results": list(self.results),
         }
+
+    def picture(self) -> dict[str, Any]:
+        """Return the latest match's board and both sides' moves, for the status page."""
+        return self._spectator.picture(self._latest_match, _TURNS_SHOWN)
 
     def tidy(self) -> None:
         """Expire a quiet match and restart what has failed. Call this now and then."""
@@ -191,6 +200,7 @@ class PlayerHost:
                 self._end("cut short")
             self.supervisor.close()
             self._archive.close()
+        self._spectator.close()
 
     def _is_busy(self) -> bool:
         match = self.match
@@ -226,6 +236,7 @@ class PlayerHost:
         if self.match:
             self._end("begun again" if self._is_busy() else "expired")
         self.match = match = ServedMatch(start, rulesheet, received, self._spec_for(rulesheet))
+        self._latest_match = match
         self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
         log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
         assignment = Assignment(rulesheet.kif, start.match_id, match.role, match.spec, self._memory)
@@ -290,7 +301,7 @@ class PlayerHost:
             _logger.warning("Turn %d: no engine gave a legal move, so this is a guess.", turn)
         elif source == FALLBACK:
             _logger.warning("Turn %d: the player gave no move, so this is any legal one.", turn)
-        self._on_move(turn, match.role, decision, now - received)
+        self._on_move(turn, match.role, decision, now - received, match.presentation.notation)
         return decision.move
 
     def _think(self, deadline: float) -> Offer | None:

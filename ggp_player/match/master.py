@@ -16,9 +16,10 @@ from gdl import Game, Rulesheet
 from gdl.checks.analysis import analyse
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
+from ggp_player.boards.presenter import Presenter
 from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError, unknown
-from ggp_player.match.assignment import Assignment, assign
+from ggp_player.match.assignment import Assignment, assign, dice_seat
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK, Clocks
 from ggp_player.match.contestants import (
     Contestant,
@@ -93,6 +94,8 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         self._cache = GameCache()
         self.record: MatchRecord | None = None
         """The latest match, even if it was cut short."""
+        self.presenter: Presenter | None = None
+        """For that match's game."""
         self._supervisors: dict[tuple[str | None, int], Supervisor] = {}
 
     def play(
@@ -130,9 +133,10 @@ class GameMaster(AbstractContextManager["GameMaster"]):
             seed=seeds.getrandbits(63),
             opening_turns=settings.opening_turns,
             turn_limit=settings.turn_limit,
+            dice_seat=dice_seat(rulesheet, specs) if any(spec.is_human for spec in specs) else None,
         )
         match = Match(game, record, presentation, on_warning=_logger.warning)
-        self.record = record
+        self.record, self.presenter = record, Presenter(game, presentation)
         referee.run(match, on_turn)
         self._note_restarts(record)
         for failure in local_failures(record, specs):

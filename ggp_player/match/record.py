@@ -345,7 +345,9 @@ def _padded(items: list[Any], length: int, filler: Any) -> list[Any]:
 def describe_search(decision: Decision | None, seconds: float) -> dict[str, Any]:
     """Return a record's entry for one move. What a remote player does not tell is null."""
     best_moves: Sequence[Any] = decision.best_moves if decision else ()
+    proof = {"isProven": True} if decision and decision.is_proven else {}
     return {
+        **proof,
         "engine": decision.engine if decision else None,
         "playouts": decision.playouts if decision else 0,
         "nodes": decision.nodes if decision else 0,

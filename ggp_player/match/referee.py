@@ -19,6 +19,7 @@ from ggp_player.match.contestants import Contestant, FaultError, Question
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, MatchRecord
 from ggp_player.match.state import Answer, Match, PlayedTurn, Position, position_of
 from ggp_player.players import Decision
+from ggp_player.players.human import TakeBack
 
 _OPENING_TRIES = 20
 _INTERRUPT_SECONDS = 0.5
@@ -46,6 +47,8 @@ class Referee:
 
     An `informal` match has nothing at stake, as when a person plays in the browser. Its players
     are asked one at a time and only when they have a choice, and a fault raises `FaultError`.
+
+    The moves of a `dice_seat` follow from the seed and the turn, so that an undo cannot roll anew.
     """
 
     def __init__(
@@ -58,7 +61,9 @@ class Referee:
         turn_limit: int = DEFAULT_STEP_LIMIT,
         informal: bool = False,
         override: MoveOverride = lambda position, moves: moves,
+        dice_seat: int | None = None,
     ) -> None:
+        self._seed, self._dice_seat = seed, dice_seat
         self._game, self._contestants = game, contestants
         self._random, self._opening_random = random.Random(seed), random.Random(seed + 1)
         self._opening_turns_left, self._turn_limit = opening_turns, turn_limit
@@ -71,7 +76,11 @@ class Referee:
         try:
             match.note_start(self.start(Question(match.history, match.position)))
             while match.position.goals is None:
-                turn = self.play_turn(Question(match.history, match.position))
+                try:
+                    turn = self.play_turn(Question(match.history, match.position))
+                except TakeBack as wish:
+                    self._take_back(match, wish.turns)
+                    continue
                 match.add_turn(turn)
                 on_turn(match.record, turn.answers)
         except CannotContinueError as reason:
@@ -96,6 +105,10 @@ class Referee:
             if len(position.legal[seat]) > 1 or not self._is_informal
         }
         answers = self._ask(calls, question)
+        if self._dice_seat is not None:
+            dice = random.Random(f"{self._seed} {len(question.history)}")
+            roll = Decision(dice.choice(position.legal[self._dice_seat]))
+            answers[self._dice_seat] = answers[self._dice_seat]._replace(decision=roll)
         moves = tuple(map(self._move_to_play, answers, position.legal))
         moves = opening or self._override(position, moves)
         after = position_of(self._game, self._game.next_state(position.state, moves))
@@ -109,6 +122,12 @@ class Referee:
                 wait([future], _INTERRUPT_SECONDS)
         for contestant in self._contestants.values():
             contestant.leave(history, is_over=is_over)
+
+    def _take_back(self, match: Match, turns: int) -> None:
+        """Neither a search nor the protocol can undo, so the players start again."""
+        self.dismiss(match.history, is_over=False)
+        match.go_back_to(len(match.history) - turns)
+        self.start(Question(match.history, match.position))
 
     def _check_can_continue(self, question: Question) -> None:
         if len(question.history) >= self._turn_limit:

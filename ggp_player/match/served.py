@@ -15,6 +15,7 @@ from typing import Any
 
 import gdl
 from gdl.rules import LEGAL
+from ggp_player.boards.presentation import presentation_from
 from ggp_player.files import append_whole
 from ggp_player.match.failures import failure
 from ggp_player.match.record import MatchRecord, describe_search, milliseconds_now
@@ -62,6 +63,7 @@ class ServedMatch:
         self.spec = spec
         self.start = start
         self.rulesheet = rulesheet
+        self.presentation = presentation_from(None, rulesheet)
         self.role = start.role.respelled(rulesheet.spelling)
         self.seat = rulesheet.roles.index(self.role)
         self.stem = _file_stem(start.match_id)

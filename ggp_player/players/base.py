@@ -22,6 +22,8 @@ class Decision(NamedTuple):
     confidence: float | None = None
     """The goal that the player expects, from 0 to 100."""
     best_moves: tuple[MoveStatistics, ...] = ()
+    is_proven: bool = False
+    """Whether `confidence` is what best play gives."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def as_decision(choice: Move | str | Decision, game: Game) -> Decision:
         int(decision.nodes),
         _goal(decision.confidence),
         tuple(MoveStatistics(_move(m), int(n), _goal(v)) for m, n, v in decision.best_moves),
+        bool(decision.is_proven),
     )
 
 

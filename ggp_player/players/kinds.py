@@ -19,7 +19,8 @@ from ggp_player.players.data_files import (
     value_net_in,
 )
 from ggp_player.players.exact import required_solver, warm_up_solvers
-from ggp_player.players.simple import HumanPlayer, RandomPlayer
+from ggp_player.players.human import HumanPlayer
+from ggp_player.players.simple import RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.table import TECHNIQUE_KEYS, TECHNIQUES, auto_switch

@@ -142,6 +142,7 @@ class UctPlayer(Player):
             nodes=self.search.node_count,
             confidence=solution.goals[self.search.role] if solution else moves[0].value,
             best_moves=tuple(move for move in moves if move.visits),
+            is_proven=solution is not None,
         )
 
 
@@ -196,5 +197,7 @@ class PuzzlePlayer(UctPlayer):
         decision, plan = super()._decision(playouts), self.planner.plan
         is_enough = plan and plan.goal > 0 and plan.goal >= (decision.confidence or 0)
         if plan and plan.moves and (is_enough or self.planner.is_solved):
-            return decision._replace(move=plan.moves[0], confidence=plan.goal)
+            return decision._replace(
+                move=plan.moves[0], confidence=plan.goal, is_proven=self.planner.is_solved
+            )
         return decision

@@ -40,6 +40,8 @@ class Responder(Protocol):
 
     def status(self) -> dict[str, Any]: ...
 
+    def picture(self) -> dict[str, Any]: ...
+
     def tidy(self) -> None: ...
 
     def close(self) -> None: ...
@@ -77,7 +79,9 @@ class _MessageHandler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = unquote_plus(self.path.removeprefix("/"))
         if path in ("", "status"):
-            page = _status_template().render(self.server.host.status())
+            page = _status_template().render(
+                self.server.host.status(), picture=self.server.host.picture()
+            )
             self._respond(HTTPStatus.OK, page, "text/html; charset=utf-8")
         elif path == "status.json":
             self._respond(HTTPStatus.OK, json.dumps(self.server.host.status()), "application/json")

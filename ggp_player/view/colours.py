@@ -1,8 +1,9 @@
-"""The colours of the 2008 visualisation."""
+"""The colours of the 2008 visualisation, and our mark for a proven node."""
 
 PATH_PINKS = ("#ff00ff", "#ffd9ff")
 DELETED_GREY = "#666666"
 UNKNOWN_CONFIDENCE = 50.0
+PROVEN_SHAPE = "cube"
 
 
 def confidence_colour(confidence: float) -> str:

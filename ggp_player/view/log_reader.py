@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import math
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,6 +23,7 @@ ROOT_PARENT = "0"
 _FORMS = {CREATE: "C child parent", UPDATE: "U id value", MOVE: "N id", DELETE: "D id"}
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**16
+_REMEMBERED_BYTES = 2**12
 _LONGEST_LINE = 2**20
 
 Complaint = Callable[[int, str], None]
@@ -47,6 +49,20 @@ class LogReader:
         self._follow = follow
         self._is_ours = False
         self._lines_read = 0
+        self._last_bytes = b""
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the file is no longer the one that was read, since it has been written anew."""
+        try:
+            with self.path.open("rb") as file:
+                return self._bytes_before(file.fileno()) != self._last_bytes
+        except OSError:
+            return bool(self._last_bytes)
+
+    def _bytes_before(self, descriptor: int) -> bytes:
+        count = min(self.bytes_read, _REMEMBERED_BYTES)
+        return os.pread(descriptor, count, self.bytes_read - count) if count else b""
 
     def __iter__(self) -> Iterator[Entry | None]:
         rest = ""
@@ -84,7 +100,9 @@ class LogReader:
             decoder = None
             try:
                 while (data := source.read1(_CHUNK_BYTES)) or (self._follow and not is_packed):
-                    self.bytes_read = file.tell() if file.seekable() else 0
+                    if data and file.seekable():
+                        self.bytes_read = file.tell()
+                        self._last_bytes = self._bytes_before(file.fileno())
                     if not decoder:
                         encoding = json.detect_encoding(data)
                         decoder = codecs.getincrementaldecoder(encoding)("replace")

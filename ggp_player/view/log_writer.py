@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl import JointMove, Role
+from gdl import JointMove, Role, Rulesheet, State
+from gdl.terms import kif_list
 from ggp_player.search.events import (
     DEFAULT_NODES_PER_MOVE,
     Created,
     Deleted,
     Event,
     Moved,
+    Proven,
     Updated,
     Watcher,
 )
@@ -34,12 +36,23 @@ class LogRequest(NamedTuple):
     """None logs every node and every change."""
     append: bool = False
     """For a player that was restarted in mid-match."""
+    board: str = ""
+    """The text of a board file for the viewer, in place of any beside the rules."""
 
 
 class LogWriter:
     """Writes on a thread of its own, so that a slow or full disk ends the log, not the search."""
 
-    def __init__(self, request: LogRequest, game: str, role: Role, player: str) -> None:
+    def __init__(
+        self,
+        request: LogRequest,
+        game: str,
+        role: Role,
+        player: str,
+        rulesheet: Rulesheet | None = None,
+        state: State | None = None,
+    ) -> None:
+        """With the rules, and any `state` but the first, a viewer can draw each node's board."""
         self.watcher = Watcher(self._receive, request.nodes_per_move)
         self._request = request
         self._waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -48,10 +61,14 @@ class LogWriter:
         self._id_offset = _highest_id(request.path) if request.append else 0
         self._thread = threading.Thread(target=self._write_all, daemon=True)
         self._thread.start()
-        header = {"format": FORMAT_VERSION, "game": game, "role": role, "player": player}
-        lines = [f"# {key} {' '.join(str(value).split())}\n" for key, value in header.items()]
+        notes = [("format", FORMAT_VERSION), ("game", game), ("role", role), ("player", player)]
+        notes += [("rule", rule) for rule in rulesheet.rules] if rulesheet else []
+        notes += [("board", request.board)] if request.board else []
+        lines = [f"# {key} {' '.join(str(value).split())}\n" for key, value in notes]
         # The line break ends whatever line the last writer was killed in.
         self._put("\n# restart\n" if self._id_offset else "".join(lines))
+        if state is not None:
+            self._put(f"# state {kif_list(sorted(state))}\n")
 
     def close(self, *, is_over: bool = True) -> None:
         """Mark the end if the match `is_over`, and wait for as long as the disk makes headway."""
@@ -71,7 +88,8 @@ class LogWriter:
         node = event.node + self._id_offset
         match event:
             case Updated(_, value, visits):
-                return f"# visits {node} {visits}\nU {node} {value:.2f}\n"
+                proof = f"# proven {node}\n" if isinstance(event, Proven) else ""
+                return f"{proof}# visits {node} {visits}\nU {node} {value:.2f}\n"
             case Created(_, parent, moves) if parent:
                 return f"{_move_line(node, moves)}C {node} {parent + self._id_offset}\n"
             case Created():

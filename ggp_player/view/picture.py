@@ -5,8 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gdl.language.kif import abbreviate
-from ggp_player.view.colours import DELETED_GREY, PATH_PINKS, UNKNOWN_CONFIDENCE, confidence_colour
+from ggp_player.view.colours import (
+    DELETED_GREY,
+    PATH_PINKS,
+    PROVEN_SHAPE,
+    UNKNOWN_CONFIDENCE,
+    confidence_colour,
+)
 from ggp_player.view.log_reader import CREATE, DELETE, MOVE, ROOT_PARENT, UPDATE, Complaint, Entry
+from ggp_player.view.outline import Outline
 
 Call = tuple[str | int, ...]
 """A method of Ubigraph, without `ubigraph.`, and its arguments."""
@@ -26,6 +33,7 @@ class Node:
     turn: int | None = None
     """Its place on the played path, if it is on it."""
     is_deleted: bool = False
+    is_proven: bool = False
     parents: dict["Node", str | None] = field(default_factory=dict)
     """With the move that leads from each."""
     children: set["Node"] = field(default_factory=set)
@@ -44,7 +52,7 @@ class Picture:
 
     def __init__(self, complain: Complaint, *, keep_deleted: bool = False) -> None:
         self.nodes: dict[str, Node] = {}
-        self.header: dict[str, str] = {}
+        self.outline = Outline()
         self.moves_played = 0
         self._complain = complain
         self._keep_deleted = keep_deleted
@@ -52,8 +60,13 @@ class Picture:
         self._edges = itertools.count(1)
         self._notes: dict[str, tuple[str, str]] = {}
 
+    @property
+    def header(self) -> dict[str, str]:
+        return self.outline.header
+
     def apply(self, entry: Entry) -> list[Call]:
         line, kind, name, argument = entry
+        self.outline.apply(entry)
         if kind not in (CREATE, UPDATE, MOVE, DELETE):
             return self._note(name, argument)
         needed = name if kind != CREATE else None if argument == ROOT_PARENT else argument
@@ -79,11 +92,9 @@ class Picture:
                 yield from self._draw_edge(parent, node)
 
     def _note(self, keyword: str, text: str) -> list[Call]:
-        if keyword in ("move", "visits"):
+        if keyword in ("move", "visits", "proven"):
             name, _, detail = text.partition(" ")
             self._notes[keyword] = name.lower(), detail
-        elif keyword in ("game", "role", "player"):
-            self.header[keyword] = text
         elif keyword == "restart":
             # The restarted player begins again at the root, and replays the moves.
             self.nodes.clear()
@@ -120,6 +131,9 @@ class Picture:
     def _update(self, node: Node, value: float) -> list[Call]:
         node.value, node.visits = value, self._noted("visits", node) or node.visits
         calls = [] if node.turn is not None else [_set(node, "color", node.colour)]
+        if node.is_proven != (is_proven := self._noted("proven", node) is not None):
+            node.is_proven = is_proven
+            calls.append(_shape(node))
         return calls + _figures(node)
 
     def _join_path(self, node: Node) -> list[Call]:
@@ -143,18 +157,23 @@ class Picture:
 
     def _draw(self, node: Node) -> list[Call]:
         calls: list[Call] = [("new_vertex_w_id", node.vertex), _set(node, "color", node.colour)]
-        return calls + _names(node) + _figures(node)
+        return calls + _names(node) + _figures(node) + [_shape(node)] * node.is_proven
 
     def _draw_edge(self, parent: Node, child: Node) -> list[Call]:
-        edge = next(self._edges)
+        edge, move = next(self._edges), child.parents[parent]
         return [
             ("new_edge_w_id", edge, parent.vertex, child.vertex),
             ("set_edge_attribute", edge, "oriented", "true"),
+            *([("set_edge_attribute", edge, EXTRA_PREFIX + "move", move)] if move else []),
         ]
 
 
 def _set(node: Node, attribute: str, value: str) -> Call:
     return "set_vertex_attribute", node.vertex, attribute, value
+
+
+def _shape(node: Node) -> Call:
+    return _set(node, "shape", PROVEN_SHAPE if node.is_proven else "sphere")
 
 
 def _names(node: Node) -> list[Call]:

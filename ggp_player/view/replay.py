@@ -1,5 +1,6 @@
 """Send a log to a viewer at a steady pace, obeying the controls on the viewer's page."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from ggp_player.errors import UsageError
 from ggp_player.view.log_reader import CREATE, DELETE, MOVE, NOTE, Complaint, Entry, LogReader
+from ggp_player.view.outline import Outline, outline_of
 from ggp_player.view.picture import Picture
 from ggp_player.view.ubigraph import Ubigraph
 
@@ -24,7 +26,7 @@ class ReplayOptions:
     """`C` and `D` events a second; 0 is unpaced."""
     keep_deleted: bool = False
     follow: bool = False
-    """Wait for more at the end of the file, until the log says that the match is over."""
+    """Wait for more at the end of the file until the match is over, and keep up at any `rate`."""
     first_move: int = 0
     linger: bool = False
     """Stay at the end, so that the controls on our viewer's page go on working."""
@@ -36,16 +38,12 @@ class Progress(NamedTuple):
     events: int
     share: float
     """Of the file, from 0 to 1."""
+    is_waiting: bool = False
+    """For a file that has not been written yet."""
 
 
 def count_moves(path: Path) -> int:
-    moves = 0
-    for entry in LogReader(path, lambda *_: None):
-        if entry and entry.kind == MOVE:
-            moves += 1
-        elif entry and entry[1:3] == (NOTE, "restart"):
-            moves = 0
-    return moves
+    return len(outline_of(path).moves)
 
 
 def picture_at(path: Path, move: int, complain: Complaint, keep_deleted: bool = False) -> Picture:
@@ -72,17 +70,18 @@ class Replay:
         self._path, self._viewer, self._options = path, viewer, options
         self._complain = complain
         self._on_progress = on_progress
-        self._moves = 0 if options.follow and not path.exists() else count_moves(path)
-        if options.first_move > self._moves and not options.follow:
-            raise UsageError(f"{path} has {self._moves} moves, so no move {options.first_move}")
         self._rate = options.rate
         self._is_paused = self._is_stopped = False
-        self._events = self._last_complaint = 0
-        self._seek(options.first_move)
+        self._events = 0
+        self._begin(options.first_move)
 
     def run(self) -> None:
+        """Raises `ReplacedError` once another replay has taken the viewer."""
+        self._viewer.claim()
         while not self._is_stopped:
             tick_ends = time.monotonic() + _TICK_SECONDS
+            if self._options.follow and self._reader.is_outdated:
+                self._begin(0)
             if not self._is_paused or self._hidden_until is not None:
                 self._advance(tick_ends)
             self._viewer.flush()
@@ -95,6 +94,16 @@ class Replay:
         """End `run`, from another thread."""
         self._is_stopped = True
 
+    def _begin(self, move: int) -> None:
+        follows, path = self._options.follow, self._path
+        self._outline = Outline() if follows and not path.exists() else outline_of(path)
+        if move > len(self._outline.moves) and not follows:
+            raise UsageError(f"{path} has {len(self._outline.moves)} moves, so no move {move}")
+        self._last_complaint = 0
+        self._rules_sent: dict[str, str] | None = None
+        self._seek(move)
+        self._keeps_up = follows and not self._outline.is_over
+
     def _seek(self, move: int) -> None:
         """Read the log again from the top, drawing nothing until `move` has been searched."""
         self._reader = LogReader(self._path, self._complain_once, follow=self._options.follow)
@@ -102,12 +111,12 @@ class Replay:
         self._held: Entry | None = None
         self._picture = Picture(self._complain_once, keep_deleted=self._options.keep_deleted)
         self._hidden_until = move if move or self._is_paused else None
-        self._has_ended = False
+        self._has_ended = self._keeps_up = False
         self._credit = 0.0
         self._viewer.draw([("clear",)])
 
     def _advance(self, tick_ends: float) -> None:
-        allowance = self._rate * _TICK_SECONDS or math.inf
+        allowance = math.inf if self._keeps_up else self._rate * _TICK_SECONDS or math.inf
         self._credit = min(self._credit, 1.0) + allowance
         while self._credit >= 1 and time.monotonic() < tick_ends and not self._has_ended:
             entry, self._held = self._held or self._next_entry(), None
@@ -116,6 +125,7 @@ class Replay:
                 self._viewer.draw(self._picture.redraw())
                 return
             if entry is None:
+                self._keeps_up = self._options.follow
                 return
             calls = self._picture.apply(entry)
             if self._hidden_until is None:
@@ -135,25 +145,32 @@ class Replay:
         return self._has_ended or (has_arrived and (entry is None or entry.kind == MOVE))
 
     def _report(self) -> None:
-        move = self._picture.moves_played
-        self._moves = max(self._moves, move)
-        size = self._path.stat().st_size if self._path.exists() else 0
+        move, read_so_far = self._picture.moves_played, self._picture.outline
+        if read_so_far.last_line >= self._outline.last_line:
+            self._outline = read_so_far
+        outline, size = self._outline, self._path.stat().st_size if self._path.exists() else 0
         share = 1.0 if self._has_ended else self._reader.bytes_read / max(size, 1)
-        self._on_progress(Progress(move, self._moves, self._events, share))
-        title = ", ".join(self._picture.header.values()) or self._path.name
+        is_waiting = self._options.follow and not outline.last_line
+        self._on_progress(Progress(move, len(outline.moves), self._events, share, is_waiting))
+        title = ", ".join(outline.header.values()) or self._path.name
+        title = f"Waiting for {title}" if is_waiting else title
+        if outline.has_root and (game := outline.game()) != self._rules_sent:
+            self._viewer.describe_game(game)
+            self._rules_sent = game
         asked = self._viewer.sync(
             {
                 "title": "".join(filter(str.isprintable, title)),
                 "move": move if self._hidden_until is None else self._hidden_until,
-                "moves": self._moves,
+                "moves": len(outline.moves),
                 "paused": self._is_paused,
                 "rate": float(self._rate),
+                "course": json.dumps({"values": outline.values, "moves": outline.moves}),
             }
         )
         self._is_paused = asked.get("paused", self._is_paused)
         self._rate = asked.get("rate", self._rate)
         if "move" in asked:
-            self._seek(min(asked["move"], self._moves))
+            self._seek(min(asked["move"], len(outline.moves)))
 
     def _complain_once(self, line: int, problem: str) -> None:
         """A seek reads the same lines again."""

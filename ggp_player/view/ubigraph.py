@@ -23,6 +23,10 @@ class ViewerGoneError(UsageError):
     """No viewer answers at the address."""
 
 
+class ReplacedError(UsageError):
+    """Another replay has begun to draw in the same viewer."""
+
+
 class _ImpatientTransport(xmlrpc.client.Transport):
     def make_connection(self, host: Any) -> http.client.HTTPConnection:
         connection = super().make_connection(host)
@@ -43,13 +47,24 @@ class Ubigraph:
         self.url = url
         self._server = xmlrpc.client.ServerProxy(url, transport=_ImpatientTransport())
         self._calls: list[Call] = []
+        self._ticket: list[int] = []
         try:
-            self.is_ours = "ggp.batch" in (self._try("system.listMethods") or ())
+            self._methods = self._try("system.listMethods") or ()
+            self.is_ours = "ggp.batch" in self._methods
             self._has_multicall = self._try("system.multicall", []) is not None
         except _BROKEN as error:
             raise ViewerGoneError(
                 f"no viewer answers at {url} ({_cause(error)}); start one with `ggp view`"
             ) from None
+
+    def claim(self) -> None:
+        """Have our viewer pass over whatever an earlier replay still sends."""
+        if "ggp.claim" in self._methods:
+            self._ticket = [self._call("ggp.claim")]
+
+    def describe_game(self, game: dict[str, str]) -> None:
+        if self._ticket:
+            self._call("ggp.game", json.dumps(game), *self._ticket)
 
     def draw(self, calls: Iterable[Call]) -> None:
         for call in calls:
@@ -61,7 +76,7 @@ class Ubigraph:
     def flush(self) -> None:
         calls, self._calls = self._calls, []
         if calls and self.is_ours:
-            self._call("ggp.batch", json.dumps(calls))
+            self._call("ggp.batch", json.dumps(calls), *self._ticket)
         elif calls and self._has_multicall:
             named = [{"methodName": f"ubigraph.{name}", "params": args} for name, *args in calls]
             self._call("system.multicall", named)
@@ -71,7 +86,10 @@ class Ubigraph:
 
     def sync(self, status: dict[str, Any]) -> dict[str, Any]:
         """Tell our viewer where the replay is, and return what was asked for on its page."""
-        return self._call("ggp.sync", status) if self.is_ours else {}
+        asked = self._call("ggp.sync", status, *self._ticket) if self.is_ours else {}
+        if "replaced" in asked:
+            raise ReplacedError(f"another replay has taken over the viewer at {self.url}")
+        return asked
 
     def _try(self, method: str, *args: Any) -> Any:
         try:

@@ -2,30 +2,32 @@
 
 import base64
 import binascii
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-from flask import Flask, Response, jsonify, redirect, request, send_from_directory
+from flask import Flask, Response, abort, jsonify, redirect, request, send_from_directory
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 import gdl
-from gdl.checks.analysis import analyse
+from gdl.checks.analysis import analyse, check
 from gdl.files import decode
-from ggp_player.catalogue import bundled_games, games_folder
+from ggp_player.boards.presentation import Presentation, parse_presentation
+from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError, unknown
 from ggp_player.match.master import fill_seats
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
 from ggp_player.web.guard import guard
-from ggp_player.web.seats import specialists
-from ggp_player.web.session import StaleError
+from ggp_player.web.lobby import Lobby, described
+from ggp_player.web.session import PlaySession, StaleError
 from ggp_player.web.settings import PlaySettings
 from ggp_player.web.store import NoSuchMatchError, SessionStore
 from ggp_player.web.views import view_of
 
 _MOST_BYTES = 32 * 2**20
-_LONGEST_WAIT = 20.0
+_LONGEST_WAIT, _PREVIEW_WAIT = 20.0, 3.0
 _SUGGESTED_PLAYERS = ("human", "uct", "plain", "minimax", "greedy", "random")
 _STATUSES: dict[type, HTTPStatus] = {
     StaleError: HTTPStatus.CONFLICT,
@@ -73,13 +75,20 @@ def _add_errors(app: Flask) -> None:
 
 
 def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> None:
-    games = {name: gdl.read(path) for name, path in bundled_games().items()}
+    lobby = Lobby()
+    games = lobby.games
+
+    @app.get("/pictures/<name>.svg")
+    def picture(name: str) -> Response:
+        if name not in games:
+            abort(HTTPStatus.NOT_FOUND)
+        return Response(lobby.picture(name), mimetype="image/svg+xml")
 
     @app.get("/api/lobby")
     def choices() -> ResponseReturnValue:
         own = [spec.label for spec in store.allowed.trusted]
         return {
-            "games": [{"name": name} | _described(rules) for name, rules in games.items()],
+            "games": lobby.entries(),
             "players": list(dict.fromkeys([*_SUGGESTED_PLAYERS, *own])),
             "defaults": {"players": own, "playClock": settings.play_clock, "games": settings.games},
             "recent": store.recent(),
@@ -87,7 +96,11 @@ def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> 
 
     @app.post("/api/rules")
     def check_rules() -> ResponseReturnValue:
-        return _described(_uploaded_rules())
+        rulesheet, (name, content) = _uploaded_rules(), _upload()
+        found = check(decode(content), name).warnings
+        warnings = [f"{name}:{line}: {message}" for line, message, *_ in found]
+        _uploaded_board(rulesheet, warnings.append)
+        return described(rulesheet) | {"warnings": warnings}
 
     @app.post("/api/matches")
     def start() -> ResponseReturnValue:
@@ -95,6 +108,8 @@ def _add_front_page(app: Flask, store: SessionStore, settings: PlaySettings) -> 
         if name and name not in games:
             raise unknown("bundled game", name, games)
         rulesheet = games[name] if name else _uploaded_rules()
+        if not name and (board := _uploaded_board(rulesheet, lambda warning: None)):
+            store.keep_board(rulesheet, board)
         clock = _body().get("playClock", settings.play_clock)
         count, seed = _body().get("games", 1), settings.seed
         return {"id": store.start(rulesheet, _players(store), clock, count, seed).id}
@@ -113,23 +128,46 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
         session, after = store.find(session_id), request.args.get("after", type=int)
         with session.changed:
             session.changed.wait_for(lambda: session.version != after, _LONGEST_WAIT)
-            return view_of(session, request.args.get("turn", type=int))
+        return _view(session, request.args.get("turn", type=int))
 
-    @app.post("/api/matches/<session_id>/<any(move, undo, hint, pause, players):action>")
+    @app.post("/api/matches/<session_id>/<any(move, hint, pause, review):action>")
     def act(session_id: str, action: str) -> ResponseReturnValue:
         session = store.find(session_id)
         with session.changed:
             if action == "move":
                 session.move(_field("stamp", str), _field("seat", int), _field("move", str))
-            elif action == "undo":
-                session.undo(_field("stamp", str))
             elif action == "hint":
                 session.ask_for_hint(_field("stamp", str))
             elif action == "pause":
                 session.pause(_field("paused", bool))
             else:
-                session.change_players(fill_seats(session.match.rulesheet, _players(store)))
+                session.ask_for_review()
             return view_of(session)
+
+    @app.post("/api/matches/<session_id>/undo")
+    def undo(session_id: str) -> ResponseReturnValue:
+        session = store.find(session_id)
+        with session.changed:
+            turn = session.turn_to_undo(_field("stamp", str))
+            if not session.is_over:
+                session.go_back_to(turn)
+                return view_of(session)
+        return _view(store.branch(session, turn))
+
+    @app.post("/api/matches/<session_id>/players")
+    def change_players(session_id: str) -> ResponseReturnValue:
+        """After the end they begin the game anew, unless a series goes on."""
+        session = store.find(session_id)
+        specs = fill_seats(session.match.rulesheet, _players(store))
+        with session.changed:
+            if not session.is_over or (session.series and session.series.has_more):
+                session.change_players(specs)
+                return view_of(session)
+        return _view(store.branch(session, _field("turn", int, 0), specs))
+
+    @app.post("/api/matches/<session_id>/branch")
+    def branch(session_id: str) -> ResponseReturnValue:
+        return _view(store.branch(store.find(session_id), _field("turn", int)))
 
     @app.get("/api/matches/<session_id>/record")
     def download(session_id: str) -> Response:
@@ -149,9 +187,11 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
         return redirect(store.viewer.show(log))
 
 
-def _described(rulesheet: gdl.Rulesheet) -> dict[str, list[str]]:
-    roles = [role for seat, role in enumerate(rulesheet.roles) if seat != rulesheet.chance_role]
-    return {"roles": list(map(str, roles)), "specialists": specialists(rulesheet)}
+def _view(session: PlaySession, turn: int | None = None) -> dict[str, Any]:
+    """Wait a moment for the clicks of a person's moves, so that the board takes them at once."""
+    with session.changed:
+        session.changed.wait_for(lambda: session.previews or not session.awaited, _PREVIEW_WAIT)
+        return view_of(session, turn)
 
 
 def _body() -> dict[str, Any]:
@@ -170,13 +210,25 @@ def _players(store: SessionStore) -> list[PlayerSpec]:
     return [store.allowed.parse(str(text)) for text in _field("players", list)]
 
 
-def _upload() -> tuple[str, bytes]:
+def _upload(file: Any = None) -> tuple[str, bytes]:
     """A file comes as its name and its bytes, since the page cannot tell its encoding."""
-    name = _field("name", str).replace("\\", "/").rpartition("/")[2].replace("\0", "")[:100]
+    file = _body() if file is None else file
+    if not isinstance(file, dict) or not all(
+        isinstance(file.get(key), str) for key in ("name", "content")
+    ):
+        raise UsageError("a file is its `name` and its `content`, each a str")
+    name = file["name"].replace("\\", "/").rpartition("/")[2].replace("\0", "")[:100]
     try:
-        return name or "upload", base64.b64decode(_field("content", str), validate=True)
+        return name or "upload", base64.b64decode(file["content"], validate=True)
     except binascii.Error:
         raise UsageError("`content` must be base64") from None
+
+
+def _uploaded_board(rulesheet: gdl.Rulesheet, warn: Callable[[str], None]) -> Presentation | None:
+    if _body().get("board") is None:
+        return None
+    name, content = _upload(_body()["board"])
+    return parse_presentation(content, name, rulesheet, warn)
 
 
 def _uploaded_rules() -> gdl.Rulesheet:

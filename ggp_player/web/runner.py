@@ -9,8 +9,9 @@ from pathlib import Path
 
 import gdl
 from gdl import JointMove, Move
+from ggp_player.boards.clicks import find_clicks
 from ggp_player.errors import UsageError
-from ggp_player.match.assignment import Assignment, assign
+from ggp_player.match.assignment import Assignment, assign, dice_seat
 from ggp_player.match.clocks import Clocks
 from ggp_player.match.contestants import (
     FaultError,
@@ -26,9 +27,10 @@ from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
 from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
 from ggp_player.players.user_code import describe_failure
+from ggp_player.reviewing import DEFAULT_SECONDS, reviews
 from ggp_player.view.log_writer import LogRequest
 from ggp_player.web.seats import specialists
-from ggp_player.web.session import PlaySession
+from ggp_player.web.session import PlaySession, Previews
 
 START_CLOCKS = 2
 """A computer gets this many moves' time to start."""
@@ -36,6 +38,7 @@ START_CLOCKS = 2
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
+_PREVIEW_SECONDS = 2.0
 _LEAST_HINT_SECONDS = 1.0
 _HINT_PATIENCE_SECONDS = 5.0
 """How long a hint waits for the circuit to be built, since one from Prolog is worth little."""
@@ -84,14 +87,16 @@ class SessionRunner:
         session, position = self.session, self.session.match.position
         if session.is_closed or session.wants_hint:
             return self._find_hint
-        if session.awaited and session.gains is None:
-            return self._find_gains
+        if session.awaited and session.previews is None:
+            return self._find_previews
         if position.goals is not None and self._epoch is not None:
             return lambda: self._dismiss_players(is_over=True)
+        if session.wants_review:
+            return self._review
         if session.is_paused:
             return None
         if not position.is_playable:
-            has_more = position.goals and len(session.earlier_games) + 1 < session.games
+            has_more = position.goals and session.series and session.series.has_more
             return self._begin_next_game if has_more else None
         if self._epoch != session.epoch:
             return self._start_players
@@ -104,7 +109,8 @@ class SessionRunner:
         cause = str(error) if is_plain else describe_failure(error)
         with session.changed:
             session.notice = f"{session.activity or 'Play'} stopped: {cause}"
-            session.is_paused, session.wants_hint, session.gains = True, False, {}
+            session.is_paused, session.wants_hint, session.wants_review = True, False, False
+            session.previews = Previews({}, {})
             session.epoch += 1
             self._report("")
 
@@ -135,14 +141,17 @@ class SessionRunner:
         seeds = random.Random(f"{record.seed} {len(question.history)}")
         clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
-        contestants = {}
+        contestants, dice = {}, dice_seat(self._game.rulesheet, specs)
         for seat, spec in enumerate(specs):
-            if spec.is_human:
+            if spec.is_human or seat == dice:
                 continue
             assignment = self._assignment(specs, seat, seeds.getrandbits(63))
             if seat == logged:
                 session.log = log = self._log_folder / f"{record.match_id}.log"
-                assignment = assignment._replace(log=LogRequest(log, append=log.exists()))
+                board = session.match.presentation.text or "{}"
+                assignment = assignment._replace(
+                    log=LogRequest(log, append=log.exists(), board=board)
+                )
             load = functools.partial(self._cache.get, self._game.rulesheet, spec.engine or "auto")
             match_id = f"{record.match_id}.{epoch}"
             contestants[seat] = informal_contestant(assignment, clocks, match_id, load)
@@ -153,7 +162,14 @@ class SessionRunner:
         def interrupted() -> bool:
             return self._is_outdated(stamp) or bool(session.chosen) or session.wants_hint
 
-        self._referee = Referee(self._game, contestants, informal=True, override=self._add_chosen)
+        self._referee = Referee(
+            self._game,
+            contestants,
+            seed=record.seed or 0,
+            informal=True,
+            override=self._add_chosen,
+            dice_seat=dice,
+        )
         self._referee.start(question._replace(on_asked=on_asked, interrupted=interrupted))
         self._epoch = epoch
         self._report("")
@@ -221,23 +237,52 @@ class SessionRunner:
                 session.hint, session.wants_hint = hint, False
             self._report("")
 
-    def _find_gains(self) -> None:
+    def _find_previews(self) -> None:
         session, match = self.session, self.session.match
         with session.changed:
             seats, stamp, position = session.awaited, session.stamp, match.position
-        gains: dict[Move, float] = {}
+            board, deadline = session.presenter.board, time.monotonic() + _PREVIEW_SECONDS
+        if not seats:
+            return
+        seat, legal = seats[0], position.legal[seats[0]]
+
+        @functools.cache
+        def after(move: Move) -> gdl.State | None:
+            moves = [move if each == seat else own[0] for each, own in enumerate(position.legal)]
+            return (
+                self._game.next_state(position.state, moves)
+                if time.monotonic() < deadline
+                else None
+            )
+
+        previews = Previews(find_clicks(board, position.state, legal, after) if board else {}, {})
         before = match.presentation.scores(match.rulesheet, position.state)
-        if seats and before and (session.board or {}).get("previews"):
-            seat, moves = seats[0], [own[0] for own in position.legal]
-            for move in position.legal[seat]:
-                moves[seat] = move
-                state = self._game.next_state(position.state, moves)
-                after = match.presentation.scores(match.rulesheet, state) or before
-                gains[move] = after[seat] - before[seat]
+        if before and (match.presentation.board or {}).get("previews"):
+            for move in legal:
+                if scores := match.presentation.scores(
+                    match.rulesheet, after(move) or position.state
+                ):
+                    previews.gains[move] = scores[seat] - before[seat]
         with session.changed:
-            if not self._is_outdated(stamp):
-                session.gains = gains
+            if not self._is_outdated(stamp) and session.awaited == seats:
+                session.previews = previews
                 session.notify()
+
+    def _review(self) -> None:
+        session, (stamp, question) = self.session, self._snapshot()
+        self._report("Reviewing")
+        adviser = parse_spec("uct")
+        for so_far in reviews(
+            session.presenter, self._game, question.history, adviser, DEFAULT_SECONDS
+        ):
+            with session.changed:
+                if self._is_outdated(stamp):
+                    break
+                session.review = so_far
+                session.notify()
+        with session.changed:
+            session.wants_review = False
+            self._report("")
 
     def _begin_next_game(self) -> None:
         session, last = self.session, self.session.match
@@ -247,7 +292,5 @@ class SessionRunner:
         if session.log:
             session.log.unlink(missing_ok=True)
         with session.changed:
-            if last.record.is_completed:
-                session.earlier_games.append(session.result)
-                session.match = match
-                session.begin_turn(afresh=True)
+            session.match, record.players = match, list(map(str, session.specs))
+            session.begin_turn(afresh=True)

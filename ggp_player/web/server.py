@@ -25,7 +25,9 @@ def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
-        store = SessionStore(Path(settings.record_dir), AllowedPlayers(settings.players))
+        store = SessionStore(
+            Path(settings.record_dir).expanduser(), AllowedPlayers(settings.players)
+        )
         stack.callback(store.close)
         app = create_app(store, settings, _first_match(store, settings))
         port = listener.getsockname()[1]
@@ -47,9 +49,9 @@ def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
     if rulesheet:
         store.adopt_board(rulesheet)
     if settings.record:
-        record = MatchRecord.load(settings.record)
+        record = MatchRecord.load(Path(settings.record).expanduser())
         session = store.open_copy(record, settings.record, settings.play_clock, rulesheet)
-        if settings.players:
+        if settings.players and not session.is_over:
             with session.changed:
                 session.change_players(fill_seats(session.match.rulesheet, store.allowed.trusted))
         return session.id

@@ -5,38 +5,40 @@ methods are all quick; what takes an engine or a search is left to its `SessionR
 """
 
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import gdl
-from gdl import Game, Move
+from gdl import Move
 from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
-from ggp_player.boards.grids import infer_grid
+from ggp_player.boards.clicks import Clicks
+from ggp_player.boards.lines import read_move
+from ggp_player.boards.presenter import Presenter
 from ggp_player.errors import UsageError
-from ggp_player.match.contestants import Question
-from ggp_player.match.referee import Referee
-from ggp_player.match.state import Match, Position, position_of
+from ggp_player.match.state import Match, Position
 from ggp_player.players import Decision, PlayerSpec
+from ggp_player.web import series as series_files
+from ggp_player.web.series import Series
 
-_SAMPLED_GAMES = 4
-_SAMPLING_SECONDS = 1.0
-_MOST_SAMPLED_TURNS = 120
+if TYPE_CHECKING:
+    from ggp_player.reviewing import Review
 
 
 class StaleError(UsageError):
     """A page acted on a position that is no longer the match's."""
 
 
-class FinalScore(NamedTuple):
-    goals: list[int]
-    scores: list[float] | None
+class Previews(NamedTuple):
+    """What an engine has said of the moves that a person is asked to choose from."""
+
+    clicks: dict[Move, Clicks]
+    gains: dict[Move, float]
+    """What each would add to the score, for a board that shows that."""
 
 
 class PlaySession:
-    """One match, or several `games` in a row. `samples` show what the game's board looks like.
+    """One match, or a `series` of them. A match that is over never changes again.
 
     Hold `changed` to read or write a session, and call `notify` after writing.
     """
@@ -45,13 +47,12 @@ class PlaySession:
         self,
         match: Match,
         specs: Sequence[PlayerSpec],
-        samples: Sequence[Position],
+        presenter: Presenter,
         folder: Path,
-        games: int = 1,
+        series: Series | None = None,
     ) -> None:
         self.id = match.record.match_id
-        self.match, self.specs, self.games = match, list(specs), games
-        self.earlier_games: list[FinalScore] = []
+        self.match, self.specs, self.presenter, self.series = match, list(specs), presenter, series
         self.changed = threading.Condition()
         self.version = 0
         self.epoch = 0
@@ -63,13 +64,14 @@ class PlaySession:
         self.thought: tuple[int, Decision] | None = None
         """The seat that is thinking, and its best move so far."""
         self.hint: Decision | None = None
-        self.gains: dict[Move, float] | None = None
-        """What each of the awaited moves would add to the score, for a board that shows that."""
+        self.previews: Previews | None = None
+        self.review: Review | None = None
+        self.wants_review = False
         self.log: Path | None = None
-        self.waiting_moves = _waiting_moves([*samples, *match.positions])
-        self._seen = [position.state for position in (*samples, *match.positions)]
-        self._fluents_seen = set().union(*self._seen)
-        self.board = match.presentation.board or infer_grid(match.rulesheet, self._seen)
+        self.saved_when_over: str | None = None
+        """The id of the match, once its last record has been written."""
+        for position in match.positions:
+            presenter.notice(position.state, position.legal)
         self._folder = folder
 
     @property
@@ -78,8 +80,8 @@ class PlaySession:
         return f"{self.epoch}.{len(self.match.history)}"
 
     @property
-    def result(self) -> FinalScore:
-        return FinalScore(self.match.record.goals or [], self.match.record.scores)
+    def is_over(self) -> bool:
+        return self.match.record.is_completed
 
     @property
     def has_people(self) -> bool:
@@ -91,11 +93,7 @@ class PlaySession:
         return self.match.position.is_playable and not (self.is_paused or self.awaited)
 
     def is_asked(self, seat: int, position: Position) -> bool:
-        """Whether a seat has something to decide, or a forced move that is more than waiting."""
-        moves = position.legal[seat]
-        if len(moves) != 1:
-            return len(moves) > 1
-        return not position.has_choice and moves[0] not in self.waiting_moves
+        return self.presenter.is_asked(seat, position.legal)
 
     def humans_asked(self, position: Position) -> list[int]:
         seats = (seat for seat, spec in enumerate(self.specs) if spec.is_human)
@@ -119,17 +117,21 @@ class PlaySession:
         self._check(stamp)
         if seat not in self.awaited:
             raise UsageError("it is not that player's turn")
-        legal, move = self.match.position.legal[seat], gdl.parse_term(text)
-        if move not in legal:
-            raise UsageError(f"{abbreviate(move)} is not legal for {self.match.record.roles[seat]}")
-        self.chosen[seat] = legal[legal.index(move)]
+        legal = self.match.position.legal[seat]
+        if not (move := read_move(text, legal, self.match.presentation.notation)):
+            raise UsageError(f"{abbreviate(text)} is not legal for {self.match.record.roles[seat]}")
+        self.chosen[seat], self.previews = move, None
         self.is_paused, self.notice, self.wants_hint, self.hint = False, "", False, None
         self.notify()
 
-    def undo(self, stamp: str) -> None:
+    def turn_to_undo(self, stamp: str) -> int:
         self._check(stamp)
         if (turn := self.undo_turn) is None:
             raise UsageError("there is no move to take back")
+        return turn
+
+    def go_back_to(self, turn: int) -> None:
+        assert not self.is_over
         self.match.go_back_to(turn)
         self.is_paused, self.notice = not self.has_people, ""
         self.begin_turn(afresh=True)
@@ -141,30 +143,51 @@ class PlaySession:
         self.wants_hint = True
         self.notify()
 
+    def ask_for_review(self) -> None:
+        if not self.is_over:
+            raise UsageError("a review is for a game that is over")
+        self.wants_review, self.notice = self.review is None or None in self.review.values, ""
+        self.notify()
+
     def pause(self, is_paused: bool) -> None:
         self.is_paused, self.notice = is_paused, ""
         self.notify()
 
     def change_players(self, specs: Sequence[PlayerSpec]) -> None:
-        self.specs, self.match.record.players = list(specs), list(map(str, specs))
+        """Once a match is over, this is only for the next of its series."""
+        written = list(map(str, specs))
+        if self.series:
+            self.series.has_new_players |= (
+                bool(self.match.history) and written != self.series.players
+            )
+            self.series.players = written
+        self.specs = list(specs)
+        if not self.is_over:
+            self.match.record.players = written
         self.is_paused, self.notice = False, ""
         self.begin_turn(afresh=True)
 
     def begin_turn(self, *, afresh: bool = False) -> None:
         """Call this when the position has changed; `afresh` if the players must start again."""
         self.epoch += afresh
-        self.chosen, self.thought, self.hint, self.gains = {}, None, None, None
-        self.wants_hint = False
-        self.waiting_moves |= _waiting_moves([self.match.position])
-        self._widen_board()
+        self.chosen, self.thought, self.hint, self.previews = {}, None, None, None
+        self.wants_hint, self.wants_review, self.review = False, False, None
+        self.presenter.notice(self.match.position.state, self.match.position.legal)
         self.save()
         self.notify()
 
     def save(self) -> None:
         record = self.match.record
+        if self.series:
+            self.series.note(record)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._folder / f"{record.match_id}.json", record.to_bytes())
+            if record.match_id != self.saved_when_over:
+                write_atomically(self._folder / f"{record.match_id}.json", record.to_bytes())
+            self.saved_when_over = record.match_id if self.is_over else None
+            if self.series:
+                path = self._folder / f"{self.id}{series_files.SUFFIX}"
+                write_atomically(path, self.series.to_bytes())
         except OSError as error:
             self.notice = f"Cannot write to {self._folder}: {error.strerror}. Use Save instead."
 
@@ -172,34 +195,6 @@ class PlaySession:
         self.version += 1
         self.changed.notify_all()
 
-    def _widen_board(self) -> None:
-        """Play may reach squares that the sampled games did not."""
-        state = self.match.position.state
-        if not self.match.presentation.board and not state <= self._fluents_seen:
-            self._seen.append(state)
-            self._fluents_seen |= state
-            self.board = infer_grid(self.match.rulesheet, self._seen)
-
     def _check(self, stamp: str) -> None:
         if stamp != self.stamp:
             raise StaleError("the match has moved on, perhaps in another tab; this is where it is")
-
-
-def sample_positions(game: Game) -> list[Position]:
-    """Return the positions of a few random games, or of as much of them as is quick to play."""
-    random_play, deadline = Referee(game, {}), time.monotonic() + _SAMPLING_SECONDS
-    positions = [start := position_of(game, game.initial_state)]
-    for _ in range(_SAMPLED_GAMES):
-        position = start
-        for _ in range(_MOST_SAMPLED_TURNS):
-            if not position.is_playable or (time.monotonic() > deadline and len(positions) > 2):
-                break
-            position = random_play.play_turn(Question([], position)).after
-            positions.append(position)
-    return positions
-
-
-def _waiting_moves(positions: Sequence[Position]) -> set[Move]:
-    """Return the moves, such as `noop`, that a role is left with while another chooses."""
-    busy = (position for position in positions if position.has_choice)
-    return {moves[0] for position in busy for moves in position.legal if len(moves) == 1}

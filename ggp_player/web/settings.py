@@ -50,7 +50,7 @@ def _read_file(path: Path) -> PlaySettings:
     table = json_object(read_bytes(path), str(path))
     for key, value in table.items():
         if isinstance(value, str):
-            name, beside = key.lower(), path.parent / value
+            name, beside = key.lower(), path.parent / Path(value).expanduser()
             if name.startswith("record") or (name == "game" and beside.is_file()):
                 table[key] = str(beside)
     try:

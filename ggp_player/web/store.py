@@ -1,9 +1,8 @@
 """Open sessions, and find them again, in memory or in the folder of records."""
 
 import contextlib
-import json
+import copy
 import re
-import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 import gdl
 from gdl import Rulesheet
+from gdl.files import write_atomically
 from ggp_player.boards.presentation import (
     SUFFIX,
     Presentation,
@@ -19,22 +19,25 @@ from ggp_player.boards.presentation import (
     presentation_from,
     presentation_of,
 )
+from ggp_player.boards.presenter import Presenter
 from ggp_player.catalogue import bundled_games, games_folder
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, fill_seats, new_record
-from ggp_player.match.record import MatchRecord, new_match_id
+from ggp_player.match.record import MatchRecord, milliseconds_now, new_match_id
 from ggp_player.match.state import Match
 from ggp_player.players import PlayerSpec
 from ggp_player.players.games import GameCache
 from ggp_player.view.launcher import Viewer, live_view, start_viewer
+from ggp_player.web import series as series_files
+from ggp_player.web.lobby import past_matches
 from ggp_player.web.runner import START_CLOCKS, SessionRunner
 from ggp_player.web.seats import AllowedPlayers
-from ggp_player.web.session import PlaySession, sample_positions
+from ggp_player.web.series import Series
+from ggp_player.web.session import PlaySession
 from ggp_player.web.settings import PlaySettings
 
 _MOST_SESSIONS = 4
 """Each may hold engines and search trees. One that is closed is reopened from its record."""
-_RECENT_MATCHES = 12
 _ID = re.compile(r"[A-Za-z0-9_]{1,200}\.[0-9a-f]{12}")
 
 
@@ -82,10 +85,15 @@ class SessionStore:
     def adopt_board(self, rulesheet: Rulesheet) -> None:
         """Use the board beside a user's file for these rules, now and when a match is reopened."""
         if (beside := file_beside(rulesheet)) and beside.parent != games_folder():
-            self._own_boards[rulesheet.family] = presentation_of(rulesheet)
-            with contextlib.suppress(OSError):
-                self._folder.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(beside, self._folder / f"{rulesheet.family}{SUFFIX}")
+            self.keep_board(rulesheet, presentation_of(rulesheet))
+
+    def keep_board(self, rulesheet: Rulesheet, presentation: Presentation) -> None:
+        self._own_boards[rulesheet.family] = presentation
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(
+                self._folder / f"{rulesheet.family}{SUFFIX}", presentation.text.encode()
+            )
 
     def _presentation(self, rulesheet: Rulesheet) -> Presentation:
         """The name of an upload or of a record's game is untrusted, so no board is sought by it."""
@@ -109,7 +117,26 @@ class SessionStore:
             start_clock=START_CLOCKS * play_clock, play_clock=play_clock, seed=seed
         )
         record = new_record(rulesheet, specs, settings)
-        return self._open(record, rulesheet, specs, games)
+        if games == 1:
+            return self._open(record, rulesheet, specs)
+        series = Series(games, list(record.players))
+        return self._open(record, rulesheet, specs, (new_match_id(record.game_name), series))
+
+    def branch(
+        self, session: PlaySession, turn: int, players: Sequence[PlayerSpec] | None = None
+    ) -> PlaySession:
+        """Begin a new match with the first turns of a session's, which stays as it is."""
+        with session.changed:
+            record, rulesheet = copy.deepcopy(session.match.record), session.match.rulesheet
+            specs = list(players or session.specs)
+        if not 0 <= turn <= len(record.moves):
+            raise UsageError(f"the match has {len(record.moves)} turns, so there is no turn {turn}")
+        record.keep_turns(turn)
+        record.match_id, record.start_time = new_match_id(record.game_name), milliseconds_now()
+        record.players = list(map(str, specs))
+        if not turn and record.seed is not None:
+            record.seed += 1  # A game played again has new dice.
+        return self._open(record, rulesheet, specs, is_paused=bool(turn))
 
     def open_copy(
         self, record: MatchRecord, source: str, play_clock: float, rules: Rulesheet | None = None
@@ -133,19 +160,28 @@ class SessionStore:
             for runner in self._runners.values():
                 if runner.session.match.record.match_id == session_id:
                     return runner.session
-            path = self._folder / f"{session_id}.json"
-            if not _ID.fullmatch(session_id) or not path.is_file():
+            path = self._folder / f"{session_id}{series_files.SUFFIX}"
+            series = Series.load(path) if _ID.fullmatch(session_id) and path.is_file() else None
+            match_id = series.match_ids[-1] if series else session_id
+            path = self._folder / f"{match_id}.json"
+            if not _ID.fullmatch(match_id) or not path.is_file():
                 raise NoSuchMatchError(
                     f"there is no such match in {self._folder}; New match lists those that are"
                 )
             record = MatchRecord.load(path).checked(str(path))
-            record.match_id = session_id
-            return self._reopen(record)
+            record.match_id = match_id
+            return self._reopen(record, (session_id, series) if series else None, is_saved=True)
 
     def recent(self) -> list[dict[str, Any]]:
-        paths = [path for path in self._folder.glob("*.json") if _ID.fullmatch(path.stem)]
-        paths.sort(key=lambda path: -path.stat().st_mtime)
-        return list(filter(None, map(_summary, paths[:_RECENT_MATCHES])))
+        """The latest match of a series has the series' id as its `page`, which shows the tally."""
+        pages = {}
+        for path in self._folder.glob(f"*{series_files.SUFFIX}"):
+            with contextlib.suppress(UsageError):
+                pages[Series.load(path).match_ids[-1]] = path.name.removesuffix(series_files.SUFFIX)
+        matches = past_matches(
+            path for path in self._folder.glob("*.json") if _ID.fullmatch(path.stem)
+        )
+        return [each | {"page": pages.get(each["id"], each["id"])} for each in matches]
 
     def close(self) -> None:
         self.viewer.close()
@@ -172,33 +208,43 @@ class SessionStore:
             "a match of that rulesheet in the page and then open the record"
         )
 
-    def _reopen(self, record: MatchRecord) -> PlaySession:
+    def _reopen(
+        self,
+        record: MatchRecord,
+        series: tuple[str, Series] | None = None,
+        *,
+        is_saved: bool = False,
+    ) -> PlaySession:
         rulesheet = record.rulesheet()
         record.roles = list(map(str, rulesheet.roles))
         record.players = [*record.players, *[""] * len(record.roles)][: len(record.roles)]
-        specs = list(map(self.allowed.parse_from_record, record.players))
-        return self._open(record, rulesheet, specs, is_reopened=True)
+        written = series[1].players if series else record.players
+        specs = list(map(self.allowed.parse_from_record, written))
+        return self._open(record, rulesheet, specs, series, is_paused=True, is_saved=is_saved)
 
     def _open(
         self,
         record: MatchRecord,
         rulesheet: Rulesheet,
         specs: Sequence[PlayerSpec],
-        games: int = 1,
+        series: tuple[str, Series] | None = None,
         *,
-        is_reopened: bool = False,
+        is_paused: bool = False,
+        is_saved: bool = False,
     ) -> PlaySession:
-        cache = GameCache()
+        """A `series` comes with its id. A match with people in it never begins paused."""
+        cache, was_over = GameCache(), record.is_completed
         try:
             game = cache.get(rulesheet, "auto")
             match, problem = Match.replay(game, record, self._presentation(rulesheet))
-            session = PlaySession(match, specs, sample_positions(game), self._folder, games)
+            presenter = Presenter(game, match.presentation)
+            session = PlaySession(match, specs, presenter, self._folder, series and series[1])
         except BaseException:
             cache.close()
             raise
-        if games > 1:
-            session.id = new_match_id(record.game_name)
-        session.is_paused, session.notice = is_reopened and not session.has_people, problem
+        session.id = series[0] if series else session.id
+        session.saved_when_over = record.match_id if is_saved and was_over else None
+        session.is_paused, session.notice = is_paused and not session.has_people, problem
         session.save()
         with self._lock:
             self._runners[session.id] = SessionRunner(session, cache, Path(self._logs.name))
@@ -212,17 +258,3 @@ class SessionStore:
 def _fitted(record: MatchRecord, rules: Rulesheet, source: str) -> MatchRecord:
     with gdl.load(rules) as game:
         return record.fitted(game, source)
-
-
-def _summary(path: Path) -> dict[str, Any] | None:
-    try:
-        fields = json.loads(path.read_bytes())
-        return {
-            "id": path.stem,
-            "game": str(fields["gameName"]),
-            "players": [str(spec).partition(":")[0] for spec in fields["playerNamesFromHost"]],
-            "turns": len(fields["moves"]),
-            "isOver": bool(fields["isCompleted"]),
-        }
-    except (OSError, ValueError, LookupError, TypeError):
-        return None

@@ -1,14 +1,22 @@
 """A session as the page sees it. Terms go as nested lists: `(mark 1 2)` is ["mark", "1", "2"]."""
 
-from collections.abc import Sequence
+import contextlib
 from typing import Any
 
+import gdl
 from gdl import Move, Term
+from ggp_player.boards import svg
+from ggp_player.boards.curve import curve_svg
+from ggp_player.boards.declared import description_of
+from ggp_player.boards.presenter import Presenter
 from ggp_player.match.record import describe_search
 from ggp_player.web.seats import specialists
-from ggp_player.web.session import PlaySession
+from ggp_player.web.session import PlaySession, Previews
 
 Json = dict[str, Any]
+
+_FEWEST_VISITS = 20
+"""Of the best move, for its value to be shown as a confidence."""
 
 
 def view_of(session: PlaySession, turn: int | None = None) -> Json:
@@ -18,12 +26,20 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
     position, is_live = match.positions[turn], turn == turns
     before, played = match.positions[max(turn - 1, 0)].state, _played(session)
     earlier = [entry for entry in played if entry["turn"] <= turn]
+    presenter, limit = session.presenter, session.presenter.move_limit
+    inferred = presenter.board and description_of(presenter.board)
+    hint = session.hint and describe_search(session.hint, 0)
     return {
         "id": session.id,
         "version": session.version,
         "stamp": session.stamp,
         "game": match.record.game_name,
-        "board": session.board,
+        "title": presenter.title if match.presentation.about.title else "",
+        "rules": match.presentation.about.rules,
+        "board": match.presentation.board or inferred,
+        "picture": _picture(session, turn),
+        "facts": presenter.facts(position.state),
+        "moveLimit": limit,
         "turn": turn,
         "turns": turns,
         "specialists": specialists(match.rulesheet),
@@ -34,9 +50,10 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "lastMoves": [entry for entry in earlier if entry["turn"] == earlier[-1]["turn"]],
         "asked": _asked(session) if is_live else None,
         "search": _search(session, turn, is_live),
-        "hint": describe_search(session.hint, 0) | _spelled(session.hint.move)
-        if session.hint
-        else None,
+        "hint": session.hint
+        and hint
+        and _searched(presenter, hint) | _move(presenter, session.hint.move),
+        "result": _result(session, turn),
         "isOver": position.goals is not None,
         "isStuck": position.goals is None and not position.is_playable,
         "isPaused": session.is_paused,
@@ -44,7 +61,9 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "notice": session.notice,
         "canUndo": session.undo_turn is not None,
         "canWatch": session.log is not None,
-        "series": _series(session),
+        "series": session.series and session.series.tally(_player_seats(session)),
+        "isFinished": session.is_over,
+        "review": _review(session, turn),
     }
 
 
@@ -54,6 +73,77 @@ def _nested(term: Term) -> Any:
 
 def _spelled(term: Term) -> Json:
     return {"text": str(term), "term": _nested(term) if term.args else [term.key]}
+
+
+def _move(presenter: Presenter, move: Move) -> Json:
+    """`(place d 3)` reads as `place d 3`, unless the game has a notation."""
+    written = presenter.write(move)
+    return _spelled(move) | {
+        "written": written[1:-1] if written == str(move) and move.args else written
+    }
+
+
+def _player_seats(session: PlaySession) -> list[int]:
+    return [session.presenter.roles.index(role) for role in session.presenter.players]
+
+
+def _picture(session: PlaySession, turn: int) -> Json | None:
+    """The board as SVG, and where on it each spot lies, in shares of its width and height."""
+    match, presenter, state = session.match, session.presenter, session.match.positions[turn].state
+    if not presenter.board or "script" in (match.presentation.board or {}):
+        return None
+    last = (match.positions[turn - 1].state, match.history[turn - 1]) if turn else None
+    drawing, board = presenter.svg(state, last), presenter.board
+    frame, pieces, touched = (
+        svg.frame_of(board),
+        board.pieces(state),
+        presenter.touched(last, state),
+    )
+    spots = []
+    for key, spot in board.spots.items():
+        left, top, width, height = svg.box_of(spot)
+        across, down = (left - frame.left) / frame.width, (top - frame.top) / frame.height
+        spots.append(
+            {
+                "key": key,
+                "box": [
+                    round(each, 5)
+                    for each in (across, down, width / frame.width, height / frame.height)
+                ],
+                "shape": "point" if board.style == "rack" else spot.shape,
+                "pieces": pieces.get(key, []),
+                "isLast": key in touched,
+            }
+        )
+    return {"svg": drawing, "width": frame.width, "height": frame.height, "spots": spots}
+
+
+def _result(session: PlaySession, turn: int) -> str | None:
+    state, _, goals, _ = session.match.positions[turn]
+    people = [seat for seat, spec in enumerate(session.match.record.players) if spec == "human"]
+    you = people[0] if len(people) == 1 else None
+    return (goals and session.presenter.result(state, goals, you)) or None
+
+
+def _review(session: PlaySession, turn: int) -> Json | None:
+    if not (review := session.review):
+        return None
+    presenter, turning_points = session.presenter, review.turning_points
+    moves = [
+        each._asdict()
+        | {name: _move(presenter, getattr(each, name))["written"] for name in ("move", "best")}
+        | {"role": str(each.role)}
+        for each in review.turns
+    ]
+    return {
+        "turns": moves,
+        "turnsToGo": review.values.count(None),
+        "role": str(presenter.players[0]),
+        "curve": curve_svg(review.values, turn, [each.turn for each in turning_points]),
+        "turningPoints": [
+            {"turn": each.turn, "text": each.sentence(presenter)} for each in turning_points
+        ],
+    }
 
 
 def _seats(session: PlaySession, turn: int) -> list[Json]:
@@ -79,7 +169,7 @@ def _seats(session: PlaySession, turn: int) -> list[Json]:
 def _played(session: PlaySession) -> list[Json]:
     """List the moves that are more than waiting."""
     return [
-        {"turn": turn, "seat": seat, **_spelled(move)}
+        {"turn": turn, "seat": seat, **_move(session.presenter, move)}
         for turn, (moves, before) in enumerate(
             zip(session.match.history, session.match.positions, strict=False), start=1
         )
@@ -91,46 +181,35 @@ def _played(session: PlaySession) -> list[Json]:
 def _asked(session: PlaySession) -> Json | None:
     if not session.awaited:
         return None
-    seat, gains = session.awaited[0], session.gains or dict[Move, float]()
-    legal = session.match.position.legal[seat]
-    return {"seat": seat, "moves": [_spelled(move) | {"gain": gains.get(move)} for move in legal]}
+    seat, (clicks, gains) = session.awaited[0], session.previews or Previews({}, {})
+    moves = []
+    for move in session.match.position.legal[seat]:
+        paths, column, needs_button = clicks.get(move, ([], (), True))
+        how = {"paths": paths, "column": list(column), "needsButton": needs_button}
+        moves.append(_move(session.presenter, move) | how | {"gain": gains.get(move)})
+    return {"seat": seat, "moves": moves}
 
 
 def _search(session: PlaySession, turn: int, is_live: bool) -> Json | None:
     """Return what a computer is thinking, or else last thought. It thinks after people move."""
+    presenter = session.presenter
     if is_live and session.thought:
-        return describe_search(session.thought[1], 0) | {"seat": session.thought[0]}
+        seat, decision = session.thought
+        return _searched(presenter, describe_search(decision, 0)) | {"seat": seat}
     for searches in reversed(session.match.record.searches[:turn]):
         for seat, search in enumerate(searches[: len(session.specs)]):
             if isinstance(search.get("confidence"), int | float):
-                return {**search, "seat": seat}
+                return _searched(presenter, search) | {"seat": seat}
     return None
 
 
-def _series(session: PlaySession) -> Json | None:
-    """Tally the games in a row. A draw is a shared first place; a lone player has only means."""
-    if session.games == 1:
-        return None
-    results = session.earlier_games + [session.result] * session.match.record.is_completed
-    seats = [
-        seat for seat in range(len(session.specs)) if seat != session.match.rulesheet.chance_role
-    ]
-    tally = []
-    for seat in seats:
-        rivals = [other for other in seats if other != seat]
-        leads = [goals[seat] - max((goals[r] for r in rivals), default=0) for goals, _ in results]
-        counts = {
-            "wins": sum(lead > 0 for lead in leads),
-            "draws": sum(lead == 0 for lead in leads),
-            "losses": sum(lead < 0 for lead in leads),
-        }
-        means = {
-            "meanGoal": _mean([goals[seat] for goals, _ in results]),
-            "meanScore": _mean([scores[seat] for _, scores in results if scores]),
-        }
-        tally.append({"seat": seat, **means, **(counts if rivals else {})})
-    return {"games": session.games, "played": len(results), "tally": tally}
-
-
-def _mean(numbers: Sequence[float]) -> float | None:
-    return sum(numbers) / len(numbers) if numbers else None
+def _searched(presenter: Presenter, search: Json) -> Json:
+    """A few playouts say nothing yet. The entry may come from anybody's record."""
+    best = []
+    with contextlib.suppress(gdl.GdlError, LookupError, TypeError, AttributeError):
+        for each in search["bestMoves"]:
+            written = _move(presenter, gdl.parse_term(each["move"]))["written"]
+            is_sure = search.get("isProven") or not 0 < each["visits"] < _FEWEST_VISITS
+            best.append(each | {"written": written} | ({} if is_sure else {"value": None}))
+    is_early = bool(best) and best[0]["value"] is None
+    return search | {"bestMoves": best} | ({"confidence": None} if is_early else {})

@@ -17,7 +17,7 @@ from gdl.circuit.rewrite.program import KEYWORDS, call_graph
 from gdl.circuit.rewrite.sizes import join, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
 from gdl.rules import Clause, Literal
-from gdl.terms import Signature, Term
+from gdl.terms import Binding, Signature, Term, instantiated
 
 _LARGE_ROWS = 300_000
 """A relation with fewer ground rules is not worth trying."""
@@ -27,8 +27,6 @@ _MIN_GAIN = 4
 
 _MAX_COPIES = 64
 """The most clauses that the callers of one relation may become."""
-
-_Bindings = dict[Term, Term]
 
 
 def unfold_calls(clauses: Sequence[Clause], large_rows: float = _LARGE_ROWS) -> list[Clause]:
@@ -91,29 +89,23 @@ def _renamed_apart(clause: Clause, tag: int) -> Clause:
     return _instance(clause, {each: Term(f"{each.name};{tag}") for each in variables})
 
 
-def _instance(clause: Clause, bindings: _Bindings) -> Clause:
-    body = (Literal(_substituted(atom, bindings), positive) for atom, positive in clause.body)
-    return Clause(_substituted(clause.head, bindings), tuple(dict.fromkeys(body)), clause.line)
+def _instance(clause: Clause, bindings: Binding) -> Clause:
+    body = (Literal(instantiated(atom, bindings), positive) for atom, positive in clause.body)
+    return Clause(instantiated(clause.head, bindings), tuple(dict.fromkeys(body)), clause.line)
 
 
-def _substituted(term: Term, bindings: _Bindings) -> Term:
-    if term.is_variable or term.is_ground:
-        return bindings.get(term, term)
-    return Term(term.name, [_substituted(arg, bindings) for arg in term.args])
-
-
-def _unifier(left: Term, right: Term) -> _Bindings | None:
+def _unifier(left: Term, right: Term) -> Binding | None:
     """Return the least bindings that make two terms equal, or None if none do."""
-    bindings: _Bindings = {}
+    bindings: Binding = {}
     pending = [(left, right)]
     while pending:
-        one, other = (_substituted(term, bindings) for term in pending.pop())
+        one, other = (instantiated(term, bindings) for term in pending.pop())
         if not one.is_variable:
             one, other = other, one
         if one == other:
             continue
         if one.is_variable and one not in other.variables():
-            bindings = {name: _substituted(term, {one: other}) for name, term in bindings.items()}
+            bindings = {name: instantiated(term, {one: other}) for name, term in bindings.items()}
             bindings[one] = other
         elif one.signature == other.signature:
             pending += zip(one.args, other.args, strict=True)

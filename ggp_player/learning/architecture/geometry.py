@@ -9,7 +9,8 @@ import numpy as np
 
 from gdl import Term
 from gdl.terms import Signature
-from ggp_player.boards.grids import infer_grid
+from ggp_player.boards.addressing import find_addressings, sightings_in
+from ggp_player.boards.axes import ordered
 from ggp_player.learning.batched_game import BatchedGame, Flags
 
 Square = tuple[int, int]
@@ -78,16 +79,18 @@ NO_BOARD = BoardGeometry([], [], {}, "")
 
 
 def find_board(batched: BatchedGame, states: Flags) -> BoardGeometry:
-    grid = infer_grid(batched.rulesheet, list(map(batched.state_of, states[:_STATES_LOOKED_AT])))
-    if grid is None:
+    relations = sightings_in(list(map(batched.state_of, states[:_STATES_LOOKED_AT])))
+    grids = (each for each in find_addressings(batched.rulesheet, relations) if each.width == 2)
+    if (grid := next(grids, None)) is None:
         return NO_BOARD
-    columns, rows, place = grid["columns"], grid["rows"][::-1], grid["x"]
-    own = (each for each in batched.game.circuit.fluents if each.functor == grid["fluent"])
+    columns, rows = (ordered(batched.rulesheet, axis) for axis in grid.axes)
+    place, relation = grid.start, grid.signature[0]
+    own = (each for each in batched.game.circuit.fluents if each.functor == relation)
     names = sorted({_name_at(fluent, place) for fluent in own if len(fluent.args) > place + 1})
     squares = {
         (x, y): (columns.index(x), rows.index(y)) for x, y in names if x in columns and y in rows
     }
-    return BoardGeometry(columns, rows, squares, grid["fluent"])
+    return BoardGeometry(columns, rows, squares, relation)
 
 
 def _name_at(term: Term, place: int) -> tuple[str, str]:

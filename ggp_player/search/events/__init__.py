@@ -23,6 +23,10 @@ class Updated(NamedTuple):
     visits: int
 
 
+class Proven(Updated):
+    """The value is what best play gives."""
+
+
 class Deleted(NamedTuple):
     node: int
 

@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 
 from gdl import JointMove
 from gdl.jit import inlined, kernel
-from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
+from ggp_player.search.events import (
+    NO_PARENT,
+    Created,
+    Deleted,
+    Event,
+    Moved,
+    Proven,
+    Updated,
+    Watcher,
+)
 from ggp_player.search.tree import FINAL, FREE, NONE, ROOT, Tree, mean_goal
 from ggp_player.search.tree.batch import Batch
 from ggp_player.search.tree.index import find_edge
@@ -101,7 +110,11 @@ class Reporter:
 
     def end_thinking(self, tree: Tree) -> None:
         """Bring up to date the nodes whose changes were too small to tell of."""
-        changed = [node for node in self._graph if self._shown.visits[node] != tree.visits[node]]
+        changed = [
+            node
+            for node, was_proven in self._graph.nodes(data="is_proven", default=False)
+            if self._shown.visits[node] != tree.visits[node] or _is_proven(tree, node) != was_proven
+        ]
         self._send([self._update(tree, node) for node in changed])
 
     def moved(self, tree: Tree, edge: int) -> None:
@@ -147,7 +160,9 @@ class Reporter:
     def _update(self, tree: Tree, node: int) -> Updated:
         value = self._shown.value[node] = mean_goal(tree, node, self._role)
         self._shown.visits[node] = tree.visits[node]
-        return Updated(int(self._shown.serial[node]), value, int(tree.visits[node]))
+        is_proven = self._graph.nodes[node]["is_proven"] = _is_proven(tree, node)
+        kind = Proven if is_proven else Updated
+        return kind(int(self._shown.serial[node]), value, int(tree.visits[node]))
 
     def _delete(self, nodes: set[int]) -> list[Event]:
         """Parents go first, so that an old branch snaps away before it vanishes."""
@@ -166,6 +181,10 @@ class Reporter:
     def _send(self, events: list[Event]) -> None:
         if events:
             self._watcher.receive(events)
+
+
+def _is_proven(tree: Tree, node: int) -> bool:
+    return bool(tree.status[node] >= FINAL)
 
 
 @kernel

@@ -85,6 +85,7 @@ VERTEX_ATTRIBUTES = {
 EDGE_ATTRIBUTES = {
     "color": Attribute(colour),
     "label": Attribute(one_line, None),
+    "ggp.move": Attribute(one_line, None),
     "oriented": Attribute(_flag, False),
     "arrow": Attribute(_flag, False),
     "arrow_reverse": Attribute(_flag, False),

@@ -1,12 +1,13 @@
 """Choose the few labels that matter most and do not overlap."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ggp_player.view.graph3d.camera import Camera
+from ggp_player.view.graph3d.cards import bare_move
 from ggp_player.view.graph3d.graph import UNSET, Item
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot
 
@@ -45,7 +46,8 @@ class _Candidate(NamedTuple):
 
 
 class Labeller:
-    def __init__(self) -> None:
+    def __init__(self, write_move: Callable[[str], str] = bare_move) -> None:
+        self._write_move = write_move
         self._sides: dict[Item, bool] = {}
 
     def choose(
@@ -62,7 +64,11 @@ class Labeller:
         rows = dict.fromkeys([*vital, *_by_importance(graph, radii, is_seen)])
         candidates = [
             _Candidate(
-                graph.vertex_items[row], _text(graph, row), points[row], radii[row], row in vital
+                graph.vertex_items[row],
+                _text(graph, row, self._write_move),
+                points[row],
+                radii[row],
+                row in vital,
             )
             for row in [row for row in rows if is_seen[row]][:_MOST_CANDIDATES]
         ]
@@ -119,14 +125,15 @@ def _edge_candidates(graph: Snapshot, points: Floats, is_seen: np.ndarray) -> It
         yield _Candidate(edge, text, points[graph.ends[row]].mean(axis=0), 0.0)
 
 
-def _text(graph: Snapshot, row: int) -> str:
+def _text(graph: Snapshot, row: int, write_move: Callable[[str], str]) -> str:
     attributes = graph.vertex_items[row].attributes()
     turn = graph.vertices["ggp.path"][row]
     number = "" if turn == UNSET else f"{turn:.0f}." if turn else "start"
-    # The idle role's move is the same everywhere, and would take half of each label.
-    move = attributes.get("ggp.move", "").removeprefix("noop ").removesuffix(" noop")
-    move, label = _shorten(move), _shorten(attributes.get("label", ""))
-    return "  ".join(filter(None, [f"{number} {move}".strip(), label]))
+    move = _shorten(write_move(attributes["ggp.move"]) if "ggp.move" in attributes else "")
+    label = _shorten(attributes.get("label", ""))
+    if "ggp.value" in attributes:
+        label = f"({attributes['ggp.value']:.0f})"
+    return " ".join(filter(None, [f"{number} {move}".strip(), label]))
 
 
 def _shorten(text: str) -> str:

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 import viser
 
+from ggp_player.view.graph3d import cards, saving
 from ggp_player.view.graph3d.camera import FIELD_OF_VIEW, HOME, Camera, Framing, subject
+from ggp_player.view.graph3d.explainer import Explainer, Subject
 from ggp_player.view.graph3d.graph import Graph, Vertex
 from ggp_player.view.graph3d.labels import Labeller
 from ggp_player.view.graph3d.layout import Layout
+from ggp_player.view.graph3d.nodes import Line, facts_of, line_along_path, lines_to_nodes
 from ggp_player.view.graph3d.panel import Panel, set_value
 from ggp_player.view.graph3d.rpc import ReplayChannel
 from ggp_player.view.graph3d.scene import Scene, vertex_radii
@@ -43,7 +46,8 @@ class Page:
     def __init__(self, server: viser.ViserServer, channel: ReplayChannel) -> None:
         self._server = server
         self._scene, self._panel = Scene(server.scene), Panel(server.gui, channel)
-        self._framing, self._labeller = Framing(), Labeller()
+        self._channel, self._explainer = channel, Explainer(self._panel.show_cards)
+        self._framing, self._labeller = Framing(), Labeller(self._explainer.write)
         self._camera = Camera()
         """The camera that moved last, for which labels are placed."""
         self._graph = take_snapshot(Graph())
@@ -51,6 +55,7 @@ class Page:
         self._radii: Floats = np.zeros(0)
         self._selected: Vertex | None = None
         self._is_easing = True
+        self._told: object = None
         self._actions: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
         self._set_first_view(self._camera)
@@ -68,6 +73,8 @@ class Page:
             self._actions.get()()
             has_changed = True
         self._panel.refresh(graph)
+        told = self._channel.game, self._channel.course, self._explainer.has_rules
+        has_changed, self._told = has_changed or told != self._told, told
         if (mode := self._panel.mode.value) != "Free" and (has_changed or self._is_easing):
             framed = layout.positions[subject(graph, layout.forest, mode)]
             aspect = self._camera.width / self._camera.height
@@ -92,8 +99,18 @@ class Page:
             row = None
             self._scene.draw_halo(None)
         panel.explain(graph, None if row is None else self._selected)
+        self._explainer.explain(self._subject(row, {} if row is None else lines_to_nodes(graph)))
         labels = self._labeller.choose(graph, points, radii, self._camera, row)
         self._scene.draw_labels(labels if panel.has_labels.value else [])
+
+    def _subject(self, clicked: int | None, lines: dict[int, Line]) -> Subject:
+        """Without a `clicked` row, it is the position that the match has reached."""
+        graph, turns, node = self._graph, max(len(self._graph.path) - 1, 0), None
+        if clicked is not None:
+            node = facts_of(graph, clicked, lines.get(clicked)) if len(graph.path) else None
+        elif len(graph.path):
+            node = facts_of(graph, graph.path[-1], line_along_path(graph, turns))
+        return Subject(self._channel.game, self._channel.course, turns, node, clicked is not None)
 
     def _queued(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
         return lambda event: self._actions.put(partial(handler, event))
@@ -129,8 +146,42 @@ class Page:
             self._set_first_view(_camera_of(event.client.camera))
             document = self._server.scene.as_html()
             self._set_first_view(Camera())
-            content = (document + self._panel.caption()).encode()
-            event.client.send_file_download("search.html", content, save_immediately=True)
+            self._offer_download(event.client, document)
+
+    def _offer_download(self, client: viser.ClientHandle, scene: str) -> None:
+        """The boards take some seconds, so they are drawn while the picture goes on."""
+        graph, points, radii, lines = (
+            self._graph,
+            self._points,
+            self._radii,
+            lines_to_nodes(self._graph),
+        )
+        by_visits = np.argsort(-graph.vertices["ggp.visits"], kind="stable").tolist()
+        rows = list(dict.fromkeys([*graph.path.tolist(), *by_visits]))[: saving.MOST_NODES]
+        subjects = [
+            (self._subject(row, lines), cards.details(graph.vertex_items[row])) for row in rows
+        ]
+        current, heading, legend = (
+            self._subject(None, {}),
+            self._panel.heading.content,
+            self._panel.legend.content,
+        )
+
+        def send() -> None:
+            nodes = [
+                (
+                    points[row],
+                    float(radii[row]),
+                    cards.block(self._explainer.card_for(subject) + details),
+                )
+                for row, (subject, details) in zip(rows, subjects, strict=True)
+            ]
+            card = cards.block(self._explainer.card_for(current))
+            footer = cards.block(self._explainer.course_for(current, seeks=False)) + legend
+            content = saving.saved_page(scene, heading, card, footer, nodes).encode()
+            client.send_file_download("search.html", content, save_immediately=True)
+
+        threading.Thread(target=send, daemon=True).start()
 
     def _set_first_view(self, camera: Camera) -> None:
         self._server.initial_camera.position = camera.position

@@ -1,26 +1,16 @@
-"""The controls and captions beside the picture.
-
-All the HTML that we write is here. Text from outside is escaped, and never goes into markdown.
-"""
+"""The controls beside the picture, and the places for its cards."""
 
 import math
 import time
 from html import escape
 from typing import Any
 
-import numpy as np
 import viser
 
+from ggp_player.view.graph3d import cards
 from ggp_player.view.graph3d.camera import MODES
-from ggp_player.view.graph3d.graph import Vertex
-from ggp_player.view.graph3d.palettes import (
-    PALETTES,
-    Palette,
-    confidence_colours,
-    css,
-    needs_legend,
-    path_colours,
-)
+from ggp_player.view.graph3d.graph import Vertex, one_line
+from ggp_player.view.graph3d.palettes import PALETTES, needs_legend
 from ggp_player.view.graph3d.rpc import ReplayChannel
 from ggp_player.view.graph3d.snapshot import Snapshot
 
@@ -28,13 +18,9 @@ _RATES = (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0, 0.0)
 _HANDS_OFF_SECONDS = 1.0
 """How long the slider is left alone after the person has moved it."""
 
-_BLOCK = "padding:4px 12px 8px;font:13px/1.5 Inter,system-ui,sans-serif;overflow-wrap:anywhere"
-_MUTED = "color:#6b7280"
-_SPREAD = "display:flex;justify-content:space-between;gap:12px"
-_CORNER = "position:fixed;left:12px;bottom:12px;width:260px;z-index:10;background:#fffd;color:#000"
 _HINT = (
-    f'<span style="{_MUTED}">'
-    "Drag to orbit, scroll to zoom, and click a node for its details.</span>"
+    f'<span style="{cards.MUTED}">'
+    "Each ball is a position. Drag to orbit, scroll to zoom, and click one to see it.</span>"
 )
 
 
@@ -43,30 +29,35 @@ class Panel:
         self._channel = channel
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(150, 40, 170))
         gui.main_panel.dock_right()
-        self._heading = gui.add_html("")
+        self.heading, self.position = gui.add_html(""), gui.add_html("")
+        self._details = gui.add_html("")
+        self.course, self.legend = gui.add_html(""), gui.add_html("")
         self._replay = ReplayControls(gui, channel)
         with gui.add_folder("View"):
             self.mode = gui.add_dropdown("Camera", MODES)
             self.palette = gui.add_dropdown("Palette", PALETTES)
             self.has_labels = gui.add_checkbox("Labels", True)
-            self._legend = gui.add_html("")
-        with gui.add_folder("Node"):
-            self._details = gui.add_html(_block(_HINT))
         self.save = gui.add_button("Save as HTML", icon=viser.Icon.DOWNLOAD)
+        self._counts = gui.add_html("")
 
     def refresh(self, graph: Snapshot) -> None:
         self._replay.refresh()
-        title = f"<b>{escape(self._channel.title)}</b>"
+        game, title = self._channel.game, self._channel.title
+        if game.keys() >= {"game", "role", "player"}:
+            title = f"{game['game']}: the search of {game['player']}, as {game['role']}"
+        self.heading.content = cards.block(title and f"<b>{escape(one_line(title))}</b>")
         counts = f"{len(graph.vertices):,} nodes, {len(graph.edges):,} edges"
-        self._heading.content = _block(f'{title}<div style="{_MUTED}">{counts}</div>')
+        self._counts.content = cards.block(f'<div style="{cards.MUTED}">{counts}</div>')
 
     def explain(self, graph: Snapshot, selected: Vertex | None) -> None:
-        self._legend.content = _block(_legend(self.palette.value)) if needs_legend(graph) else ""
-        self._details.content = _block(_details(selected) if selected else _HINT)
+        legend = cards.legend(self.palette.value, self._channel.game.get("role", ""))
+        self.legend.content = cards.block((legend if needs_legend(graph) else "") + _HINT)
+        self._details.content = cards.block(cards.details(selected) if selected else "")
 
-    def caption(self) -> str:
-        """Return the heading and the legend, for a corner of a saved page, which has no panel."""
-        return f'<div style="{_CORNER}">{self._heading.content}{self._legend.content}</div>'
+    def show_cards(self, position: str, course: str) -> None:
+        self.position.content = cards.block(position)
+        slider = self._replay.slider_id
+        self.course.content = cards.block(course and f'<div data-slider="{slider}">{course}</div>')
 
 
 class ReplayControls:
@@ -84,6 +75,7 @@ class ReplayControls:
         self._pause.on_click(self._on_pause)
         self._speed.on_update(self._on_speed)
         self._move.on_update(self._on_move)
+        self.slider_id = self._move._impl.uuid
 
     def refresh(self) -> None:
         status = self._channel.status()
@@ -121,42 +113,3 @@ def set_value(control: Any, value: object) -> None:
 
 def _rate_name(rate: float) -> str:
     return f"{rate:,g} events a second" if rate else "Unpaced"
-
-
-def _legend(palette: Palette) -> str:
-    ramp = ",".join(map(css, confidence_colours(np.linspace(0, 100, 5), palette)))
-    dots = "".join(
-        '<span style="display:inline-block;width:11px;height:11px;margin-right:3px;'
-        f'border-radius:50%;border:1px solid #0003;background:{css(colour)}"></span>'
-        for colour in path_colours(palette)
-    )
-    return (
-        f'<div style="{_SPREAD}"><span>Win confidence</span><span>{dots} Played</span></div>'
-        '<div style="height:10px;margin-top:4px;border-radius:5px;'
-        f'background:linear-gradient(to right,{ramp})"></div>'
-        f'<div style="{_SPREAD};{_MUTED}"><span>0</span><span>50</span><span>100</span></div>'
-    )
-
-
-def _details(vertex: Vertex) -> str:
-    rows, attributes = {"Vertex": str(vertex.id)}, vertex.attributes()
-    for name, attribute, form in (
-        ("Turn", "ggp.path", ".0f"),
-        ("Move", "ggp.move", ""),
-        ("Visits", "ggp.visits", ",.0f"),
-        ("Confidence", "ggp.value", ".2f"),
-        ("Label", "label", ""),
-    ):
-        if attribute in attributes:
-            rows[name] = format(attributes[attribute], form)
-    if rows.get("Label") == rows.get("Confidence"):
-        rows.pop("Label", None)
-    return "".join(
-        f'<div style="{_SPREAD}"><span style="{_MUTED};flex:none">{name}</span>'
-        f"<span>{escape(text)}</span></div>"
-        for name, text in rows.items()
-    )
-
-
-def _block(content: str) -> str:
-    return f'<div style="{_BLOCK}">{content}</div>'

@@ -1,4 +1,4 @@
-"""Ubigraph's API over XML-RPC, and two extensions for our own replay tool."""
+"""Ubigraph's API over XML-RPC, and some extensions for our own replay tool."""
 
 import functools
 import inspect
@@ -35,19 +35,53 @@ class ReplayStatus(NamedTuple):
     """Events a second; 0 is unpaced."""
 
 
+class Course(NamedTuple):
+    """Of the whole match, as far as the log goes."""
+
+    values: tuple[float | None, ...] = ()
+    """The logged player's confidence at the start, and after each move."""
+    moves: tuple[str, ...] = ()
+
+
 class ReplayChannel:
     """Carries a replay's status to the controls on the page, and the user's requests back."""
 
     def __init__(self) -> None:
         self.title = ""
-        """That of the last replay, which outlasts it."""
+        self.game: dict[str, str] = {}
+        self.course = Course()
+        """These three are the last replay's, and outlast it."""
+        self._ticket = 0
         self._status: ReplayStatus | None = None
         self._heard_at = -math.inf
         self._requests: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def sync(self, fields: dict[str, Any]) -> dict[str, Any]:
+    def claim(self) -> int:
+        """Return a ticket, to send with each call. Calls with an earlier one are passed over."""
+        with self._lock:
+            self._ticket += 1
+            self._requests, self.game, self.course = {}, {}, Course()
+            return self._ticket
+
+    def admits(self, ticket: int | None) -> bool:
+        return ticket in (None, self._ticket)
+
+    def describe_game(self, text: str, ticket: int | None = None) -> None:
+        """Take JSON with the log's `game`, `role`, `player`, `rules`, `board` and `state`."""
+        if self.admits(ticket):
+            self.game = {str(key): str(value) for key, value in dict(json.loads(text)).items()}
+
+    def sync(self, fields: dict[str, Any], ticket: int | None = None) -> dict[str, Any]:
         """Note where the replay is, and return what has been asked for since its last call."""
+        if not self.admits(ticket):
+            return {"replaced": True}
+        if "course" in fields:
+            course = json.loads(fields["course"])
+            values = [
+                None if each is None else min(max(0.0, each), 100.0) for each in course["values"]
+            ]
+            self.course = Course(tuple(values), tuple(map(str, course["moves"])))
         status = ReplayStatus(
             one_line(str(fields["title"])),
             int(fields["move"]),
@@ -79,10 +113,12 @@ class Api:
     """Every method by its XML-RPC name. A call that fails returns -1, as in Ubigraph."""
 
     def __init__(self, graph: Graph, channel: ReplayChannel) -> None:
-        self._graph = graph
+        self._graph, self._channel = graph, channel
         self._drawing = _drawing_methods(graph)
         self._others: dict[str, Callable[..., Any]] = {
             "ggp.batch": self.batch,
+            "ggp.claim": channel.claim,
+            "ggp.game": channel.describe_game,
             "ggp.sync": channel.sync,
             "system.listMethods": self._list_methods,
             "system.methodHelp": self._help,
@@ -102,12 +138,12 @@ class Api:
             return FAILURE
         return SUCCESS if answer is None else answer
 
-    def batch(self, text: str) -> int:
+    def batch(self, text: str, ticket: int | None = None) -> int:
         """Carry out a JSON list of [method, argument, ...]. A bad call does not stop the rest."""
         calls, methods, outcome = json.loads(text), self._drawing, SUCCESS
         with self._graph.lock:
             self._graph.version += 1
-            for call in calls:
+            for call in calls if self._channel.admits(ticket) else ():
                 try:
                     methods[call[0]](*call[1:])
                 except _BAD_CALL:

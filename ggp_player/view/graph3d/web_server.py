@@ -5,6 +5,7 @@ import io
 import socket
 from collections.abc import Iterator
 from http import HTTPStatus
+from importlib import resources
 from typing import Any
 from unittest import mock
 
@@ -14,18 +15,6 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from ggp_player.origins import reason_to_refuse
-
-# viser has no setting for its filmic tone mapping, which would wash out every colour.
-_TRUE_COLOURS = """
-    document.title = "Search graph";
-    const timer = setInterval(() => {
-        const viewer = window.__viserMutable;
-        if (!viewer?.scene) return;
-        clearInterval(timer);
-        viewer.scene.onBeforeRender = (renderer) => { renderer.toneMapping = 0; };
-        viewer.requestRender();
-    }, 50);
-"""
 
 
 class _PrivateServer(viser.ViserServer):
@@ -64,7 +53,8 @@ def web_server(host: str, port: int) -> Iterator[viser.ViserServer]:
     try:
         if port not in (0, server.get_port()):
             raise OSError("the port has just been taken")
-        server._websock_server.queue_message(RunJavascriptMessage(_TRUE_COLOURS))
+        script = resources.files(__package__).joinpath("live.js").read_text(encoding="utf-8")
+        server._websock_server.queue_message(RunJavascriptMessage(script))
         yield server
     finally:
         with contextlib.redirect_stdout(io.StringIO()):

@@ -16,6 +16,11 @@ export function element(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** A picture that the server has drawn, and whose texts it has escaped. */
+export function drawing(svg) {
+  return new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+}
+
 /** Replace what a container holds. The focus stays with the element that has the same `data-key`. */
 export function refill(container, ...children) {
   const fresh = element("", {}, ...children);

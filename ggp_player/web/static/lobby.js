@@ -8,23 +8,49 @@ export async function showLobby(main) {
   document.getElementById("new-match").hidden = true;
   const { games, players, defaults, recent } = await ask("lobby");
   const menu = element(".games", { role: "group", "aria-label": "Games" });
-  const seats = element(".fields");
+  const [about, seats] = [element(".fields"), element(".fields")];
+  const titleOf = (name) => {
+    const game = games.find((each) => each.name === name);
+    return game?.opening ? `${game.title}, ${titled(game.opening)}` : game?.title || titled(name);
+  };
   let chosen;
 
   function choose(game) {
-    chosen = game;
     const usual = (_, seat) => defaults.players[seat] ?? (seat ? "uct" : "human");
-    refill(seats, seatFields(game.roles, game.roles.map(usual), [...players, ...game.specialists]));
-    const button = (each, key) => {
-      const attributes = { type: "button", "data-key": key, "aria-pressed": `${each === game}` };
-      return element("button", { ...attributes, onclick: () => choose(each) }, titled(each.name));
-    };
-    refill(menu, games.map(button));
+    if (chosen?.title !== game.title || game.file) {
+      refill(seats, seatFields(game.roles, game.roles.map(usual), [...players, ...game.specialists]));
+    }
+    chosen = game;
+    for (const tile of menu.children) tile.setAttribute("aria-pressed", tile.dataset.key === (game.of ?? game.name));
+    const warnings = (game.warnings ?? []).map((warning) => element("li", {}, warning));
+    refill(
+      about,
+      element("h2", {}, game.title || game.name),
+      game.rules && element("p", {}, game.rules),
+      warnings.length > 0 && element("ul.warnings", { "aria-label": "Warnings" }, warnings),
+      openings(games.filter((each) => (each.of ?? each.name) === (game.of ?? game.name)), game, choose),
+    );
   }
 
-  async function loadRules(file) {
-    games.push({ name: file.name, file, ...(await ask("rules", file)) });
-    choose(games.at(-1));
+  function addTile(game) {
+    const [label, onclick] = [game.title || game.name, () => choose(game)];
+    const picture = !game.file && element("img", { src: `/pictures/${game.name}.svg`, alt: "" });
+    const summary = element("span.summary", {}, game.summary);
+    const attributes = { type: "button", "data-key": game.name, "aria-label": label, onclick };
+    menu.append(element("button", attributes, picture, element("strong", {}, label), summary));
+  }
+
+  /** A board file goes with the rules that are picked with it, or else with those loaded last. */
+  async function loadRules(files) {
+    const board = files.find(({ name }) => /\.json$/i.test(name));
+    const rules = files.find((each) => each !== board) ?? chosen.file;
+    if (!rules) throw new Error("A board file needs its rulesheet. Pick the two together.");
+    const file = { ...rules, board };
+    const summary = board ? `Your rules, with ${board.name}` : "Your rules";
+    const game = { name: file.name, file, summary, ...(await ask("rules", file)) };
+    [...menu.children].find((tile) => tile.dataset.key === game.name)?.remove();
+    addTile(game);
+    choose(game);
     say("");
   }
 
@@ -41,17 +67,19 @@ export async function showLobby(main) {
     start.disabled = false;
   }
 
+  games.filter((game) => !game.of).forEach(addTile);
   choose(games.find((game) => game.name === "othello") ?? games[0]);
   const pace = element(".fields", {}, field("Seconds a move", clock), field("Games in a row", count));
-  const openRecord = (file) => ask("records", file).then(enter);
+  const openRecord = ([file]) => ask("records", file).then(enter);
+  const advice = element("span.quiet", {}, "Pick its board.json too, if it has one.");
   refill(
     main,
     element(
       "form.lobby",
       { onsubmit },
-      card("Game", menu, filePicker("Load a rulesheet", loadRules)),
-      card("Players", seats, pace, start),
-      card("Matches", recentList(recent), filePicker("Open a match record", openRecord)),
+      card("Game", menu, element(".beside", {}, filePicker("Load a rulesheet", loadRules, true), advice)),
+      element("section.card", {}, about, seats, pace, start),
+      card("Your matches", pastMatches(recent, titleOf), filePicker("Open a match record", openRecord)),
     ),
   );
 }
@@ -60,20 +88,35 @@ const enter = ({ id }) => location.assign(`/matches/${id}`);
 const card = (title, ...parts) => element("section.card", {}, element("h2", {}, title), parts);
 const field = (name, input) => element("label.field", {}, element("span", {}, name), input);
 
-function filePicker(label, use) {
-  const onchange = async ({ target }) => {
-    if (target.files.length) await upload(target.files[0]).then(use).catch((error) => say(error.message));
-    target.value = "";
-  };
-  return element("label.button.picker", {}, label, element("input", { type: "file", onchange }));
+function openings(games, chosen, choose) {
+  if (games.length < 2) return [];
+  const option = (game) => element("option", { selected: game === chosen }, titled(game.opening ?? "standard"));
+  const onchange = ({ target }) => choose(games[target.selectedIndex]);
+  return [
+    field("Opening", element("select", { onchange, "data-key": "opening" }, games.map(option))),
+    element("img.opening", { src: `/pictures/${chosen.name}.svg`, alt: "The opening position" }),
+  ];
 }
 
-function recentList(matches) {
-  if (!matches.length) return element("p.quiet", {}, "Every match is saved as it goes, and listed here.");
-  const row = ({ id, game, players, turns, isOver }) => {
-    const details = `${players.join(", ")} · ${isOver ? "finished" : `turn ${turns + 1}`}`;
-    const link = element("a", { href: `/matches/${id}` }, titled(game));
-    return element("li", {}, link, element("span.quiet", {}, details));
+function filePicker(label, use, multiple = false) {
+  const onchange = async ({ target }) => {
+    const files = Promise.all([...target.files].map(upload));
+    if (target.files.length) await files.then(use).catch((error) => say(error.message));
+    target.value = "";
   };
+  return element("label.button.picker", {}, label, element("input", { type: "file", multiple, onchange }));
+}
+
+function pastMatches(matches, titleOf) {
+  if (!matches.length) return element("p.quiet", {}, "Every match is saved as it goes, and listed here.");
+  const row = ({ page, game, seats, turns, result, started }) =>
+    element(
+      "li",
+      {},
+      element("a", { href: `/matches/${page}` }, titleOf(game)),
+      element("time.quiet", {}, new Date(started).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" })),
+      element("span.quiet", {}, seats.join(", ")),
+      element("span", {}, result ? titled(result) : `At turn ${turns + 1}`),
+    );
   return element("ul.recent", {}, matches.map(row));
 }

@@ -1,10 +1,11 @@
 // A match's page. The server holds the match; this follows it, and sends what the person does.
 
 import { ask, Unreachable } from "./api.js";
+import * as board from "./board.js";
 import { element, refill, say, titled } from "./dom.js";
-import * as grid from "./grid.js";
 import * as panels from "./panels.js";
 import * as plain from "./plain.js";
+import { review } from "./review.js";
 import { seatFields, specsIn } from "./seats.js";
 
 const RETRY_MILLISECONDS = 1000;
@@ -14,6 +15,9 @@ export async function showMatch(main, id) {
   const page = new MatchPage(id, await ask(`matches/${id}`));
   if (page.view.board?.script) page.script = await import(`/boards/${page.view.board.script}`);
   refill(main, page.layout());
+  // The second half of a double click would land on the next position, and make a move in it.
+  const isRepeat = ({ detail, target }) => detail > 1 && target.closest(".board, .moves");
+  main.addEventListener("click", (event) => isRepeat(event) && event.stopPropagation(), true);
   page.draw();
   await page.follow();
 }
@@ -43,6 +47,7 @@ class MatchPage {
         {},
         part("seats", ".seats"),
         part("status", "p.status", { role: "status" }),
+        part("limit", "p.limit"),
         part("board", ".board", { tabindex: -1 }),
         part("actions", ".actions", { tabindex: -1 }),
       ),
@@ -50,6 +55,7 @@ class MatchPage {
         "aside",
         {},
         part("series", "section.card"),
+        part("review", "section.card"),
         part("legal", "section.card", { tabindex: -1 }),
         part("search", "section.card"),
         element(
@@ -59,6 +65,7 @@ class MatchPage {
           part("played", "ol.played"),
           element(".stepper", {}, part("back", "span"), this.slider, part("forward", "span")),
         ),
+        part("rules", "section.card"),
       ),
     );
   }
@@ -102,8 +109,9 @@ class MatchPage {
   async act(action, fields = {}) {
     say("");
     const body = { stamp: this.view.stamp, ...fields };
-    await ask(`${this.path}/${action}`, body).catch((error) => say(error.message));
-    this.goTo(null);
+    const view = await ask(`${this.path}/${action}`, body).catch((error) => say(error.message));
+    if (view && view.id !== this.view.id) location.assign(`/matches/${view.id}`);
+    else this.goTo(null);
   }
 
   /** What a board's `draw` is given, besides the view. */
@@ -125,18 +133,22 @@ class MatchPage {
 
   draw() {
     const { view, controls } = this;
-    const drawer = this.script ?? (view.board?.columns ? grid : plain);
+    const drawer = this.script ?? (view.picture ? board : plain);
     const goTo = (turn) => this.goTo(turn);
-    document.title = document.getElementById("title").textContent = titled(view.game);
+    document.title = document.getElementById("title").textContent = view.title || titled(view.game);
     const position = [view.stamp, view.turn, view.asked, view.hint];
     this.update("seats", view.seats, () => panels.seats(view));
     this.update("status", panels.status(view), () => panels.status(view));
-    this.update("board", [position, view.board, this.selection], () => drawer.draw(view, controls));
+    this.update("board", [position, view.picture?.svg, this.selection], () => drawer.draw(view, controls));
     this.update("legal", position, () => panels.legalMoves(controls, drawer === plain));
     this.update("search", [view.search, view.hint, view.canWatch], () => panels.search(view));
+    this.update("review", view.review, () => review(view, goTo));
+    this.update("rules", view.rules, () => panels.rules(view));
+    this.update("limit", [view.moveLimit, view.turn], () => panels.limit(view));
     this.update("series", view.series, () => panels.series(view));
     this.update("played", [view.stamp, view.turn], () => panels.played(view, goTo));
     const abilities = [view.canUndo, !view.asked, view.isPaused, view.isOver, view.seats.map((seat) => seat.spec)];
+    abilities.push(view.isFinished, !view.review, view.turn < view.turns);
     this.update("actions", abilities, () => this.actions());
     this.update("back", 0, () => [this.step("First turn", "«", -Infinity), this.step("Previous turn", "‹", -1)]);
     this.update("forward", 0, () => [this.step("Next turn", "›", 1), this.step("Last turn", "»", Infinity)]);
@@ -159,14 +171,17 @@ class MatchPage {
   }
 
   actions() {
-    const { canUndo, asked, isPaused, isOver, seats, series } = this.view;
+    const { canUndo, asked, isPaused, isOver, isFinished, seats, series, turn, turns } = this.view;
     const button = (label, isEnabled, onclick, key = label) =>
       element("button", { "data-key": key, disabled: !isEnabled, onclick }, label);
     const pause = () => this.act("pause", { paused: !isPaused });
     const isWatched = seats.every((seat) => seat.spec !== "human");
     return [
+      turn < turns && button("Play on from here", true, () => this.act("branch", { turn: this.view.turn })),
+      isOver && !series && button("Play again", true, () => this.act("branch", { turn: 0 })),
+      isFinished && !this.view.review && button("Review", true, () => this.act("review")),
       button("Undo", canUndo, () => this.act("undo")),
-      !isWatched && button("Hint", asked, () => this.act("hint")),
+      !isWatched && !isFinished && button("Hint", asked, () => this.act("hint")),
       (isWatched || isPaused) && (series || !isOver) && button(isPaused ? "Resume" : "Pause", isPaused || !isOver, pause, "Pause"),
       button("Players", true, () => this.changePlayers()),
       element("a.button", { href: `/api/${this.path}/record`, "data-key": "Save" }, "Save"),
@@ -178,9 +193,10 @@ class MatchPage {
     const seats = this.view.seats.filter((seat) => !seat.isChance);
     const suggestions = [...players, ...this.view.specialists];
     const fields = seatFields(seats.map((seat) => seat.role), seats.map((seat) => seat.spec), suggestions);
-    const onsubmit = ({ target }) => this.act("players", { players: specsIn(target) });
+    const turn = this.view.isOver ? 0 : this.view.turn;
+    const onsubmit = ({ target }) => this.act("players", { players: specsIn(target), turn });
     const cancel = element("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-    const buttons = element(".actions", {}, cancel, element("button.primary", {}, "Play on"));
+    const buttons = element(".actions", {}, cancel, element("button.primary", {}, this.view.isOver ? "Play again" : "Play on"));
     const form = element("form.fields", { method: "dialog", onsubmit }, fields, buttons);
     const onclose = () => dialog.remove();
     const dialog = element("dialog.card", { onclose }, element("h2", {}, "Players"), form);

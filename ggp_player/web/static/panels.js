@@ -7,9 +7,6 @@ const MOST_MOVES_UNFOLDED = 12;
 const heading = (text) => element("h2", {}, text);
 const players = (view) => view.seats.filter((seat) => !seat.isChance);
 
-/** `(place d 3)` reads as `place d 3`. */
-const bare = (text) => String(text).replace(/^\((.*)\)$/s, "$1");
-
 export function seats(view) {
   return players(view).map(({ role, player, isToMove, score, goal }) =>
     element(
@@ -23,7 +20,7 @@ export function seats(view) {
 
 export function status(view) {
   if (view.notice) return view.notice;
-  if (view.isOver) return result(players(view));
+  if (view.isOver) return `${view.result}.`;
   if (view.turn < view.turns) return `Looking back, after turn ${view.turn} of ${view.turns}`;
   if (view.isStuck) return "The rules leave a role without a move, so play cannot go on";
   if (view.asked && !view.activity.includes("hint")) {
@@ -32,14 +29,12 @@ export function status(view) {
   return view.isPaused && !view.activity ? "Paused" : `${view.activity || "Playing"}…`;
 }
 
-function result(seats) {
-  const best = Math.max(...seats.map((seat) => seat.goal));
-  const winners = seats.filter((seat) => seat.goal === best);
-  const goals = seats.map((seat) => seat.goal).join(" to ");
-  if (seats.length > 1) {
-    return `Game over: ${winners.length > 1 ? "a draw" : `${winners[0].role} wins`}, goals ${goals}`;
-  }
-  return `Game over: ${seats[0].score === null ? "" : `score ${seats[0].score}, `}goal ${goals}`;
+export function limit({ moveLimit, turn }) {
+  return moveLimit ? `${moveLimit - turn} of ${moveLimit} moves left` : [];
+}
+
+export function rules({ rules }) {
+  return rules ? [heading("How to play"), element("p.quiet", {}, rules)] : [];
 }
 
 export function whyNot(view) {
@@ -51,7 +46,7 @@ export function legalMoves({ moves, hint, play }, isOnlyWay) {
   if (!moves.length) return isOnlyWay ? heading("Legal moves") : [];
   const button = (move) => {
     const classes = { hinted: move.text === hint?.text };
-    return element("button", { classes, "data-key": move.text, onclick: () => play(move) }, bare(move.text));
+    return element("button", { classes, "data-key": move.text, onclick: () => play(move) }, move.written);
   };
   return element(
     "details",
@@ -67,21 +62,23 @@ export function search(view) {
   const watch = view.canWatch && element("a", link, "Watch the search in 3D");
   const found = hint || view.search;
   if (!found) return watch ? [heading("Computer"), watch] : [];
-  const title = hint ? `Hint: ${bare(hint.text)}` : `Confidence of ${view.seats[found.seat].role}`;
-  const row = ({ move, visits, value }) =>
+  const title = hint ? `Hint: ${hint.written}` : `Confidence of ${view.seats[found.seat].role}`;
+  const row = ({ written, visits, value }) =>
     element(
       "tr",
       {},
-      element("th", {}, bare(move)),
+      element("th", {}, written),
       element("td", {}, figure(value)),
-      element("td.quiet", {}, visits ? `${visits.toLocaleString("en")} playouts` : ""),
+      element("td.quiet", {}, visits ? `${visits.toLocaleString("en")} visit${visits > 1 ? "s" : ""}` : ""),
     );
   const meter = element("meter", { min: 0, low: 40, high: 60, optimum: 100, max: 100, value: found.confidence });
-  const best = Array.isArray(found.bestMoves) ? found.bestMoves : [];
+  const amount = element("strong", {}, found.isProven && "proven ", figure(found.confidence));
   return [
     heading(title),
-    found.confidence !== null && element(".confidence", {}, meter, element("strong", {}, figure(found.confidence))),
-    element("table", { "aria-label": "Best moves" }, best.map(row)),
+    found.confidence === null
+      ? element("p.quiet", {}, "Too few playouts to tell.")
+      : element(".confidence", {}, meter, amount),
+    element("table", { "aria-label": "Best moves" }, found.bestMoves.map(row)),
     watch,
   ];
 }
@@ -99,16 +96,17 @@ export function series({ series, seats }) {
   return [
     heading(`Tally after ${series.played} of ${series.games} games`),
     element("table.tally", {}, header, series.tally.map(row)),
+    series.others > 0 && element("p.quiet", {}, `This leaves out ${series.others} with other players.`),
   ];
 }
 
 export function played(view, goTo) {
   const rows = [];
-  for (const { turn, seat, text, term } of view.played) {
+  for (const { turn, seat, written, term } of view.played) {
     const last = rows.at(-1);
     const continuesRoll = view.seats[seat].isChance && last?.seat === seat && last.name === term[0];
     if (continuesRoll) Object.assign(last, { turn, text: `${last.text}, ${term.slice(1).join(" ")}` });
-    else rows.push({ turn, seat, name: term[0], text: bare(text) });
+    else rows.push({ turn, seat, name: term[0], text: written });
   }
   const current = rows.findLast((row) => row.turn <= view.turn);
   return rows.map((row, place) => {

@@ -2,21 +2,14 @@
 
 import { element } from "./dom.js";
 
-export const written = (term) => (Array.isArray(term) ? `(${term.map(written).join(" ")})` : term);
-
-export function facts(fluents) {
-  const relations = new Map();
-  for (const { term: [name, ...args] } of fluents) {
-    relations.set(name, [...(relations.get(name) ?? []), args.map(written).join(" ")]);
-  }
+export function facts(relations) {
   const row = ([name, instances]) => {
-    instances.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-    const chips = instances.map((args) => element("span.chip", {}, args || "true"));
-    return [element("dt", {}, name), element("dd", {}, chips)];
+    const inOrder = instances.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true }));
+    return [element("dt", {}, name), element("dd", {}, inOrder.map((args) => element("span.chip", {}, args)))];
   };
-  return element("dl.facts", {}, [...relations].flatMap(row));
+  return element("dl.facts", {}, Object.entries(relations).flatMap(row));
 }
 
-export function draw({ fluents }) {
-  return element(".card", {}, fluents.length ? facts(fluents) : "Nothing is true in this state.");
+export function draw(view) {
+  return element(".card", {}, view.fluents.length ? facts(view.facts) : "Nothing is true in this state.");
 }

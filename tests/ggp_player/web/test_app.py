@@ -5,10 +5,10 @@ import json
 import time
 
 import pytest
+from ggp_player.boards.grids import infer_grid
 from support import ROOT, bundled, ggp, serving
 
 import gdl
-from ggp_player.boards.grids import infer_grid
 from ggp_player.errors import UsageError
 from ggp_player.web.app import create_app
 from ggp_player.web.seats import HUMAN, AllowedPlayers

@@ -1,0 +1,239 @@
+"""Answer any question of the rules in one position, and remember how each answer was proven.
+
+The engines answer only for the keywords, and keep no proofs. This is far slower than they are, and
+needs neither Prolog nor a circuit. It works top-down, with a table of the answers to each call.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import networkx as nx
+
+from gdl.errors import EngineError
+from gdl.rules import DISTINCT, Clause, Literal, Rulesheet
+from gdl.terms import Binding, Move, Signature, Term, instantiated, matched
+
+_Result = TypeVar("_Result")
+_Asking = Generator[Term, Sequence[Term], _Result]
+"""Work that yields each call that it needs answered, so that deep rules need no deep stack."""
+_Path = tuple[int, ...]
+
+
+class TooMuchWorkError(EngineError):
+    pass
+
+
+class Reason(NamedTuple):
+    """The first way in which an atom was proven. It rests only on atoms that were proven before."""
+
+    clause: Clause
+    binding: Binding
+
+
+class _Call:
+    """A call whose table is still being filled."""
+
+    def __init__(self, atom: Term, work: _Asking[None], depth: int, known: int) -> None:
+        self.atom, self.work = atom, work
+        self.leader = depth + 1
+        """The depth of the outermost open call whose answers it has used."""
+        self.known = known
+        """How many answers all the tables held when its latest pass began."""
+        self.followers: list[Term] = []
+        """Finished calls that used its unfinished table."""
+
+
+class Reasoner:
+    """Raises `TooMuchWorkError` once `steps_left` is spent. A step takes some microseconds."""
+
+    def __init__(
+        self,
+        rulesheet: Rulesheet,
+        state: Iterable[Term] = (),
+        moves: Sequence[Move] | None = None,
+        steps: float = math.inf,
+    ) -> None:
+        self.steps_left = steps
+        self.reasons: dict[Term, Reason] = {}
+        self._rules: dict[Signature, list[Clause]] = defaultdict(list)
+        self._facts: dict[Signature, list[Term]] = defaultdict(list)
+        self._indexes: dict[tuple[Signature, tuple[_Path, ...]], dict[object, list[Term]]] = {}
+        self._tables: dict[Term, dict[Term, None]] = {}
+        self._complete: set[Term] = set()
+        self._answer_count = 0
+        calls = nx.DiGraph()
+        for clause in rulesheet.clauses:
+            if clause.body:
+                self._rules[clause.head.signature].append(clause)
+                calls.add_edges_from(
+                    (clause.head.signature, each.atom.signature) for each in clause.body
+                )
+            elif clause.head not in self.reasons:
+                self._facts[clause.head.signature].append(clause.head)
+                self.reasons[clause.head] = Reason(clause, {})
+        components = enumerate(nx.strongly_connected_components(calls))
+        self._component = {each: number for number, own in components for each in own}
+        given = [Term("true", [fluent]) for fluent in sorted(state)]
+        given += [Term("does", pair) for pair in zip(rulesheet.roles, moves or (), strict=False)]
+        for atom in given:
+            self._facts[atom.signature].append(atom)
+
+    def answers(self, pattern: Term) -> list[Term]:
+        """Return the ground atoms that match a pattern and hold."""
+        if pattern.signature not in self._rules:
+            return self._matching_facts(pattern)
+        if pattern not in self._complete:
+            self._fill_table(pattern)
+        return list(self._tables[pattern])
+
+    def extensions(self, literal: Literal, binding: Binding) -> list[Binding]:
+        """Return the ways to satisfy a literal. One that only tests must be ground by `binding`."""
+        atom = instantiated(literal.atom, binding)
+        return _extended(literal, atom, binding, self.answers(atom))
+
+    def in_order(self, clause: Clause, bound: Iterable[Term]) -> Iterator[Literal]:
+        """Yield a body in its author's order, with each test as soon as its variables are bound."""
+
+        def may_grow(literal: Literal) -> bool:
+            # Before the rest of the body has limited ?x, (p ?x) could ask for (p (f ?x)) for ever.
+            atom, head = literal.atom, clause.head.signature
+            is_recursive = self._component[atom.signature] == self._component[head]
+            return is_recursive and any(arg.args and not arg.is_ground for arg in atom.args)
+
+        pending, known = sorted(clause.body, key=may_grow), set(bound)
+        while pending:
+            ready = (each for each in pending if each.binds or known >= set(each.atom.variables()))
+            pending.remove(literal := next(ready))
+            known.update(literal.atom.variables())
+            yield literal
+
+    def _fill_table(self, goal: Term) -> None:
+        """The outermost call of a recursion is run again and again, until nothing new is found."""
+        stack: list[_Call] = []
+        depths: dict[Term, int] = {}
+        waiting: dict[Term, int] = {}
+        """The leader of each call that is finished for this pass, but not complete."""
+
+        def begin(atom: Term) -> None:
+            self._tables.setdefault(atom, {})
+            depths[atom] = len(stack)
+            stack.append(_Call(atom, self._derive(atom), len(stack), self._answer_count))
+
+        begin(goal)
+        reply: Sequence[Term] | None = None
+        while stack:
+            call, depth = stack[-1], len(stack) - 1
+            try:
+                asked = next(call.work) if reply is None else call.work.send(reply)
+            except StopIteration:
+                del depths[stack.pop().atom]
+                reply, group = list(self._tables[call.atom]), [*call.followers, call.atom]
+                if call.leader < depth:
+                    waiting.update(dict.fromkeys(group, call.leader))
+                    stack[-1].followers += group
+                    stack[-1].leader = min(stack[-1].leader, call.leader)
+                    continue
+                for follower in call.followers:
+                    del waiting[follower]
+                if call.leader == depth and call.known < self._answer_count:
+                    begin(call.atom)
+                    reply = None
+                else:
+                    self._complete.update(group)
+                continue
+            if asked in self._complete or asked in depths or asked in waiting:
+                call.leader = min(call.leader, depths.get(asked, waiting.get(asked, call.leader)))
+                reply = list(self._tables[asked])
+            else:
+                begin(asked)
+                reply = None
+
+    def _derive(self, call: Term) -> _Asking[None]:
+        table = self._tables[call]
+        for fact in self._matching_facts(call):
+            self._answer_count += fact not in table
+            table[fact] = None
+        for clause in self._rules[call.signature]:
+            self._spend(1)
+            if (start := head_binding(clause.head, call)) is None:
+                continue
+            for binding in (yield from self._join(clause, start)):
+                answer = instantiated(clause.head, binding)
+                if answer not in table and matched(call, answer) is not None:
+                    self._answer_count += 1
+                    table[answer] = None
+                    self.reasons.setdefault(answer, Reason(clause, binding))
+            if call.is_ground and table:
+                return
+
+    def _join(self, clause: Clause, start: Binding) -> _Asking[list[Binding]]:
+        bindings = [start]
+        for literal in self.in_order(clause, start):
+            extended: list[Binding] = []
+            for binding in bindings:
+                atom = instantiated(literal.atom, binding)
+                has_rules = atom.signature in self._rules
+                answers = (yield atom) if has_rules else self._matching_facts(atom)
+                self._spend(1 + len(answers))
+                extended += _extended(literal, atom, binding, answers)
+            if not (bindings := extended):
+                break
+        return bindings
+
+    def _matching_facts(self, atom: Term) -> list[Term]:
+        if atom.signature == DISTINCT:
+            return [atom] if atom.is_ground and atom.args[0] != atom.args[1] else []
+        known = dict(_ground_parts(atom, ()))
+        key = atom.signature, tuple(known)
+        if key not in self._indexes:
+            index = self._indexes[key] = defaultdict(list)
+            for fact in self._facts.get(atom.signature, ()):
+                index[tuple(_part_at(fact, path) for path in known)].append(fact)
+        candidates = self._indexes[key].get(tuple(known.values()), [])
+        return [fact for fact in candidates if matched(atom, fact) is not None]
+
+    def _spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise TooMuchWorkError("this takes too long to work out; fill in more of its arguments")
+
+
+def head_binding(head: Term, call: Term) -> Binding | None:
+    """Return what a call's ground parts say of a head's variables, or None if the two clash."""
+    binding: Binding | None = {}
+    pending = [(head, call)]
+    while pending and binding is not None:
+        ours, theirs = pending.pop()
+        if theirs.is_ground:
+            binding = matched(ours, theirs, binding)
+        elif not (ours.is_variable or theirs.is_variable):
+            if ours.signature != theirs.signature:
+                return None
+            pending += zip(ours.args, theirs.args, strict=True)
+    return binding
+
+
+def _extended(
+    literal: Literal, atom: Term, binding: Binding, answers: Sequence[Term]
+) -> list[Binding]:
+    if not literal.positive:
+        return [] if answers else [binding]
+    return [matched(atom, answer, binding) or binding for answer in answers]
+
+
+def _ground_parts(term: Term, path: _Path) -> Iterator[tuple[_Path, str]]:
+    if term.is_ground:
+        yield path, term.key
+    else:
+        for place, arg in enumerate(term.args):
+            yield from _ground_parts(arg, (*path, place))
+
+
+def _part_at(term: Term, path: _Path) -> str | None:
+    for place in path:
+        if place >= len(term.args):
+            return None
+        term = term.args[place]
+    return term.key

@@ -1,0 +1,105 @@
+"""The spots to click for a move: those that it names, or else those that it changes."""
+
+import itertools
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from gdl import Move, State
+from ggp_player.boards.board import Board, Naming, Pieces, changed_spots, words_of
+
+_NAMING_SHARE = 0.9
+"""Of the moves of one kind. A number that is sometimes a column is something else."""
+_MOST_CHANGES = 4
+"""As in castling."""
+
+
+class Clicks(NamedTuple):
+    paths: list[list[str]]
+    """Any one of these runs of spots makes the move."""
+    column: Sequence[str] = ()
+    """For a piece that is dropped: the other spots that will do."""
+    needs_button: bool = False
+
+
+def find_namings(
+    board: Board, moves: Collection[Move], changes: Callable[[Naming], int] = lambda naming: 0
+) -> list[Naming]:
+    """For moves of one kind. Among panels, the one in which most `changes` were seen is meant."""
+    panels = [(len(layer.places), layer.panel) for layer in board.layers if layer.is_main]
+    namings, start, arity = [], 0, len(next(iter(moves)).args)
+    while start < arity:
+        fitting = [
+            naming
+            for naming in (Naming(start, *panel) for panel in panels)
+            if start + naming.width <= arity
+            and sum(naming.key(move) in board.spots for move in moves) >= _NAMING_SHARE * len(moves)
+        ]
+        if fitting:
+            namings.append(max(fitting, key=changes))
+        start += namings[-1].width if fitting else 1
+    return namings
+
+
+def named_spots(board: Board, move: Move) -> list[str]:
+    namings = board.namings.get(move.signature)
+    keys = [
+        each.key(move) for each in (find_namings(board, [move]) if namings is None else namings)
+    ]
+    return keys if all(key in board.spots for key in keys) else []
+
+
+def spots_of(board: Board, move: Move, before: State, after: State) -> list[str]:
+    """Return the spots to mark for a move that has been made."""
+    if named := named_spots(board, move):
+        return named
+    now = board.pieces(after)
+    changed = changed_spots(board.pieces(before), now)
+    return sorted(changed & now.keys()) if len(changed) <= _MOST_CHANGES else []
+
+
+def find_clicks(
+    board: Board, state: State, moves: Sequence[Move], after: Callable[[Move], State | None]
+) -> dict[Move, Clicks]:
+    """`after` is asked only about moves that name no spot, and may give up with None."""
+    named = {move: named_spots(board, move) for move in moves}
+    before = board.pieces(state)
+    results = {
+        move: board.pieces(result)
+        for move in moves
+        if not named[move] and (result := after(move)) is not None
+    }
+    changes = {move: changed_spots(before, result) for move, result in results.items()}
+    # What happens whichever move is made, such as another role's doing, tells no move apart.
+    shared = {
+        key
+        for key in next(iter(changes.values()), ())
+        if len(results) == len(moves) > 1
+        and len({tuple(result.get(key, ())) for result in results.values()}) == 1
+    }
+    clicks = {move: Clicks([path] if path else [], (), not path) for move, path in named.items()}
+    for move, pieces in results.items():
+        clicks[move] = _by_change(board, move, before, pieces, changes[move] - shared)
+    return clicks
+
+
+def _by_change(
+    board: Board, move: Move, before: Pieces, after: Pieces, changed: set[str]
+) -> Clicks:
+    arrivals = sorted(key for key in changed if set(after.get(key, ())) - set(before.get(key, ())))
+    if len(arrivals) == 1:
+        column = _column_of(board, move, arrivals[0])
+        return Clicks([arrivals], column, needs_button=not column)
+    paths = [
+        [source, target]
+        for source, target in itertools.product(sorted(changed - set(arrivals)), arrivals)
+        if len(changed) <= _MOST_CHANGES and before.get(source) == after[target]
+    ]
+    return Clicks(paths, needs_button=True)
+
+
+def _column_of(board: Board, move: Move, landing: str) -> list[str]:
+    """Return the spots above and below, if the move gives the words that they all have."""
+    column = [key for key, spot in board.spots.items() if spot.x == board.spots[landing].x]
+    common = set.intersection(*(set(enumerate(key.split())) for key in column))
+    is_drop = len(column) > 1 and common and {word for _, word in common} <= set(words_of(move))
+    return column if is_drop else []

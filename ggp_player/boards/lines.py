@@ -1,0 +1,95 @@
+"""Read a line of play, in KIF or in the game's own notation."""
+
+import re
+from collections.abc import Iterable
+
+import gdl
+from gdl import Game, JointMove, Move, State
+from gdl.game import LegalMoves
+from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
+from ggp_player.boards.notation import SEPARATORS, Notation
+from ggp_player.boards.presentation import presentation_of
+from ggp_player.errors import UsageError
+
+_MOVE_NUMBER = re.compile(r"[0-9]+\.+")
+
+
+def read_line(game: Game, text: str) -> tuple[list[JointMove], State]:
+    """Return the turns from the start, and the state after them.
+
+    A turn is a joint move, or just its moves that are not forced. So `(mark 1 1) (mark 2 2)` is
+    the same as `((mark 1 1) noop) (noop (mark 2 2))`.
+    """
+    notation = presentation_of(game.rulesheet).notation
+    # In KIF a semicolon begins a comment, so the text is read as that first.
+    rest = parse_expressions(text, "moves")
+    line, state = list[JointMove](), game.initial_state
+    while rest := _without_separators(rest) if notation else rest:
+        turn = len(line) + 1
+        if game.is_terminal(state):
+            raise UsageError(f"the game is over before turn {turn}, with {rest[0]} still to play")
+        try:
+            line.append(
+                game.joint_move(state, _take_turn(rest, game.all_legal_moves(state), notation))
+            )
+        except gdl.IllegalMoveError as error:
+            raise UsageError(f"turn {turn}: {error}") from None
+        state = game.next_state(state, line[-1])
+    return line, state
+
+
+def read_move(text: str, legal: Iterable[Move], notation: Notation) -> Move | None:
+    """`mark 1 2` will do for `(mark 1 2)`."""
+    legal = list(legal)
+    if (found := notation.read(text, legal)) and not found[1]:
+        return found[0]
+    try:
+        return legal[legal.index(gdl.parse_term(f"({text})"))]
+    except ValueError:
+        return None
+
+
+def _without_separators(rest: list[Expression]) -> list[Expression]:
+    def is_filler(each: Expression) -> bool:
+        word = each.value if isinstance(each.value, str) else "?"
+        return bool(re.fullmatch(SEPARATORS, word) or _MOVE_NUMBER.fullmatch(word))
+
+    return [each for each in rest if not is_filler(each)]
+
+
+def _take_turn(rest: list[Expression], legal: LegalMoves, notation: Notation) -> list[Move]:
+    """Remove one turn's moves from the front of `rest`, and return its joint move."""
+    written = rest[0].value
+    if isinstance(written, list) and len(written) == len(legal):
+        moves = [_term(each) for each in written]
+        holds_lists = isinstance(written[0].value, list)
+        if holds_lists or all(move in own for move, own in zip(moves, legal, strict=True)):
+            del rest[0]
+            return moves
+    moves = []
+    for own in legal:
+        if rest and notation and (move := _take_in_notation(rest, own, notation)):
+            moves.append(move)
+        elif rest and (len(own) != 1 or _term(rest[0]) == own[0]):
+            if notation and isinstance(rest[0].value, str):
+                choices = abbreviate(" ".join(map(notation.write, own)))
+                typed = abbreviate(rest[0].value)
+                raise gdl.IllegalMoveError(f"{typed} does not begin with a legal move: {choices}")
+            moves.append(_term(rest.pop(0)))
+        elif len(own) == 1:
+            moves.append(own[0])
+    return moves
+
+
+def _take_in_notation(
+    rest: list[Expression], legal: Iterable[Move], notation: Notation
+) -> Move | None:
+    count = next((n for n, each in enumerate(rest) if not isinstance(each.value, str)), len(rest))
+    found = notation.read(" ".join(str(each.value) for each in rest[:count]), legal)
+    if found:
+        rest[:count] = [rest[0]._replace(value=word) for word in found[1].split()]
+    return found[0] if found else None
+
+
+def _term(expression: Expression) -> Move:
+    return to_term(expression, "moves", {})

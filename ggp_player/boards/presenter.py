@@ -1,0 +1,223 @@
+"""All that turns a game's states, moves and results into something that a person can follow."""
+
+import weakref
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gdl import Game, JointMove, Move, Role, State, Term
+from gdl.game import LegalMoves
+from gdl.simulator import BEST_GOAL
+from ggp_player.boards.board import Board
+from ggp_player.boards.clicks import named_spots, spots_of
+from ggp_player.boards.presentation import Presentation, presentation_of
+from ggp_player.boards.samples import Step, move_limit, sample_steps, waiting_moves
+
+_MOST_FACTS_OF_A_KIND = 20
+_MOST_REVISIONS = 30
+_TURNS_BESIDE_A_DESCRIPTION = 40
+"""A described board needs only a glimpse of the moves and the pieces."""
+
+Turn = tuple[State, JointMove]
+"""A state, and what was played in it."""
+
+
+class Presenter:
+    """The first use of `board`, `waiting` or `move_limit` plays a few random games on the engine.
+
+    After that, a method uses the engine only if it says so.
+    """
+
+    def __init__(self, game: Game, presentation: Presentation | None = None) -> None:
+        self._game, self.rulesheet, self.roles = game, game.rulesheet, game.roles
+        self.presentation = presentation or presentation_of(game.rulesheet)
+        self._more_states = [game.initial_state]
+
+    @property
+    def title(self) -> str:
+        return self.presentation.about.title or Path(self.rulesheet.source).stem
+
+    @property
+    def players(self) -> list[Role]:
+        """The roles, but for chance."""
+        return [role for seat, role in enumerate(self.roles) if seat != self.rulesheet.chance_role]
+
+    @cached_property
+    def board(self) -> Board | None:
+        from ggp_player.boards.declared import declared_board
+        from ggp_player.boards.inference import infer_board
+
+        fields = self.presentation.board or {}
+        if "fluent" in fields:
+            states = [*self._more_states, *(step.after for step in self._steps)]
+            return declared_board(fields, self.roles, states)
+        board = infer_board(self.rulesheet, self._steps, self._more_states)
+        # A script draws more than a board, such as dice, and a row of names is no stand-in for it.
+        return None if board and fields and len(board.layers[0].places) == 1 else board
+
+    @cached_property
+    def waiting(self) -> set[Move]:
+        return waiting_moves(step.legal for step in self._steps)
+
+    @cached_property
+    def move_limit(self) -> int | None:
+        return move_limit(self._game, self._steps) if len(self.roles) == 1 else None
+
+    def notice(self, state: State, legal: LegalMoves = ()) -> None:
+        """Play may bring spots, pieces and ways to wait that the random games did not."""
+        self.waiting |= waiting_moves([legal])
+        if (board := self.board) and state not in self._more_states:
+            pieces, rest = board.read(state)
+            is_new = {piece for own in pieces.values() for piece in own} - board.looks.keys()
+            is_wider = any(board.layers[0].relation == fluent.functor for fluent in rest)
+            is_outdated = is_new or (is_wider and not self.presentation.board)
+            if is_outdated and len(self._more_states) < _MOST_REVISIONS:
+                self._more_states.append(state)
+                del self.board
+
+    def is_asked(self, seat: int, legal: LegalMoves) -> bool:
+        """Whether a seat has something to decide, or a forced move that is more than waiting."""
+        if len(legal[seat]) != 1:
+            return len(legal[seat]) > 1
+        return all(len(moves) <= 1 for moves in legal) and legal[seat][0] not in self.waiting
+
+    def to_move(self, legal: LegalMoves) -> list[int]:
+        return [seat for seat in range(len(legal)) if self.is_asked(seat, legal)]
+
+    def write(self, move: Move) -> str:
+        return self.presentation.notation.write(move)
+
+    def write_line(self, line: Iterable[JointMove]) -> str:
+        """Leave out the moves that are only waiting. `state_after` reads this back."""
+        turns = (
+            [move for move in moves if move not in self.waiting] or moves[:1] for moves in line
+        )
+        return " ".join(self.write(move) for moves in turns for move in moves)
+
+    def touched(self, last: Turn | None, state: State) -> list[str]:
+        """Return the spots of the turn that led to a state."""
+        if not (last and self.board):
+            return []
+        moves = (move for move in last[1] if move not in self.waiting)
+        return [key for move in moves for key in spots_of(self.board, move, last[0], state)]
+
+    def svg(self, state: State, last: Turn | None = None, best: Collection[str] = ()) -> str:
+        """Return the board, or nothing if the game has none."""
+        from ggp_player.boards.svg import board_svg
+
+        self.notice(state)
+        board = self.board
+        return (
+            board_svg(board, board.pieces(state), self.touched(last, state), best) if board else ""
+        )
+
+    def text(self, state: State, last: Turn | None = None) -> str:
+        """Return the board, and under it the facts that it does not show."""
+        from ggp_player.boards.text import board_text
+
+        self.notice(state)
+        board, parts = self.board, []
+        if board:
+            parts.append(board_text(board, board.pieces(state), self.touched(last, state)))
+        parts += [f"{name}: {', '.join(own)}" for name, own in self.facts(state).items()]
+        return "\n".join(parts) or "Nothing is true."
+
+    def facts(self, state: State) -> dict[str, list[str]]:
+        """Return the arguments of the fluents that are off the board, by relation."""
+        facts = defaultdict(list)
+        for fluent in self.off_the_board(state):
+            facts[fluent.name].append(" ".join(map(str, fluent.args)) or "true")
+        return dict(facts)
+
+    def off_the_board(self, state: State) -> list[Term]:
+        """Whose turn it is goes without saying, and a long list would only be the rules' notes."""
+        if not self.board:
+            return sorted(state)
+        by_relation = defaultdict(list)
+        for fluent in self.board.read(state)[1]:
+            by_relation[fluent.signature].append(fluent)
+        return [
+            fluent
+            for own in by_relation.values()
+            for fluent in own
+            if len(own) <= _MOST_FACTS_OF_A_KIND and not self._tells_the_turn(fluent)
+        ]
+
+    def spots_of(self, state: State, move: Move) -> list[str]:
+        """Return where a legal move would go. This may use the engine."""
+        if not self.board:
+            return []
+        if named := named_spots(self.board, move):
+            return named
+        legal = self._game.all_legal_moves(state)
+        after = self._game.next_state(state, [move if move in own else own[0] for own in legal])
+        return spots_of(self.board, move, state, after)
+
+    def caption(self, state: State) -> str:
+        """Say who is to move, or how the game has ended. This uses the engine."""
+        if self._game.is_terminal(state):
+            return self.result(state, self._game.scores(state))
+        return self.status(self._game.all_legal_moves(state))
+
+    def status(self, legal: LegalMoves) -> str:
+        """Say who is to move, in a game that is not over."""
+        if not all(legal):
+            return "The rules leave a role without a move"
+        names = [str(self.roles[seat]) for seat in self.to_move(legal)]
+        return _capitalised(f"{' and '.join(names)} to move") if names else "Nobody has a choice"
+
+    def result(self, state: State, goals: Sequence[int], you: int | None = None) -> str:
+        """Say how a game ended; to the person in the seat `you`, if there is one."""
+        seats = [seat for seat in range(len(goals)) if seat != self.rulesheet.chance_role]
+        scores, about = self.presentation.scores(self.rulesheet, state), self.presentation.about
+        first, *others = sorted(seats, key=lambda seat: -goals[seat])
+        if not others:
+            if scores:
+                return f"{'You' if you is not None else self.roles[first]} scored {scores[first]:g}"
+            verdict = "Solved" if goals[first] >= BEST_GOAL else "Not solved"
+            return f"{verdict}: {goals[first]} of {BEST_GOAL} points"
+        winners = [seat for seat in seats if goals[seat] == goals[first]]
+        high, low = ((scores or goals)[seat] for seat in (first, others[0]))
+        points = " to ".join(str(goals[seat]) for seat in (first, *others))
+        if len(winners) == len(seats):
+            verdict, reason = "A draw", about.draw or f"Each has {goals[first]} points"
+        else:
+            names = " and ".join(str(self.roles[seat]) for seat in winners)
+            verdict = f"{names} {'wins' if len(winners) == 1 else 'win'}"
+            if you is not None:
+                verdict = "You won" if you in winners else "You lost"
+            reason = (
+                about.win
+                or f"{{winner}} {'has' if len(winners) == 1 else 'have'} the most points, {points}"
+            )
+            words = {"winner": names, "loser": self.roles[others[-1]]}
+            for name, word in words.items():
+                reason = reason.replace(f"{{{name}}}", str(word))
+        reason = reason.replace("{high}", f"{high:g}").replace("{low}", f"{low:g}")
+        return f"{_capitalised(verdict)}. {_capitalised(reason)}"
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        if "fluent" in (self.presentation.board or {}) and len(self.roles) > 1:
+            return sample_steps(self._game, _TURNS_BESIDE_A_DESCRIPTION)
+        return sample_steps(self._game)
+
+    def _tells_the_turn(self, fluent: Term) -> bool:
+        return (
+            fluent.functor == "control" and len(fluent.args) == 1 and fluent.args[0] in self.roles
+        )
+
+
+_presenters: "weakref.WeakKeyDictionary[Game, Presenter]" = weakref.WeakKeyDictionary()
+
+
+def presenter_of(game: Game) -> Presenter:
+    """Return the one for a loaded game, so that its random games are played only once."""
+    if game not in _presenters:
+        _presenters[game] = Presenter(weakref.proxy(game))
+    return _presenters[game]
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

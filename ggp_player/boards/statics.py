@@ -1,0 +1,96 @@
+"""What the rules' static relations say of a board: its spots, their neighbours, their places."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+
+import networkx as nx
+
+from gdl import Rulesheet, Term
+from gdl.circuit.rewrite.program import KEYWORDS, call_graph
+from gdl.reasoner import Reasoner, TooMuchWorkError
+from gdl.rules import DOES, TRUE
+from gdl.terms import Signature, most_general
+from ggp_player.boards.board import Words, words_of
+
+_STEPS_FOR_A_RELATION, _STEPS_IN_ALL = 20_000, 80_000
+_MOST_NEIGHBOURS = 8
+
+
+class Statics:
+    """A relation that takes long to work out is passed over."""
+
+    def __init__(self, rulesheet: Rulesheet) -> None:
+        calls = call_graph(rulesheet.clauses)
+        changing = {*KEYWORDS, *nx.ancestors(calls, TRUE), *nx.ancestors(calls, DOES)}
+        defined = dict.fromkeys(clause.head.signature for clause in rulesheet.clauses)
+        self._relations = [each for each in defined if each not in changing]
+        self._reasoner, self._steps_left = Reasoner(rulesheet), _STEPS_IN_ALL
+
+    def all_names(self, seen: Collection[Words]) -> set[Words]:
+        """Return the smallest list of names in the rules that has all those seen."""
+        lists = (set(self._instances(each)) for each in self._of_arity(1))
+        fitting = (each for each in lists if each >= set(seen) and len(each) <= 2 * len(seen))
+        return min(fitting, key=len, default=set(seen))
+
+    def declared_fluents(self, signature: Signature) -> list[Words]:
+        """Return what `base` lists of a relation, which may be too much or nothing."""
+        with self._allowance():
+            atoms = self._reasoner.answers(Term("base", [most_general(signature)]))
+            return [words_of(atom.args[0]) for atom in atoms]
+        return []
+
+    def coordinates(self, spots: Collection[Words]) -> dict[Words, Words] | None:
+        """Find a relation that gives each spot a column and a row of its own."""
+        width = len(next(iter(spots)))
+        for signature in self._of_arity(width + 2):
+            instances = self._instances(signature)
+            places = {words[:width]: words[width:] for words in instances}
+            if len(set(places.values())) == len(instances) and places.keys() >= set(spots):
+                return places
+        return None
+
+    def graphs(self, spots: Collection[Words]) -> Iterator[nx.Graph]:
+        """Yield each relation that joins most spots to a few others, by a direction or not."""
+        width = len(next(iter(spots)))
+        for name, arity in [*self._of_arity(2 * width), *self._of_arity(2 * width + 1)]:
+            for direction in (width, 0, 2 * width) if arity > 2 * width else (None,):
+                graph = self._graph(name, spots, direction)
+                if len(graph.nodes & set(spots)) >= 0.9 * len(spots):
+                    yield graph
+
+    def _graph(self, name: str, spots: Collection[Words], direction: int | None) -> nx.Graph:
+        graph, pending, asked = nx.Graph(), sorted(spots), set(spots)
+        unknown = [Term(f"?{place}") for place in range(len(pending[0]))]
+        with self._allowance():
+            while pending and len(asked) <= 2 * len(spots):
+                spot = pending.pop()
+                args = [*map(Term, spot), *unknown]
+                if direction is not None:
+                    args.insert(direction, Term("?direction"))
+                answers = map(words_of, self._reasoner.answers(Term(name, args)))
+                others = {tuple(words[args.index(each)] for each in unknown) for words in answers}
+                if len(others) > _MOST_NEIGHBOURS:
+                    return nx.Graph()
+                graph.add_edges_from((spot, other) for other in sorted(others - {spot}))
+                pending += sorted(others - asked)
+                asked |= others
+            return nx.Graph() if pending else graph
+        return nx.Graph()
+
+    def _of_arity(self, arity: int) -> list[Signature]:
+        return [each for each in self._relations if each[1] == arity and each[0] != "base"]
+
+    def _instances(self, signature: Signature) -> list[Words]:
+        with self._allowance():
+            return list(map(words_of, self._reasoner.answers(most_general(signature))))
+        return []
+
+    @contextlib.contextmanager
+    def _allowance(self) -> Iterator[None]:
+        self._reasoner.steps_left = allowed = min(_STEPS_FOR_A_RELATION, self._steps_left)
+        try:
+            yield
+        except TooMuchWorkError:
+            pass
+        finally:
+            self._steps_left -= int(allowed - self._reasoner.steps_left)

@@ -1,0 +1,195 @@
+"""Draw a position as SVG, which a page, the 3D view and a notebook can all show."""
+
+import math
+from collections.abc import Collection, Iterator
+from html import escape
+from typing import NamedTuple
+
+from ggp_player.boards.board import SIDES, Board, Look, Pieces, Spot
+
+LAST_MOVE, BEST_MOVE = "#ffb020", "#2b9bff"
+
+_UNIT = 100
+"""The width of a square. Browsers lay text out badly in fractions of a unit."""
+_MARGIN, _LABEL_MARGIN = 0.72, 0.3
+_GLYPHS = dict(zip(["king", "queen", "rook", "bishop", "knight", "pawn"], "♚♛♜♝♞♟", strict=True))
+_AS_TEXT = "\ufe0e"
+"""Without this, some fonts draw the pawn as an emoji."""
+_LINE_SIZES = {"across": (1.1, 0.4), "down": (0.4, 1.1)}
+_UPPER_SCALE = 0.55
+"""Of a piece that stands on another."""
+
+
+class _Style(NamedTuple):
+    frame: str
+    light: str
+    dark: str
+    gap: int
+
+
+_STYLES = {
+    "chequered": _Style("#4a3323", "#ecd9b4", "#b98d5f", 0),
+    "felt": _Style("#12281c", "#23804f", "#23804f", 3),
+    "wood": _Style("#4a3323", "#e2bf86", "#e2bf86", 4),
+    "paper": _Style("#343a46", "#fbf8f0", "#fbf8f0", 4),
+    "rack": _Style("#1f4fae", "#dfe8f7", "#dfe8f7", 0),
+}
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+def frame_of(board: Board) -> Box:
+    reaches = [(spot.x, spot.y, _MARGIN) for spot in board.spots.values()]
+    reaches += [(label.x, label.y, _LABEL_MARGIN) for label in board.labels]
+    left, right = min(x - r for x, _, r in reaches), max(x + r for x, _, r in reaches)
+    top, bottom = min(y - r for _, y, r in reaches), max(y + r for _, y, r in reaches)
+    return Box(left, top, right - left, bottom - top)
+
+
+def box_of(spot: Spot) -> Box:
+    """Return the part of a spot that takes a click."""
+    usual = (1.0, math.sqrt(3) / 2) if spot.shape == "hexagon" else (1.0, 1.0)
+    width, height = _LINE_SIZES.get(spot.shape, usual)
+    return Box(spot.x - width / 2, spot.y - height / 2, width, height)
+
+
+def board_svg(
+    board: Board, pieces: Pieces, last: Collection[str] = (), best: Collection[str] = ()
+) -> str:
+    """The spots of the `last` move, and those of the `best` one, are outlined."""
+    frame, style = Box(*(round(_UNIT * each) for each in frame_of(board))), _STYLES[board.style]
+    has_lines = any(spot.shape in _LINE_SIZES for spot in board.spots.values())
+    ground = _STYLES["paper"].light if has_lines else style.frame
+    parts = [_tag("rect", x=frame.left, y=frame.top, **_size(frame), rx=18, fill=ground)]
+    for one, other in ((board.spots[a], board.spots[b]) for a, b in board.links):
+        path = f"M{_at(one.x, one.y)}L{_at(other.x, other.y)}"
+        parts.append(_tag("path", d=path, stroke=style.light, stroke_width=6))
+    for key, spot in board.spots.items():
+        fill = style.dark if spot.is_dark else style.light
+        if spot.shape in _LINE_SIZES:
+            parts.append(_line(spot, pieces.get(key), LAST_MOVE if key in last else None))
+        elif not has_lines:
+            parts.append(_outline(board, spot, style.gap / 2, fill=fill))
+        if spot.caption and key not in pieces:
+            parts.append(_placed(spot, _text(spot.caption, 24, "#0006")))
+    for keys, colour in ((last, LAST_MOVE), (best, BEST_MOVE)):
+        for spot in (board.spots[key] for key in keys if key in board.spots):
+            if spot.shape not in _LINE_SIZES or colour == BEST_MOVE:
+                parts.append(_outline(board, spot, 5, fill="none", stroke=colour, stroke_width=9))
+    parts += _pieces(board, pieces)
+    parts += [_placed(Spot(x, y), _text(text, 27, "#fffd")) for x, y, text in board.labels]
+    return _tag(
+        "svg",
+        "".join(parts),
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=" ".join(map(str, frame)),
+        role="img",
+        aria_label="The board",
+        font_family="system-ui, 'DejaVu Sans', sans-serif",
+        text_anchor="middle",
+    )
+
+
+def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
+    for key, names in pieces.items():
+        if (spot := board.spots[key]).shape in _LINE_SIZES:
+            continue
+        scale = 0.92 if spot.shape in ("hexagon", "point") else 1.0
+        # What must be read goes on top.
+        for name in sorted(names, key=lambda name: bool(board.look(name).text)):
+            look = board.look(name)
+            drawing = _tag("title", escape(name)) + _piece(look)
+            is_wall = look.shape in SIDES
+            yield _placed(spot, drawing, 1.0 if is_wall else scale, is_piece=True)
+            scale *= 1.0 if is_wall else _UPPER_SCALE
+
+
+def _piece(look: Look) -> str:
+    shape, colour, text = look
+    ink = "#1b1d21" if _is_light(colour) else "#ffffff"
+    if shape in SIDES:
+        x, y = (each * _UNIT // 2 for each in SIDES[shape])
+        if text:
+            sign = _tag("circle", r=17, fill="#fff") + _text(text, 30, "#000")
+            return _tag("g", sign, transform=f"translate({x} {y})")
+        path = f"M{x - y} {y - x}L{x + y} {y + x}"
+        return _tag("path", d=path, stroke=colour, stroke_width=13, stroke_linecap="round")
+    if shape in _GLYPHS:
+        edge = {
+            "stroke": ink,
+            "stroke_width": 4 if _is_light(colour) else 2,
+            "paint_order": "stroke",
+        }
+        note = _tag("g", _text(text, 22, "#b3261e"), transform="translate(0 40)") if text else ""
+        return _text(_GLYPHS[shape] + _AS_TEXT, 88, colour, font_weight=400, **edge) + note
+    body = {
+        "cross": _tag("path", d="M-27 -27L27 27M27 -27L-27 27", stroke=colour, stroke_width=12),
+        "ring": _tag("circle", r=27, fill="none", stroke=colour, stroke_width=11),
+        "tile": _tag("rect", x=-41, y=-41, width=82, height=82, rx=14, fill=colour),
+    }.get(shape) or _tag("circle", r=40, fill=colour, stroke="#0007", stroke_width=2)
+    return body + (_text(text, min(48, 112 // len(text)), ink) if text else "")
+
+
+def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:
+    radius = _UNIT / 2 - inset
+    if spot.shape == "hexagon":
+        angles = (math.radians(60 * corner + 30) for corner in range(6))
+        reach = radius * 2 / math.sqrt(3)
+        points = " ".join(f"{reach * math.cos(a):.0f},{reach * math.sin(a):.0f}" for a in angles)
+        return _placed(spot, _tag("polygon", points=points, **paint))
+    if spot.shape == "point" or board.style == "rack":
+        return _placed(spot, _tag("circle", r=min(radius, 44), **paint))
+    left, top, width, height = (_UNIT * each for each in box_of(spot))
+    inner = Box(
+        *(
+            round(each)
+            for each in (left + inset, top + inset, width - 2 * inset, height - 2 * inset)
+        )
+    )
+    return _tag("rect", x=inner.left, y=inner.top, **_size(inner), **paint)
+
+
+def _line(spot: Spot, pieces: list[str] | None, highlight: str | None) -> str:
+    x, y = (75, 0) if spot.shape == "across" else (0, 75)
+    colour = highlight or ("#343a46" if pieces else "#0001")
+    line = _tag("path", d=f"M{-x} {-y}L{x} {y}", stroke=colour, stroke_width=12)
+    dots = (_tag("circle", cx=end * x, cy=end * y, r=12, fill="#1b1d21") for end in (-1, 1))
+    return _placed(spot, line + "".join(dots), is_piece=bool(pieces))
+
+
+def _placed(spot: Spot, drawing: str, scale: float = 1.0, *, is_piece: bool = False) -> str:
+    attributes = {"class": "piece"} if is_piece else {}
+    scaled = f" scale({scale:.2f})" if scale != 1 else ""
+    return _tag("g", drawing, transform=f"translate({_at(spot.x, spot.y)}){scaled}", **attributes)
+
+
+def _text(text: str, size: int, colour: str, **attributes: object) -> str:
+    shown = "".join(each if each.isprintable() else "?" for each in text)
+    attributes = {"font_weight": 600, "dy": "0.35em"} | attributes
+    return _tag("text", escape(shown), font_size=size, fill=colour, **attributes)
+
+
+def _tag(name: str, markup: str = "", /, **attributes: object) -> str:
+    pairs = (f' {key.replace("_", "-")}="{escape(str(each))}"' for key, each in attributes.items())
+    return f"<{name}{''.join(pairs)}>{markup}</{name}>"
+
+
+def _at(x: float, y: float) -> str:
+    return f"{_UNIT * x:.0f} {_UNIT * y:.0f}"
+
+
+def _size(box: Box) -> dict[str, float]:
+    return {"width": box.width, "height": box.height}
+
+
+def _is_light(colour: str) -> bool:
+    try:
+        red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    except ValueError:
+        return colour in ("white", "yellow")
+    return 0.3 * red + 0.6 * green + 0.1 * blue > 160

@@ -1,0 +1,63 @@
+"""Follow a served match for its status page, on an engine that starts only if somebody looks."""
+
+import threading
+from typing import Any
+
+import gdl
+from gdl import Game, State
+from ggp_player.boards.presenter import Presenter
+from ggp_player.catalogue import load_at_once
+from ggp_player.match.served import SentMove, ServedMatch
+
+
+class Spectator:
+    """It shares no lock with the replies to the game master, so a slow board delays none."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._match: ServedMatch | None = None
+        self._game: Game | None = None
+        self._presenter: Presenter | None = None
+        self._states: list[State] = []
+
+    def picture(self, match: ServedMatch | None, turns_shown: int) -> dict[str, Any]:
+        if match is None:
+            return {}
+        with self._lock:
+            turns = list(match.turns)
+            try:
+                position, waiting = self._position(match, len(turns))
+            except gdl.GdlError as error:
+                position, waiting = {"caption": f"No board: {error}", "svg": "", "facts": {}}, set()
+        rows: list[tuple[int, gdl.Role, str, SentMove | None]] = []
+        write = match.presentation.notation.write
+        for number, turn in list(enumerate(turns, start=1))[-turns_shown:]:
+            for role, move in zip(match.rulesheet.roles, turn.moves, strict=True):
+                if move not in waiting:
+                    rows.append(
+                        (number, role, write(move), turn.reply if role == match.role else None)
+                    )
+        if (reply := match.reply) and reply.decision.move not in waiting:
+            rows.append((len(turns) + 1, match.role, write(reply.decision.move), reply))
+        return position | {"match_id": match.start.match_id, "moves": rows[::-1]}
+
+    def close(self) -> None:
+        if self._game:
+            self._game.close()
+
+    def _position(self, match: ServedMatch, turns: int) -> tuple[dict[str, Any], set[gdl.Move]]:
+        if match is not self._match or not (self._game and self._presenter):
+            self.close()
+            self._game = load_at_once(match.rulesheet)
+            self._presenter = Presenter(self._game, match.presentation)
+            self._match, self._states = match, [self._game.initial_state]
+        game, presenter, states = self._game, self._presenter, self._states
+        for turn in match.turns[len(states) - 1 : turns]:
+            states.append(game.unchecked_next_state(states[-1], turn.moves))
+        last = (states[-2], match.turns[len(states) - 2].moves) if len(states) > 1 else None
+        position = {
+            "caption": presenter.caption(states[-1]),
+            "svg": presenter.svg(states[-1], last),
+            "facts": presenter.facts(states[-1]),
+        }
+        return position, presenter.waiting

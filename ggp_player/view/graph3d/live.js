@@ -1,0 +1,20 @@
+// What the page needs beyond viser's own settings.
+
+document.title = "Search graph";
+
+// viser has no setting for its filmic tone mapping, which would wash out every colour.
+const timer = setInterval(() => {
+  const viewer = window.__viserMutable;
+  if (!viewer?.scene) return;
+  clearInterval(timer);
+  viewer.scene.onBeforeRender = (renderer) => (renderer.toneMapping = 0);
+  viewer.requestRender();
+}, 50);
+
+// A click on the curve moves the replay's slider. This script is run again on each connection.
+document.onclick = ({ target }) => {
+  const [strip, curve] = [target.closest("[data-turn]"), target.closest("[data-slider]")];
+  if (!strip || !curve) return;
+  const updates = { value: +strip.dataset.turn };
+  window.__viserMutable.sendMessage({ type: "GuiUpdateMessage", uuid: curve.dataset.slider, updates });
+};

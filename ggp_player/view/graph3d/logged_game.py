@@ -1,0 +1,79 @@
+"""The game that a log is about, which turns the log's lines of play into positions."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import gdl
+from gdl import JointMove, State
+from gdl.language.kif import parse_list
+from ggp_player.boards.presentation import parse_presentation, presentation_from
+from ggp_player.boards.presenter import Presenter, Turn
+from ggp_player.catalogue import bundled_names, games_folder, load_at_once, read_game
+from ggp_player.errors import UsageError
+from ggp_player.view.graph3d.nodes import Line
+
+_MOST_POSITIONS = 20_000
+
+
+class Reached(NamedTuple):
+    state: State
+    last: Turn | None
+
+
+class LoggedGame:
+    """Raises `GdlError` or `UsageError` if the log's rules cannot be played. For one thread."""
+
+    def __init__(self, header: Mapping[str, str]) -> None:
+        name = header.get("game", "")
+        if header.get("rules"):
+            rulesheet = gdl.parse(header["rules"], name or "the log")
+        elif name in bundled_names() and (games_folder() / f"{name}.kif").exists():
+            rulesheet = read_game(games_folder() / f"{name}.kif")  # An older log has only the name.
+        else:
+            raise UsageError("this log does not hold its rules")
+        presentation = presentation_from(None, rulesheet)
+        with contextlib.suppress(UsageError):
+            presentation = parse_presentation(header.get("board", "").encode(), name, rulesheet)
+        self.game = load_at_once(rulesheet)
+        self.presenter = Presenter(self.game, presentation)
+        self.seat = self.game.role_index(header.get("role") or self.game.roles[0])
+        given = header.get("state")
+        self._start = self.game.state(parse_list(given)) if given else self.game.initial_state
+        self._reached: dict[Line, Reached | None] = {}
+
+    def reach(self, line: Line) -> Reached | None:
+        """Return None if the line is not legal."""
+        if len(self._reached) > _MOST_POSITIONS:
+            self._reached.clear()
+        known = next((n for n in range(len(line), 0, -1) if line[:n] in self._reached), 0)
+        reached = self._reached[line[:known]] if known else Reached(self._start, None)
+        for turn in range(known, len(line)):
+            reached = self._reached[line[: turn + 1]] = reached and self._after(reached, line[turn])
+        return reached
+
+    def joint_move(self, state: State, text: str) -> JointMove:
+        """A player without a tree logs only its own move. That will do if the others are forced."""
+        moves = list(parse_list(f"({text})"))
+        if len(moves) == 1 < len(self.game.roles):
+            legal = self.game.all_legal_moves(state)
+            moves = [
+                each
+                for seat, own in enumerate(legal)
+                for each in (moves if seat == self.seat else own[:2])
+            ]
+        return self.game.joint_move(state, moves)
+
+    def write(self, text: str) -> str:
+        """Return a joint move as players write it. This uses no engine."""
+        try:
+            return self.presenter.write_line([tuple(parse_list(f"({text})"))])
+        except gdl.GdlError:
+            return text
+
+    def _after(self, reached: Reached, text: str) -> Reached | None:
+        try:
+            moves = self.joint_move(reached.state, text)
+            return Reached(self.game.next_state(reached.state, moves), (reached.state, moves))
+        except gdl.GdlError:
+            return None
