@@ -91,12 +91,14 @@ def demo(
 
     console = common.console()
     with tempfile.TemporaryDirectory() as folder, start_viewer(browser=not no_browser) as viewer:
-        console.print(f"Othello: uct plays black against plain UCT. Watch it at {viewer.page}")
+        console.print(
+            f"Othello: uct plays black, against a shorter search. Watch it at {viewer.page}"
+        )
         log = LogRequest(Path(folder, "othello.log"), _NODES_PER_MOVE)
         settings = MatchSettings(start_clock=_START_CLOCK, play_clock=play_clock, log=log)
         with live_view(log.path, viewer.client):
             with GameMaster() as master:
-                commentary, players = Commentary(console, master), ["uct", "plain:iterations=300"]
+                commentary, players = Commentary(console, master), ["uct", "uct:iterations=30000"]
                 record = master.play(read_game("othello"), players, settings, commentary.on_turn)
                 commentary.on_end(record)
             common.linger()

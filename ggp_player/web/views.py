@@ -209,7 +209,9 @@ def _searched(presenter: Presenter, search: Json) -> Json:
     with contextlib.suppress(gdl.GdlError, LookupError, TypeError, AttributeError):
         for each in search["bestMoves"]:
             written = _move(presenter, gdl.parse_term(each["move"]))["written"]
-            is_sure = search.get("isProven") or not 0 < each["visits"] < _FEWEST_VISITS
+            is_sure = (search.get("isProven") and not best) or not 0 < each[
+                "visits"
+            ] < _FEWEST_VISITS
             best.append(each | {"written": written} | ({} if is_sure else {"value": None}))
     is_early = bool(best) and best[0]["value"] is None
     return search | {"bestMoves": best} | ({"confidence": None} if is_early else {})

@@ -113,7 +113,7 @@ def clicked_heading(node: NodeFacts, turns_played: int, logged: LoggedGame | Non
         return f"The node after {write(node.own.move)}" if node.own.move else ""
     if onward := node.line[turns_played:]:
         return f"If play goes on {' '.join(map(write, onward))}".strip()
-    return f"After turn {len(node.line)} {write(node.own.move)}" if node.line else "At the start"
+    return f"After turn {len(node.line)}, {write(node.own.move)}" if node.line else "At the start"
 
 
 def _outlook(own: Figures, role: str, logged: LoggedGame | None) -> str:

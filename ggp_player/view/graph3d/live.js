@@ -11,10 +11,17 @@ const timer = setInterval(() => {
   viewer.requestRender();
 }, 50);
 
-// A click on the curve moves the replay's slider. This script is run again on each connection.
+// On a phone the panel covers the lower part of the screen, so the picture keeps above it.
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(`@media (max-width: 36em) {
+  div:has(> div > canvas[data-engine]) { height: 40% !important; }
+}`);
+document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+
+// A click on the curve seeks. This script is run again on each connection.
 document.onclick = ({ target }) => {
-  const [strip, curve] = [target.closest("[data-turn]"), target.closest("[data-slider]")];
+  const [strip, curve] = [target.closest("[data-turn]"), target.closest("[data-control]")];
   if (!strip || !curve) return;
   const updates = { value: +strip.dataset.turn };
-  window.__viserMutable.sendMessage({ type: "GuiUpdateMessage", uuid: curve.dataset.slider, updates });
+  window.__viserMutable.sendMessage({ type: "GuiUpdateMessage", uuid: curve.dataset.control, updates });
 };

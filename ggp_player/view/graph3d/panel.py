@@ -15,6 +15,7 @@ from ggp_player.view.graph3d.rpc import ReplayChannel
 from ggp_player.view.graph3d.snapshot import Snapshot
 
 _RATES = (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0, 0.0)
+_NO_CLICK = -1
 _HANDS_OFF_SECONDS = 1.0
 """How long the slider is left alone after the person has moved it."""
 
@@ -56,8 +57,10 @@ class Panel:
 
     def show_cards(self, position: str, course: str) -> None:
         self.position.content = cards.block(position)
-        slider = self._replay.slider_id
-        self.course.content = cards.block(course and f'<div data-slider="{slider}">{course}</div>')
+        control = self._replay.curve_id
+        self.course.content = cards.block(
+            course and f'<div data-control="{control}">{course}</div>'
+        )
 
 
 class ReplayControls:
@@ -75,7 +78,10 @@ class ReplayControls:
         self._pause.on_click(self._on_pause)
         self._speed.on_update(self._on_speed)
         self._move.on_update(self._on_move)
-        self.slider_id = self._move._impl.uuid
+        self._curve = gui.add_number("Curve", _NO_CLICK, visible=False)
+        self._curve.on_update(self._on_curve)
+        self.curve_id = self._curve._impl.uuid
+        """A click on the curve sets this hidden number, since viser's HTML has no handlers."""
 
     def refresh(self) -> None:
         status = self._channel.status()
@@ -98,6 +104,11 @@ class ReplayControls:
     async def _on_speed(self, event: viser.GuiEvent[Any]) -> None:
         if event.client and self._speed.value in self._rates:
             self._channel.ask(rate=self._rates[self._speed.value])
+
+    async def _on_curve(self, event: viser.GuiEvent[Any]) -> None:
+        if event.client:
+            self._channel.ask(move=max(int(self._curve.value), 0))
+            self._curve.value = _NO_CLICK
 
     async def _on_move(self, event: viser.GuiEvent[Any]) -> None:
         if event.client:

@@ -2,10 +2,10 @@
 
 import base64
 import json
+import shutil
 import time
 
 import pytest
-from ggp_player.boards.grids import infer_grid
 from support import ROOT, bundled, ggp, serving
 
 import gdl
@@ -13,7 +13,6 @@ from ggp_player.errors import UsageError
 from ggp_player.web.app import create_app
 from ggp_player.web.seats import HUMAN, AllowedPlayers
 from ggp_player.web.server import play_server
-from ggp_player.web.session import sample_positions
 from ggp_player.web.settings import PlaySettings, read_settings
 from ggp_player.web.store import SessionStore
 
@@ -188,22 +187,62 @@ def test_a_session_that_was_closed_comes_back(site):
     assert site.get("/api/matches/..%2Fsecret").status_code == 404
 
 
-@pytest.mark.parametrize(
-    ("name", "size"),
-    [("tictactoe", (3, 3)), ("connect_four", (7, 6)), ("othello", (8, 8)), ("goofspiel", None)],
-)
-def test_a_grid_is_inferred_from_fluents(name, size):
-    game = bundled(name)
-    grid = infer_grid(game.rulesheet, [position.state for position in sample_positions(game)])
-    assert (grid and (len(grid["columns"]), len(grid["rows"]))) == size
+def finished(site):
+    match = start(site)
+    for square in ("1,1", "2,1", "1,2", "2,2", "1,3"):
+        move(site, match, square)
+    return match
 
 
-def test_a_square_that_always_holds_something_is_blank_at_first():
-    cells = [f"(at {x} {y} {'x' if x == y else 'nil'})" for x in range(3) for y in range(3)]
-    state = frozenset(map(gdl.parse_term, cells))
-    assert infer_grid(gdl.parse("(role a)"), [state])["blank"] == "nil"
-    sparse = frozenset(map(gdl.parse_term, ["(at 1 1 b)", "(at 2 2 king)", "(at 3 3 king)"]))
-    assert infer_grid(gdl.parse("(role a)"), [sparse])["blank"] == "b"
+def test_a_finished_record_never_changes(open_site, tmp_path):
+    site = open_site()
+    match = finished(site)
+    (path,) = (tmp_path / "matches").glob("*.json")
+    before = path.read_bytes(), path.stat().st_mtime_ns
+    undone = site.post(f"{match}/undo", json={"stamp": site.get(match).json["stamp"]}).json
+    seated = site.post(f"{match}/players", json={"players": ["human", "random"]}).json
+    branch = open_site().post(f"{match}/branch", json={"turn": 2}).json
+    assert [view["turns"] for view in (undone, seated, branch)] == [4, 0, 2]
+    assert len({path.stem, undone["id"], seated["id"], branch["id"]}) == 4
+    assert (path.read_bytes(), path.stat().st_mtime_ns) == before
+    assert "no turn 6" in site.post(f"{match}/branch", json={"turn": 6}).json["error"]
+
+
+def test_a_tally_outlives_the_server_and_counts_one_pairing(open_site):
+    site = open_site()
+    match = start(site, TWO_PEOPLE | {"players": ["random", "random"], "games": 100_000})
+    view_when(site, match, lambda view: view["series"]["played"] > 1)
+    site.post(f"{match}/players", json={"players": ["minimax", "random"]})
+    view_when(site, match, lambda view: view["series"]["played"] > view["series"]["others"] + 1)
+    site.post(f"{match}/pause", json={"paused": True})
+    series = view_when(site, match, lambda view: not view["activity"])["series"]
+    first = series["tally"][0]
+    assert series["others"] > 1
+    assert first["wins"] + first["draws"] + first["losses"] == series["played"] - series["others"]
+    assert open_site().get(match).json["series"] == series
+
+
+def test_a_series_of_the_first_format_opens(open_site, tmp_path):
+    shutil.copytree(ROOT / "tests" / "stored" / "series-1", tmp_path / "matches")
+    site = open_site()
+    (page,) = {each["page"] for each in site.get("/api/lobby").json["recent"]} - {
+        path.stem for path in (tmp_path / "matches").iterdir()
+    }
+    assert site.get(f"/api/matches/{page}").json["series"]["played"] == 2
+
+
+def test_an_uploaded_board_is_used_and_the_rules_warnings_are_given(site):
+    def file(name, text):
+        return {"name": name, "content": base64.b64encode(text.encode()).decode()}
+
+    board = {"board": {"fluent": "cell", "columns": [1, 2, 3], "rows": [3, 2, 1], "style": "felt"}}
+    rules = file("mine.kif", bundled("tictactoe").rulesheet.kif + "\n(<= terminal missing)")
+    fields = rules | {"board": file("mine.board.json", json.dumps(board))}
+    assert "nothing defines missing" in site.post("/api/rules", json=fields).json["warnings"][0]
+    match = start(site, fields | {"players": ["human", "human"]})
+    assert site.get(match).json["board"]["style"] == "felt"
+    broken = rules | {"board": file("mine.board.json", "{")}
+    assert "mine.board.json" in site.post("/api/rules", json=broken).json["error"]
 
 
 def test_flags_override_a_settings_file_and_its_mistakes_are_named(tmp_path):

@@ -4,12 +4,17 @@ import contextlib
 import json
 import re
 import threading
+import time
 
 import pytest
 from playwright.sync_api import expect
-from support import bundled
+from support import bundled, running
 
+from gdl.files import cache_home
 from ggp_player.catalogue import find_game
+from ggp_player.match.host import PlayerHost
+from ggp_player.players import parse_spec
+from ggp_player.protocol.server import PlayerServer
 from ggp_player.web.server import play_server
 from ggp_player.web.settings import PlaySettings
 
@@ -57,12 +62,15 @@ def page(browser):
 def start(page, site, game, *players, games=1, seconds=0.1):
     page.goto(f"{site}/new")
     if isinstance(game, str):
-        page.get_by_role("button", name=game, exact=True).click()
+        title, _, opening = game.partition(", ")
+        page.get_by_role("button", name=title, exact=True).click()
+        if opening:
+            page.locator("[data-key=opening]").select_option(opening)
     else:
         page.get_by_label("Load a rulesheet").set_input_files(game)
         expect(page.locator("[aria-pressed=true]")).to_contain_text(game.name, ignore_case=True)
     for seat, player in enumerate(players):
-        page.locator("select").nth(seat).select_option(player)
+        page.get_by_label("Player for").nth(seat).select_option(player)
     page.get_by_label("Seconds a move").fill(str(seconds))
     page.get_by_label("Games in a row").fill(str(games))
     page.get_by_role("button", name="Start").click()
@@ -96,7 +104,7 @@ def test_a_whole_game_of_othello_with_a_pass(page, site):
     expect(page.locator(".square.last")).to_have_attribute("data-key", "c 1")
     expect(page.locator(".board .moves button")).to_have_text(["pass"])
     turn = len(OTHELLO_WITH_A_PASS)
-    while "Game over" not in page.get_by_role("status").inner_text():
+    while "discs" not in page.get_by_role("status").inner_text():
         page.locator(".square.legal, button[data-key=pass]").first.click()
         wait_for_turn(page, turn := turn + 1)
 
@@ -112,19 +120,19 @@ def test_a_whole_game_of_othello_with_a_pass(page, site):
 
 def test_a_bundled_model_is_offered_for_its_own_game_and_plays(page, site):
     page.goto(f"{site}/new")
-    offered = page.locator("select").first.locator("option")
+    offered = page.get_by_label("Player for").first.locator("option")
     page.get_by_role("button", name="Yahtzee", exact=True).click()
     expect(offered).to_contain_text(["optimal", "net"])
-    page.get_by_role("button", name="Connect four", exact=True).click()
+    page.get_by_role("button", name="Connect Four", exact=True).click()
     expect(offered.filter(has_text="net")).to_have_count(0)
 
     start(page, site, "Othello", "net", "uct:model=othello", seconds=0.02)
-    expect(page.get_by_role("status")).to_contain_text("Game over")
+    expect(page.get_by_role("status")).to_contain_text("discs")
     assert not any(map(any, json.loads(saved(page).read_text())["errors"]))
 
 
 def test_an_abalone_push_and_a_sideways_move(page, site):
-    start(page, site, "Abalone belgian daisy", "human", "human")
+    start(page, site, "Abalone, Belgian daisy", "human", "human")
     for cell in ("b1", "b3", "b4"):
         spot(page, cell).click()
     expect(page.get_by_role("alert")).to_have_text("Those marbles cannot move to b4.")
@@ -133,9 +141,7 @@ def test_an_abalone_push_and_a_sideways_move(page, site):
         for cell in cells:
             spot(page, cell).click()
         wait_for_turn(page, turn)
-    expect(page.locator(".played li")).to_contain_text(
-        ["shift c 2 c 3 nw", "push b 6 ne", "push b 1 e"]
-    )
+    expect(page.locator(".played li")).to_contain_text(["c2c3-nw", "b6-ne", "b1-e"])
     for cell in ("d2", "d3", "b4"):
         expect(spot(page, cell).locator(".black")).to_be_visible()
     for cell in ("b5", "b6"):
@@ -178,14 +184,14 @@ def test_a_corpus_game_without_a_grid_is_played_from_its_list(page, site, shared
     start(page, site, shared / "corpus" / "nim1.kif", "human", "human")
     expect(page.locator(".facts")).to_contain_text("heap")
     turn = 0
-    while "Game over" not in page.get_by_role("status").inner_text():
+    while "wins" not in page.get_by_role("status").inner_text():
         page.locator(".moves button").first.click()
         wait_for_turn(page, turn := turn + 1)
     assert json.loads(saved(page).read_text())["isCompleted"]
 
 
 def test_the_keyboard_plays_against_the_computer_with_a_hint_and_undo(page, site):
-    start(page, site, "Tictactoe", "human", "uct", seconds=10)
+    start(page, site, "Tic-tac-toe", "human", "uct", seconds=10)
     expect(page.get_by_role("status")).to_have_text("Your move as xplayer")
     for key in ("Tab", "Tab", "ArrowRight", "ArrowDown", "Enter"):
         page.keyboard.press(key)
@@ -203,7 +209,7 @@ def test_the_keyboard_plays_against_the_computer_with_a_hint_and_undo(page, site
 
 
 def test_a_reload_a_second_tab_and_an_illegal_click_lose_nothing(page, site):
-    start(page, site, "Connect four", "human", "human")
+    start(page, site, "Connect Four", "human", "human")
     click_through(page, "4 6", "4 6")
     page.reload()
     wait_for_turn(page, 2)
@@ -222,13 +228,13 @@ def test_a_match_outlives_its_server(page, tmp_path, kernels):
         click_through(page, "1 1", "2 2")
     with serving(record_dir=str(tmp_path)) as url:
         page.goto(url)
-        page.get_by_role("link", name="Tictactoe").click()
+        page.get_by_role("link", name="Tic-tac-toe").click()
         wait_for_turn(page, 2)
         click_through(page, "3 3", after=2)
 
 
 def test_a_stored_record_is_stepped_through(page, site):
-    start(page, site, "Tictactoe", "human", "human")
+    start(page, site, "Tic-tac-toe", "human", "human")
     click_through(page, "1 1", "2 2", "3 3")
     record = saved(page)
     page.goto(f"{site}/new")
@@ -239,7 +245,9 @@ def test_a_stored_record_is_stepped_through(page, site):
 
 
 def test_games_in_a_row_keep_a_tally(page, site):
-    start(page, site, "Tictactoe", "minimax", "random", games=5)
+    start(page, site, "Tic-tac-toe", "minimax", "random", games=5)
+    expect(page.get_by_text("Tally after 5 of 5 games")).to_be_visible()
+    page.reload()
     expect(page.get_by_text("Tally after 5 of 5 games")).to_be_visible()
     ours, theirs = (
         row.locator("td").all_inner_texts() for row in page.locator(".tally tr").all()[1:]
@@ -260,3 +268,104 @@ def test_a_broken_rulesheet_is_explained_and_names_stay_text(page, site, tmp_pat
     page.locator(".moves button").first.click()
     expect(page.locator(".played")).to_contain_text(MARKUP)
     assert page.locator("img").count() == 0
+
+
+def test_the_lobby_has_a_picture_and_a_line_for_each_game_and_abalone_once(page, site):
+    page.goto(f"{site}/new")
+    expect(page.locator(".games button")).to_have_count(9)
+    expect(page.locator(".games .summary:not(:empty)")).to_have_count(9)
+    page.wait_for_load_state("networkidle")
+    assert all(page.locator(".games img").evaluate_all("all => all.map(img => img.naturalWidth)"))
+    page.get_by_role("button", name="Abalone").click()
+    expect(page.locator("[data-key=opening] option")).to_have_count(8)
+    start(page, site, "Eight puzzle", "human")
+    spot(page, "3 2").click()
+    expect(page.get_by_text("23 of 24 moves left")).to_be_visible()
+    expect(page.get_by_text("Slide a tile into the gap")).to_be_visible()
+
+
+def test_a_lost_game_is_told_reviewed_listed_and_played_on(page, site):
+    start(page, site, "Tic-tac-toe", "human", "uct", seconds=1)
+    turn = 0
+    while "You lost" not in page.get_by_role("status").inner_text():
+        # The middles of the edges make no line, and stop few.
+        edge = ":is([data-key^='2 '], [data-key$=' 2']):not([data-key='2 2'])"
+        page.locator(f".square.legal{edge}").first.click()
+        wait_for_turn(page, turn := turn + 2)
+    expect(page.get_by_role("status")).to_have_text("You lost. Oplayer has three in a row.")
+    record, lost = saved(page).read_text(), page.url
+
+    page.get_by_role("button", name="Review").click()
+    expect(page.get_by_role("heading", name="Review", exact=True)).to_be_visible()
+    expect(page.get_by_label("Turning points")).to_contain_text("xplayer played")
+    expect(page.locator(".reviewed tr", has_text="proven")).to_have_count(turn)
+    page.locator(".curve [data-turn='2']").click()
+    wait_for_turn(page, 2)
+    page.get_by_role("button", name="Play on from here").click()
+    page.wait_for_url(lambda url: url != lost)
+    expect(page.get_by_role("status")).to_have_text("Your move as xplayer")
+    expect(page.locator(".piece")).to_have_count(2)
+
+    page.goto(lost)
+    page.get_by_role("button", name="Undo").click()
+    page.wait_for_url(lambda url: url != lost)
+    wait_for_turn(page, turn - 2)
+    page.goto(f"{site}/new")
+    page.locator(".recent li", has_text="human as xplayer, uct as oplayer").filter(
+        has_text="You lost, 100 to 0"
+    ).get_by_role("link").click()
+    assert saved(page).read_text() == record
+
+
+def test_a_double_click_plays_one_move(page, site):
+    start(page, site, "Connect Four", "human", "human")
+    spot(page, "4 6").hover()
+    page.mouse.down()
+    page.mouse.up()
+    wait_for_turn(page, 1)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    click_through(page, "1 6", after=1)
+    expect(page.locator(".played li")).to_contain_text(["4", "yellow1"])
+
+
+def test_an_undo_does_not_roll_the_dice_anew(page, site):
+    def dice_after_a_roll():
+        spot(page, "roll").click()
+        wait_for_turn(page, 11)
+        return [die.get_attribute("aria-label") for die in page.locator(".die").all()]
+
+    start(page, site, "Yahtzee", "human")
+    wait_for_turn(page, 5)
+    first = dice_after_a_roll()
+    page.get_by_role("button", name="Undo").click()
+    wait_for_turn(page, 5)
+    assert dice_after_a_roll() == first
+
+
+def test_one_playout_gives_no_confidence_and_a_tilde_is_the_home_folder(
+    page, tmp_path, monkeypatch, kernels
+):
+    monkeypatch.setenv("GGP_CACHE_DIR", str(cache_home()))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with serving(
+        game="tictactoe", players=("plain:iterations=1", "human"), record_dir="~/kept"
+    ) as url:
+        page.goto(url)
+        expect(page.get_by_text("Too few playouts to tell")).to_be_visible()
+        expect(page.locator("meter")).to_have_count(0)
+    assert len(list((tmp_path / "kept").glob("*.json"))) == 1
+
+
+def test_the_status_page_of_a_served_player_has_the_board_and_both_sides_moves(page, kernels):
+    host, rules = PlayerHost(parse_spec("random")), bundled("connect_four").rulesheet.kif
+    with running(PlayerServer(host, port=0)) as server:
+        host.reply(f"(start m yellow ({rules}) 20 20)", time.monotonic())
+        host.reply("(play m nil)", time.monotonic())
+        ours = host.reply("(play m ((drop 4) noop))", time.monotonic())
+        host.reply(f"(play m (noop {ours}))", time.monotonic())
+        page.goto(server.url)
+        expect(page.locator("svg .piece")).to_have_count(2)
+        expect(page.get_by_text("Red to move")).to_be_visible()
+        rows = [row.split()[:3] for row in page.locator(".game tr").all_inner_texts()[1:]]
+        assert rows == [["2", "yellow", ours[-2]], ["1", "red", "4"]]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from support import running
+from support import ROOT, running
 
 from ggp_player.view.launcher import start_viewer
 
@@ -163,7 +164,7 @@ def replay(viewer, tmp_path):
 
 
 def test_a_replay_is_drawn_and_obeys_the_controls(page, replay, tmp_path):
-    move_box = page.locator(".mantine-NumberInput-input")
+    move_box = page.locator(".mantine-NumberInput-input:visible")
     expect(move_box).to_have_value("1")
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
@@ -172,10 +173,11 @@ def test_a_replay_is_drawn_and_obeys_the_controls(page, replay, tmp_path):
 
     def click_red():
         page.mouse.click(*np.median(find(page, RED), axis=0))
-        return page.get_by_text("1,234").count()
+        return page.get_by_text("0.00", exact=True).count()
 
     wait_until(click_red)
-    expect(page.get_by_text("0.00", exact=True)).to_be_visible()
+    expect(page.get_by_text("Best moves")).to_have_count(0)
+    expect(page.get_by_text("1,234")).to_be_visible()
     expect(page.get_by_text(MARKUP)).to_have_count(2)
     expect(page.locator("#injected")).to_have_count(0)
 
@@ -200,4 +202,41 @@ def test_a_replay_is_drawn_and_obeys_the_controls(page, replay, tmp_path):
     page.goto(saved.as_uri())
     wait_until(lambda: shows(page, SAFE_RED))
     expect(page.get_by_text("Win confidence")).to_be_visible()
-    expect(page.get_by_text(MARKUP)).to_be_visible()
+    expect(page.get_by_text(MARKUP).first).to_be_visible()
+    page.mouse.click(*np.median(find(page, SAFE_RED), axis=0))
+    expect(page.get_by_text("0.00", exact=True)).to_be_visible()
+
+
+def test_the_panel_explains_the_sample_and_fits_a_phone(page, viewer):
+    command = [sys.executable, "-m", "ggp_player", "replay", ROOT / "logs" / "sample.log"]
+    options = ["--url", viewer.client.url, "--rate=1"]
+    with subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL) as process:
+        try:
+            page.get_by_role("button", name="Pause").click()
+            expect(page.get_by_text("Black has 44 discs to 20")).to_be_visible()
+            expect(page.get_by_text("Win confidence of black")).to_be_visible()
+            page.locator("[data-turn='11']").click()
+            expect(page.locator(".piece")).to_have_count(4 + 11)
+            expect(page.get_by_text("White to move")).to_be_visible()
+            expect(page.get_by_text("black expects")).to_be_visible()
+            expect(page.locator("tr", has_text="Best moves").locator("+ tr td").first).to_have_text(
+                re.compile("^[a-h][1-8]$")
+            )
+
+            def click_the_start():
+                x, y = min(find(page, PINK), key=lambda pixel: pixel[1])
+                page.mouse.click(x, y + 3)
+                return page.get_by_text("At the start").count()
+
+            wait_until(click_the_start)
+            expect(page.locator(".piece")).to_have_count(4)
+            page.mouse.click(5, 600)
+            page.locator("[data-turn='56']").click()
+            expect(page.get_by_text("Proven: with best play black gets 100")).to_be_visible()
+
+            page.set_viewport_size({"width": 360, "height": 740})
+            board = page.get_by_label("The board")
+            wait_until(lambda: (box := board.bounding_box()) and box["x"] + box["width"] <= 360)
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        finally:
+            process.kill()

@@ -1,0 +1,47 @@
+import random
+
+import pytest
+from support import CASES, bundled
+
+import gdl
+from gdl.reasoner import Reasoner, TooMuchWorkError
+
+RULESHEETS = sorted(path.with_suffix(".kif") for path in CASES.glob("*.json"))
+
+
+def args_of(reasoner, pattern):
+    return {atom.args for atom in reasoner.answers(gdl.parse_term(pattern))}
+
+
+@pytest.mark.parametrize("rules", [*RULESHEETS, "othello", "goofspiel"], ids=str)
+def test_it_agrees_with_prolog_through_a_game(rules):
+    game, dice = bundled(str(rules), "prolog"), random.Random(1)
+    state = game.initial_state
+    for _ in range(6):
+        if game.is_terminal(state):
+            break
+        legal = game.all_legal_moves(state)
+        moves = tuple(map(dice.choice, legal))
+        reasoner = Reasoner(game.rulesheet, state, moves)
+        for role, own in zip(game.roles, legal, strict=True):
+            assert args_of(reasoner, f"(legal {role} ?move)") == {(role, move) for move in own}
+        state = game.next_state(state, moves)
+        assert args_of(reasoner, "(next ?fluent)") == {(fluent,) for fluent in state}
+    assert bool(args_of(Reasoner(game.rulesheet, state), "terminal")) == game.is_terminal(state)
+
+
+def test_mutual_recursion_over_a_cycle_reaches_its_fixpoint():
+    edges = " ".join(f"(edge {n} {(n + 1) % 6})" for n in range(6))
+    rules = gdl.parse(f"""(role r) {edges} (even 0)
+        (<= (odd ?y) (even ?x) (edge ?x ?y)) (<= (even ?y) (odd ?x) (edge ?x ?y))
+        (<= (reach ?x ?z) (reach ?x ?y) (reach ?y ?z)) (<= (reach ?x ?y) (edge ?x ?y))""")
+    assert {str(n) for (n,) in args_of(Reasoner(rules), "(odd ?n)")} == {"1", "3", "5"}
+    assert len(args_of(Reasoner(rules), "(reach ?a ?b)")) == 36
+    assert len(args_of(Reasoner(rules), "(reach ?a ?a)")) == 6
+    with pytest.raises(TooMuchWorkError):
+        Reasoner(rules, steps=20).answers(gdl.parse_term("(reach ?a ?b)"))
+
+
+def test_a_chain_of_rules_may_be_deeper_than_pythons_stack():
+    rules = gdl.parse("(role r) p0 " + " ".join(f"(<= p{n + 1} p{n})" for n in range(3000)))
+    assert args_of(Reasoner(rules), "p3000") == {()}
