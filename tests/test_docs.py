@@ -96,8 +96,8 @@ def test_the_tutorial_works_from_start_to_end(tmp_path, kernels):
 
     shown = [code for language, code in BLOCK.findall(text_of("docs/tutorial.md"))]
     assert next(output for output in printed if output.startswith("(xplayer")) in shown
-    analysis = next(output for output in printed if output.startswith("yellow: "))
-    assert set(re.findall(r"^\(drop (\d)\)", analysis, re.MULTILINE)[:2]) == {"2", "5"}
+    analysis = next(output for output in printed if "\nyellow: " in output)
+    assert set(re.findall(r"^(\d) ", analysis, re.MULTILINE)[:2]) == {"2", "5"}
     assert ggp.load_results(tmp_path / "exploration").comparisons()[0].lead.high < 0
     assert (tmp_path / "exploration" / "report.html").is_file()
     lead = ggp.load_results(tmp_path / "policy").comparisons()[0].lead

@@ -50,23 +50,23 @@ def named_spots(board: Board, move: Move) -> list[str]:
 
 def spots_of(board: Board, move: Move, before: State, after: State) -> list[str]:
     """Return the spots to mark for a move that has been made."""
-    if named := named_spots(board, move):
-        return named
     now = board.pieces(after)
     changed = changed_spots(board.pieces(before), now)
+    if named := named_spots(board, move):
+        return _in_panels_that_change(board, named, changed)
     return sorted(changed & now.keys()) if len(changed) <= _MOST_CHANGES else []
 
 
 def find_clicks(
     board: Board, state: State, moves: Sequence[Move], after: Callable[[Move], State | None]
 ) -> dict[Move, Clicks]:
-    """`after` is asked only about moves that name no spot, and may give up with None."""
+    """`after` gives the state that a move leads to, or gives up with None."""
     named = {move: named_spots(board, move) for move in moves}
     before = board.pieces(state)
     results = {
         move: board.pieces(result)
         for move in moves
-        if not named[move] and (result := after(move)) is not None
+        if (board.layers[0].panel or not named[move]) and (result := after(move)) is not None
     }
     changes = {move: changed_spots(before, result) for move, result in results.items()}
     # What happens whichever move is made, such as another role's doing, tells no move apart.
@@ -78,8 +78,20 @@ def find_clicks(
     }
     clicks = {move: Clicks([path] if path else [], (), not path) for move, path in named.items()}
     for move, pieces in results.items():
-        clicks[move] = _by_change(board, move, before, pieces, changes[move] - shared)
+        changed = changes[move] - shared
+        if named[move]:
+            clicks[move] = Clicks([_in_panels_that_change(board, named[move], changed)])
+        else:
+            clicks[move] = _by_change(board, move, before, pieces, changed)
     return clicks
+
+
+def _in_panels_that_change(board: Board, keys: list[str], changed: set[str]) -> list[str]:
+    """Where boards are played one after another, the same move may serve on each."""
+    if not board.layers[0].panel or changed.intersection(keys):
+        return keys
+    by_words = {key.partition(" ")[2]: key for key in sorted(changed)}
+    return [by_words.get(key.partition(" ")[2], key) for key in keys]
 
 
 def _by_change(

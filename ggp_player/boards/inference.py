@@ -184,7 +184,8 @@ class _Inference:
         for piece, count in Counter(_all(board.pieces(self._states[0]))).most_common(1):
             is_count = bool(set(piece) & set("123456789"))
             is_plain = not (piece in owners or is_count or looks.is_coloured(piece, roles))
-            if main.is_dense and is_plain and count >= _BLANK_SHARE * len(board.spots):
+            is_grid = main.is_dense and main.width > 1
+            if is_grid and is_plain and count >= _BLANK_SHARE * len(board.spots):
                 return frozenset([piece])
         return frozenset()
 
@@ -207,7 +208,8 @@ class _Inference:
                     for words in own
                 )
                 has_colours = all(looks.is_coloured(piece, roles) for piece in kinds)
-                is_counter = width == 1 and max(map(len, sightings)) <= len(roles) and arity > 1
+                is_rare = width == 1 and max(map(len, sightings)) <= len(roles)
+                is_counter = is_rare and (arity > 1 or found[0][0].isdecimal())
                 is_note = (
                     any(map(looks.is_chess_piece, kinds)) or len(kinds) > _MOST_KINDS_OF_MARKER
                 )

@@ -125,7 +125,8 @@ def _look(
         return Look(side, COLOURS["black"], _SIGNS.get((words[-2:][0], side), "")), []
     owners_colour = seat is not None and _colour_in(words_in(names[seat]))
     shade = _colour_in([_SHADES.get(word, "") for word in words])
-    by_seat = seat is not None and len(roles) > 1 and role_colours(roles)[seat]
+    is_telling = len(roles) > 1 or names[0] in piece.split()
+    by_seat = seat is not None and is_telling and role_colours(roles)[seat]
     colour = _colour_in(words) or owners_colour or shade or by_seat or ""
     shown = {*COLOURS, *names, "disc", *(_SHADES if len(words) > 1 else ())} - _MARKS.keys()
     rest = [word for word in words if word not in shown]

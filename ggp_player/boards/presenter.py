@@ -1,5 +1,6 @@
 """All that turns a game's states, moves and results into something that a person can follow."""
 
+import re
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -16,6 +17,7 @@ from ggp_player.boards.samples import Step, move_limit, sample_steps, waiting_mo
 
 _MOST_FACTS_OF_A_KIND = 20
 _MOST_REVISIONS = 30
+_FIELD = re.compile(r"\{(\w+)\}")
 _TURNS_BESIDE_A_DESCRIPTION = 40
 """A described board needs only a glimpse of the moves and the pieces."""
 
@@ -125,21 +127,18 @@ class Presenter:
 
     def facts(self, state: State) -> dict[str, list[str]]:
         """Return the arguments of the fluents that are off the board, by relation."""
-        facts = defaultdict(list)
-        for fluent in self.off_the_board(state):
-            facts[fluent.name].append(" ".join(map(str, fluent.args)) or "true")
-        return dict(facts)
+        return by_relation(self.off_the_board(state))
 
     def off_the_board(self, state: State) -> list[Term]:
         """Whose turn it is goes without saying, and a long list would only be the rules' notes."""
         if not self.board:
             return sorted(state)
-        by_relation = defaultdict(list)
+        kinds = defaultdict(list)
         for fluent in self.board.read(state)[1]:
-            by_relation[fluent.signature].append(fluent)
+            kinds[fluent.signature].append(fluent)
         return [
             fluent
-            for own in by_relation.values()
+            for own in kinds.values()
             for fluent in own
             if len(own) <= _MOST_FACTS_OF_A_KIND and not self._tells_the_turn(fluent)
         ]
@@ -176,26 +175,26 @@ class Presenter:
             if scores:
                 return f"{'You' if you is not None else self.roles[first]} scored {scores[first]:g}"
             verdict = "Solved" if goals[first] >= BEST_GOAL else "Not solved"
-            return f"{verdict}: {goals[first]} of {BEST_GOAL} points"
+            return f"{verdict}: {goals[first]} of {BEST_GOAL:g} points"
         winners = [seat for seat in seats if goals[seat] == goals[first]]
-        high, low = ((scores or goals)[seat] for seat in (first, others[0]))
+        names = " and ".join(str(self.roles[seat]) for seat in winners)
+        victory = f"{names} {'wins' if len(winners) == 1 else 'win'}"
         points = " to ".join(str(goals[seat]) for seat in (first, *others))
         if len(winners) == len(seats):
-            verdict, reason = "A draw", about.draw or f"Each has {goals[first]} points"
+            sentences = ["A draw", about.draw or f"Each has {goals[first]} points"]
+        elif you is None:
+            sentences = [victory, about.win] if about.win else [f"{victory}, {points}"]
         else:
-            names = " and ".join(str(self.roles[seat]) for seat in winners)
-            verdict = f"{names} {'wins' if len(winners) == 1 else 'win'}"
-            if you is not None:
-                verdict = "You won" if you in winners else "You lost"
-            reason = (
-                about.win
-                or f"{{winner}} {'has' if len(winners) == 1 else 'have'} the most points, {points}"
-            )
-            words = {"winner": names, "loser": self.roles[others[-1]]}
-            for name, word in words.items():
-                reason = reason.replace(f"{{{name}}}", str(word))
-        reason = reason.replace("{high}", f"{high:g}").replace("{low}", f"{low:g}")
-        return f"{_capitalised(verdict)}. {_capitalised(reason)}"
+            sentences = [
+                "You won" if you in winners else "You lost",
+                about.win or f"{victory}, {points}",
+            ]
+        high, low = (f"{(scores or goals)[seat]:g}" for seat in (first, others[0]))
+        words = {"winner": names, "loser": str(self.roles[others[-1]]), "high": high, "low": low}
+        filled = (
+            _FIELD.sub(lambda field: words.get(field[1], field[0]), each) for each in sentences
+        )
+        return ". ".join(map(_capitalised, filled))
 
     @cached_property
     def _steps(self) -> list[Step]:
@@ -217,6 +216,13 @@ def presenter_of(game: Game) -> Presenter:
     if game not in _presenters:
         _presenters[game] = Presenter(weakref.proxy(game))
     return _presenters[game]
+
+
+def by_relation(fluents: Iterable[Term]) -> dict[str, list[str]]:
+    facts = defaultdict(list)
+    for fluent in fluents:
+        facts[fluent.name].append(" ".join(map(str, fluent.args)) or "true")
+    return dict(facts)
 
 
 def _capitalised(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import networkx as nx
@@ -54,11 +54,16 @@ def _of_names(seen: Collection[Words], evidence: Evidence) -> Layout:
         names = [name for (name,) in evidence.statics.all_names(seen)]
     if layout := layouts.lettered_rows(names):
         return layout
-    graphs = (each.subgraph(seen) for each in evidence.statics.graphs(seen))
-    whole = [each for each in graphs if len(each) == len(seen) and nx.is_connected(each)]
-    if with_cycles := [each for each in whole if not nx.is_tree(each)]:
-        return layouts.graph(min(with_cycles, key=nx.number_of_edges))
-    return layouts.in_reading_order(ordered(evidence.rulesheet, names))
+    joined = _as_a_graph(seen, evidence.statics.graphs(seen))
+    return joined or layouts.in_reading_order(ordered(evidence.rulesheet, names))
+
+
+def _as_a_graph(spots: Collection[Words], graphs: Iterable[nx.Graph]) -> Layout | None:
+    """A mere chain of spots is better shown as a row."""
+    own = (each.subgraph(spots) for each in graphs)
+    whole = [each for each in own if len(each) == len(spots) and nx.is_connected(each)]
+    with_cycles = [each for each in whole if not nx.is_tree(each)]
+    return layouts.graph(min(with_cycles, key=nx.number_of_edges)) if with_cycles else None
 
 
 def _of_two_axes(way: Addressing, axes: list[list[str]], evidence: Evidence) -> Layout:
@@ -75,6 +80,9 @@ def _of_two_axes(way: Addressing, axes: list[list[str]], evidence: Evidence) -> 
         if shifts := layouts.row_shifts(grid, graph):
             return layouts.hexagons(grid.only(spots if way.is_dense else graph.nodes), shifts)
     grid = _squares(axes, evidence.orientation)
+    is_scattered = way.is_dense and len(spots) <= (1 - _MOST_HOLES) * len(grid.spots)
+    if is_scattered and (joined := _as_a_graph(spots, graphs)):
+        return joined
     is_well_known = min(evidence.games_by_spot.values()) >= _FEWEST_GAMES_A_SPOT
     is_complete = way.is_dense or (way.is_named and is_well_known)
     if is_complete and (shifts := layouts.shifts_by_outline(in_rows, spots)):

@@ -6,9 +6,10 @@ from typing import Any
 import gdl
 from gdl import Move, Term
 from ggp_player.boards import svg
+from ggp_player.boards.board import SIDES
 from ggp_player.boards.curve import curve_svg
 from ggp_player.boards.declared import description_of
-from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.presenter import Presenter, by_relation
 from ggp_player.match.record import describe_search
 from ggp_player.web.seats import specialists
 from ggp_player.web.session import PlaySession, Previews
@@ -39,6 +40,7 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "board": match.presentation.board or inferred,
         "picture": _picture(session, turn),
         "facts": presenter.facts(position.state),
+        "allFacts": None if match.presentation.board else by_relation(sorted(position.state)),
         "moveLimit": limit,
         "turn": turn,
         "turns": turns,
@@ -111,7 +113,9 @@ def _picture(session: PlaySession, turn: int) -> Json | None:
                     for each in (across, down, width / frame.width, height / frame.height)
                 ],
                 "shape": "point" if board.style == "rack" else spot.shape,
-                "pieces": pieces.get(key, []),
+                "pieces": [
+                    each for each in pieces.get(key, []) if board.look(each).shape not in SIDES
+                ],
                 "isLast": key in touched,
             }
         )

@@ -49,5 +49,6 @@ export function draw(view, controls) {
     withArrowKeys(element(".grid", size, drawing(svg), spots.map(button))),
     element(".moves.centred", {}, choices.map(choice)),
     facts(view.facts),
+    view.allFacts && element("details", {}, element("summary.quiet", {}, "The position as a list"), facts(view.allFacts)),
   ];
 }

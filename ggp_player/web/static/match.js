@@ -94,7 +94,8 @@ class MatchPage {
   }
 
   take(view) {
-    if (view.stamp !== this.view.stamp || view.turn !== this.view.turn) this.selection = null;
+    const moment = ({ stamp, turn, asked }) => `${stamp} ${turn} ${asked?.seat}`;
+    if (moment(view) !== moment(this.view)) this.selection = null;
     this.view = view;
     this.isCurrent = true;
     this.draw();

@@ -116,6 +116,17 @@ def test_castling_is_a_click_on_the_king_and_its_square(public):
     assert board.looks["white king"][:2] == ("king", COLOURS["white"])
 
 
+def test_a_move_is_clicked_on_the_board_that_it_changes(public):
+    game, board = public("ticblock")
+    state = game.initial_state
+    for _ in range(3):
+        moves = [own[0] for own in game.all_legal_moves(state)]
+        seat = next(seat for seat, move in enumerate(moves) if move.args)
+        ((key,),) = clicks_in(game, board, state, seat)[str(moves[seat])].paths
+        state = game.next_state(state, moves)
+        assert key in board.pieces(state)
+
+
 def test_names_stay_text_in_a_picture():
     rules = bundled("three_in_line", "prolog").rulesheet.kif.replace("red", '<b>&"')
     game = from_text(rules, "prolog")

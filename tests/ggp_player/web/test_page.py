@@ -180,6 +180,14 @@ def test_a_corpus_game_is_played_on_an_inferred_board(page, site, shared):
     expect(page.locator(".played li").first).to_contain_text("move 2 2 2 3")
 
 
+def test_what_one_person_has_picked_is_not_left_for_the_next(page, site, shared):
+    start(page, site, shared / "corpus" / "battle.kif", "human", "human")
+    for square in ("7 7", "6 6"):
+        spot(page, square).click()
+    expect(page.get_by_role("status")).to_have_text("Your move as south")
+    expect(page.locator(".square.picked")).to_have_count(0)
+
+
 def test_a_corpus_game_without_a_grid_is_played_from_its_list(page, site, shared):
     start(page, site, shared / "corpus" / "nim1.kif", "human", "human")
     expect(page.locator(".facts")).to_contain_text("heap")
