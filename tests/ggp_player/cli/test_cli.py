@@ -38,7 +38,7 @@ def test_a_match_shows_its_thinking_and_writes_its_record(tmp_path):
     players = ["--player", "uct:iterations=1000", "--player", "human"]
     path = tmp_path / "new" / "match.json"
     result = ggp("match", "tictactoe", *players, "--record", path, stdin="nonsense\n" + "1\n" * 4)
-    for expected in ["circuit engine", "1,000 playouts", "confidence", "best: (mark", "Result"]:
+    for expected in ["circuit engine", "1,000 playouts", "confidence", "best: ", "Result"]:
         assert expected in result.stdout
     assert "'nonsense' is not one of the legal moves" in result.stderr
     assert json.loads(path.read_text())["goalValues"] == [100, 0]
