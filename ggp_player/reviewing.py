@@ -110,6 +110,9 @@ def reviews(
     for turn in reversed(range(len(line))):
         legal = game.all_legal_moves(states[turn])
         before = appraiser.appraise(states[turn], after)
+        if after.is_proven and not before.is_proven:
+            # The game may have been lost before this move, so estimates are compared.
+            after = appraiser.estimate(states[turn + 1])
         seats = [seat for seat in presenter.to_move(legal) if seat != game.rulesheet.chance_role]
         is_alone = sum(len(own) > 1 for own in legal) <= 1
         turns[:0] = [
@@ -137,7 +140,7 @@ def _judged(
     if after is None:
         value = next((each.value for each in ranked if each.move == move), None)
         loss = 0.0 if value is None or best.value is None else best.value - value
-        return best.move, round(max(loss, 0.0), 2), False
+        return best.move if loss > 0 else move, round(max(loss, 0.0), 2), False
     loss = round(before.values[seat] - after.values[seat], 2)
     return best.move if loss > 0 else move, max(loss, 0.0), before.is_proven and after.is_proven
 
@@ -160,6 +163,14 @@ class _Appraiser:
         return (len(choosers) == 1 and self._proven(state, players)) or self._searched(
             state, players
         )
+
+    def estimate(self, state: State) -> _Appraisal:
+        """Like `appraise`, with no proof but those that the search itself comes upon."""
+        tries, self._tries_left = self._tries_left, 0
+        try:
+            return self.appraise(state, None)
+        finally:
+            self._tries_left = tries
 
     def _proven(self, state: State, players: list[int]) -> _Appraisal | None:
         from ggp_player.search.warm_up import warm_up

@@ -11,7 +11,7 @@ from ggp_player.boards.notation import SEPARATORS, Notation
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 
-_MOVE_NUMBER = re.compile(r"[0-9]+\.+")
+_FILLER = re.compile(rf"^{SEPARATORS}(?:[0-9]+\.+)?")
 
 
 def read_line(game: Game, text: str) -> tuple[list[JointMove], State]:
@@ -50,11 +50,12 @@ def read_move(text: str, legal: Iterable[Move], notation: Notation) -> Move | No
 
 
 def _without_separators(rest: list[Expression]) -> list[Expression]:
-    def is_filler(each: Expression) -> bool:
-        word = each.value if isinstance(each.value, str) else "?"
-        return bool(re.fullmatch(SEPARATORS, word) or _MOVE_NUMBER.fullmatch(word))
-
-    return [each for each in rest if not is_filler(each)]
+    """Drop move numbers too."""
+    words = (
+        each._replace(value=_FILLER.sub("", each.value)) if isinstance(each.value, str) else each
+        for each in rest
+    )
+    return [each for each in words if each.value != ""]
 
 
 def _take_turn(rest: list[Expression], legal: LegalMoves, notation: Notation) -> list[Move]:

@@ -134,7 +134,8 @@ def _check_board(board: dict[str, Any], path: str) -> None:
         is_sound = (
             isinstance(look, dict)
             and look.get("shape", "disc") in _SHAPES
-            and _COLOUR.fullmatch(str(look.get("colour", "grey")))
+            and isinstance(colour := look.get("colour", "grey"), str)
+            and _COLOUR.fullmatch(colour)
         )
         if not is_sound:
             raise UsageError(

@@ -68,7 +68,7 @@ class Presenter:
 
     def notice(self, state: State, legal: LegalMoves = ()) -> None:
         """Play may bring spots, pieces and ways to wait that the random games did not."""
-        self.waiting |= waiting_moves([legal])
+        self.waiting |= waiting_moves([legal]) - self._sampled_moves
         if (board := self.board) and state not in self._more_states:
             pieces, rest = board.read(state)
             is_new = {piece for own in pieces.values() for piece in own} - board.looks.keys()
@@ -201,6 +201,10 @@ class Presenter:
         if "fluent" in (self.presentation.board or {}) and len(self.roles) > 1:
             return sample_steps(self._game, _TURNS_BESIDE_A_DESCRIPTION)
         return sample_steps(self._game)
+
+    @cached_property
+    def _sampled_moves(self) -> set[Move]:
+        return {move for step in self._steps for own in step.legal for move in own}
 
     def _tells_the_turn(self, fluent: Term) -> bool:
         return (

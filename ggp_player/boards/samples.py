@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -41,9 +42,13 @@ def sample_steps(game: Game, most_turns: int = _MOST_TURNS) -> list[Step]:
 
 
 def waiting_moves(legal_moves: Iterable[LegalMoves]) -> set[Move]:
-    """Return the moves, such as `noop`, that a role is left with while another chooses."""
-    busy = (legal for legal in legal_moves if any(len(moves) > 1 for moves in legal))
-    return {moves[0] for legal in busy for moves in legal if len(moves) == 1}
+    """Return the moves, such as `noop`, that a role is mostly left with while another chooses."""
+    lead: Counter[Move] = Counter()
+    for legal in legal_moves:
+        if any(len(moves) > 1 for moves in legal):
+            for moves in legal:
+                lead.update(dict.fromkeys(moves, 2 if len(moves) == 1 else -1))
+    return set(+lead)
 
 
 def move_limit(game: Game, steps: Sequence[Step]) -> int | None:

@@ -158,6 +158,7 @@ class SupervisedContestant(Contestant):
         self.thinks_elsewhere = not equal_terms
 
     def start(self, question: Question) -> None:
+        self._supervisor.take_time()  # It was hurried, if a person has just taken a move back.
         self._supervisor.join(self._assignment._replace(waits_for_engine=self._equal_terms))
         self._catch_up(question.history)
         self._supervisor.prepare(self._start_the_clock(self._clocks.start))

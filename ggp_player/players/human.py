@@ -11,7 +11,7 @@ from ggp_player.errors import UsageError
 from ggp_player.players.base import Clock, Player, Seat
 
 _HELP = """\
-Type a move{example}, or one of these:
+Type a move{example}, or any number that it is listed with, or one of these:
   undo    take back your last move
   board   draw the position again
   moves   list the legal moves
@@ -85,14 +85,21 @@ class HumanPlayer(Player):
     def _list(self, legal: tuple[Move, ...], *, is_asked: bool) -> None:
         if len(legal) > _MOST_LISTED_UNASKED and not is_asked:
             _say(f"There are {len(legal):,} legal moves; `moves` lists them.")
-        elif self._presenter.presentation.notation:
-            _say(wrapped("Legal moves:", map(self._presenter.write, legal)))
+        elif menu := self._menu(legal):
+            write = self._presenter.write
+            _say(
+                wrapped(
+                    "Legal moves:", (f"[{number}] {write(move)}" for number, move in menu.items())
+                )
+            )
         else:
-            _say("\n".join(f"{number:>4}  {move}" for number, move in self._menu(legal).items()))
+            _say(wrapped("Legal moves:", map(self._presenter.write, legal)))
 
     def _menu(self, legal: tuple[Move, ...]) -> dict[str, Move]:
-        """A number in the menu must not be mistaken for a move that is a number."""
-        mark = "#" if any(self._presenter.write(move).isdecimal() for move in legal) else ""
+        """A number in the menu must not be mistaken for a move that is written as a number."""
+        if any(self._presenter.write(move).isdecimal() for move in legal if move.args):
+            return {}
+        mark = "#" if any(move.key.isdecimal() for move in legal) else ""
         return {f"{mark}{number}": move for number, move in enumerate(legal, start=1)}
 
 

@@ -62,11 +62,14 @@ class LogWriter:
         self._thread = threading.Thread(target=self._write_all, daemon=True)
         self._thread.start()
         notes = [("format", FORMAT_VERSION), ("game", game), ("role", role), ("player", player)]
-        notes += [("rule", rule) for rule in rulesheet.rules] if rulesheet else []
-        notes += [("board", request.board)] if request.board else []
-        lines = [f"# {key} {' '.join(str(value).split())}\n" for key, value in notes]
-        # The line break ends whatever line the last writer was killed in.
-        self._put("\n# restart\n" if self._id_offset else "".join(lines))
+        if self._id_offset:
+            self._put(
+                "\n# restart\n"
+            )  # The break ends whatever line the last writer was killed in.
+        else:
+            notes += [("rule", rule) for rule in rulesheet.rules] if rulesheet else []
+            notes += [("board", request.board)] if request.board else []
+        self._put("".join(f"# {key} {' '.join(str(value).split())}\n" for key, value in notes))
         if state is not None:
             self._put(f"# state {kif_list(sorted(state))}\n")
 

@@ -16,7 +16,8 @@ from ggp_player.boards.presentation import presentation_from
 from ggp_player.boards.presenter import Presenter
 from ggp_player.boards.samples import sample_steps
 from ggp_player.catalogue import bundled_games, games_folder, load_at_once
-from ggp_player.web.seats import specialists
+from ggp_player.errors import UsageError
+from ggp_player.web.seats import AllowedPlayers, specialists
 
 Json = dict[str, Any]
 
@@ -102,18 +103,26 @@ def _summary(path: Path, changed_nanoseconds: int) -> Json:
         for seat, role in enumerate(roles)
         if role.lower() != CHANCE_ROLE.key or len(roles) == 1
     ]
-    goals = fields.get("goalValues")
+    goals, labels = fields.get("goalValues"), list(map(_label, fields["playerNamesFromHost"]))
     return {
         "id": path.stem,
         "game": str(fields["gameName"]),
         "players": players,
-        "seats": [f"{players[seat] or 'unknown'} as {roles[seat]}" for seat in seats],
+        "seats": [f"{labels[seat] or 'unknown'} as {roles[seat]}" for seat in seats],
         "turns": len(fields["moves"]),
         "isOver": bool(fields["isCompleted"]),
         "started": int(fields["startTime"]),
         "lastPlayed": changed_nanoseconds // 10**6,
         "result": goals and _result(roles, players, seats, goals, fields.get("scores") or goals),
     }
+
+
+def _label(spec: str) -> str:
+    """A record is anybody's file, so a spec that names files is not looked into."""
+    try:
+        return AllowedPlayers([]).parse(spec).label
+    except UsageError:
+        return spec.partition(":c=")[0]
 
 
 def _result(

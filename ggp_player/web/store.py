@@ -88,17 +88,18 @@ class SessionStore:
             self.keep_board(rulesheet, presentation_of(rulesheet))
 
     def keep_board(self, rulesheet: Rulesheet, presentation: Presentation) -> None:
-        self._own_boards[rulesheet.family] = presentation
+        self._own_boards[_board_name(rulesheet)] = presentation
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(
-                self._folder / f"{rulesheet.family}{SUFFIX}", presentation.text.encode()
-            )
+            write_atomically(self._folder / _board_name(rulesheet), presentation.text.encode())
 
     def _presentation(self, rulesheet: Rulesheet) -> Presentation:
         """The name of an upload or of a record's game is untrusted, so no board is sought by it."""
-        kept = self._folder / f"{rulesheet.family}{SUFFIX}"
-        return self._own_boards.get(rulesheet.family) or presentation_from(kept, rulesheet)
+        if Path(rulesheet.source) in bundled_games().values():
+            return presentation_from(None, rulesheet)
+        names = [_board_name(rulesheet), f"{rulesheet.family}{SUFFIX}"]  # As 0.1.0 named it.
+        kept = next(filter(Path.is_file, map(self._folder.joinpath, names)), None)
+        return self._own_boards.get(names[0]) or presentation_from(kept, rulesheet)
 
     def start(
         self,
@@ -253,6 +254,11 @@ class SessionStore:
                 idlest = min(others, key=lambda key: self._runners[key].session.is_running)
                 self._runners.pop(idlest).close()
         return session
+
+
+def _board_name(rulesheet: Rulesheet) -> str:
+    game_name = new_match_id(Path(rulesheet.source).stem).partition(".")[0]
+    return f"{game_name}.{rulesheet.family}{SUFFIX}"
 
 
 def _fitted(record: MatchRecord, rules: Rulesheet, source: str) -> MatchRecord:

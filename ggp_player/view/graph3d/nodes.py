@@ -59,7 +59,10 @@ def facts_of(graph: Snapshot, row: int, line: Line | None) -> NodeFacts:
     choices = [_figures(edge.target, _move_of(edge)) for edge in edges]
 
     def merit(choice: Figures) -> tuple[bool, float]:
-        return own.is_proven and choice.is_proven and choice.value == own.value, choice.visits or 0
+        if own.is_proven:
+            return choice.is_proven and choice.value == own.value, choice.visits or 0
+        # Had it been a win for whoever chooses, the node would be proven too.
+        return not (choice.is_proven and choice.value in (0, 100)), choice.visits or 0
 
     return NodeFacts(line, own, tuple(sorted(choices, key=merit, reverse=True)))
 

@@ -127,6 +127,10 @@ def test_a_move_is_clicked_on_the_board_that_it_changes(public):
         assert key in board.pieces(state)
 
 
+def test_a_move_that_is_forced_now_and_then_is_not_taken_for_waiting(public):
+    assert set(map(str, inferred(public("biddingTicTacToe")[0]).waiting)) == {"noop"}
+
+
 def test_names_stay_text_in_a_picture():
     rules = bundled("three_in_line", "prolog").rulesheet.kif.replace("red", '<b>&"')
     game = from_text(rules, "prolog")

@@ -29,7 +29,8 @@ def test_a_written_line_reads_back(name):
 
 
 @pytest.mark.parametrize(
-    "text", ["f5d6c3", "F5 D6 C3", "1. f5 d6 2. c3", "f5, d6, c3", "f5 (place d 6) c3"]
+    "text",
+    ["f5d6c3", "F5 D6 C3", "1. f5 d6 2. c3", "1.f5 d6 2.c3", "f5, d6, c3", "f5 (place d 6) c3"],
 )
 def test_othello_is_typed_as_its_players_do(text):
     game = bundled("othello", "prolog")
@@ -54,7 +55,7 @@ def test_a_wrong_move_is_placed_and_the_right_ones_are_listed():
                     "fluent": "cell",
                     "columns": [1],
                     "rows": [1],
-                    "pieces": {"x": {"colour": '"'}},
+                    "pieces": {"x": {"colour": None}},
                 }
             },
             "x needs a `colour`",
@@ -95,6 +96,14 @@ def test_the_prompt_has_help_and_undo():
     assert "You have no move to take back" in result.stderr
     moves = [move for turn in json.loads(result.stdout)["moves"] for move in turn if move != "noop"]
     assert moves == ["(mark 2 2)", "(mark 1 1)", "(mark 2 1)", "(mark 1 2)", "(mark 2 3)"]
+
+
+@pytest.mark.slow
+def test_the_computer_still_thinks_after_an_undo(tmp_path, kernels):
+    players = ["--player", "human", "--player", "uct", "--log", tmp_path / "search.log"]
+    clocks = ["--start-clock", 1, "--play-clock", 0.5]
+    result = ggp("match", "connect_four", *players, *clocks, stdin="4\nundo\n3\nquit\n")
+    assert "playouts in" in result.stdout.partition("1  red 3")[2]
 
 
 def test_a_game_a_position_and_an_analysis_show_themselves_in_a_notebook(kernels):

@@ -241,6 +241,9 @@ def test_an_uploaded_board_is_used_and_the_rules_warnings_are_given(site):
     assert "nothing defines missing" in site.post("/api/rules", json=fields).json["warnings"][0]
     match = start(site, fields | {"players": ["human", "human"]})
     assert site.get(match).json["board"]["style"] == "felt"
+    copy = fields | file("copy.kif", bundled("tictactoe").rulesheet.kif)
+    start(site, copy | {"players": ["human", "human"]})
+    assert site.get(start(site)).json["board"]["style"] == "paper"
     broken = rules | {"board": file("mine.board.json", "{")}
     assert "mine.board.json" in site.post("/api/rules", json=broken).json["error"]
 
