@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +12,7 @@ from gdl.errors import GdlError, GoalError, IllegalMoveError
 from gdl.language.kif import abbreviate, parse_term
 from gdl.rules import CHANCE_ROLE as CHANCE_ROLE
 from gdl.rules import Rulesheet
-from gdl.terms import JointMove, Move, Role, State, Term
+from gdl.terms import JointMove, Move, Role, State, Term, integer
 
 if TYPE_CHECKING:
     from gdl.simulator import Simulator
@@ -24,13 +23,8 @@ LegalMoves = tuple[tuple[Move, ...], ...]
 GoalValues = tuple[tuple[int, ...], ...]
 """Every goal value that holds for each role, in ascending order. Sound rules give one."""
 
-_INTEGER = re.compile(r"-?[0-9]{1,9}")
-
-
-def goal_value(term: Term) -> int | None:
-    """Return the integer that a goal term stands for, if it is one."""
-    return int(term.key) if _INTEGER.fullmatch(term.key) else None
-
+goal_value = integer
+"""Return the integer that a goal term stands for, if it is one."""
 
 _KEY = operator.attrgetter("key")
 """Terms sort by it anyway, but far more slowly."""
@@ -186,6 +180,18 @@ class Game(ABC):
     def scores(self, state: State) -> tuple[int, ...]:
         """Like `goals`, but bear with faulty rules: no goal is 0, and of several the lowest."""
         return tuple(min(values, default=0) for values in self.goal_values(state))
+
+    def query(
+        self, state: State, pattern: Term | str, moves: Sequence[Move | str] | None = None
+    ) -> tuple[Term, ...]:
+        """Return the ground atoms of any relation that match a pattern and hold, sorted.
+
+        `does` and `next` need the joint move, which is checked.
+        """
+        from gdl.explaining import query
+
+        joint_move = None if moves is None else self.joint_move(state, moves)
+        return query(self.rulesheet, state, pattern, joint_move)
 
     def fluents(self, state: State) -> frozenset[Term]:
         """Return the terms that are true in a state."""

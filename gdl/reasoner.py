@@ -70,7 +70,7 @@ class Reasoner:
                 calls.add_edges_from(
                     (clause.head.signature, each.atom.signature) for each in clause.body
                 )
-            elif clause.head not in self.reasons:
+            elif clause.head.is_ground and clause.head not in self.reasons:
                 self._facts[clause.head.signature].append(clause.head)
                 self.reasons[clause.head] = Reason(clause, {})
         components = enumerate(nx.strongly_connected_components(calls))
@@ -87,6 +87,9 @@ class Reasoner:
         if pattern not in self._complete:
             self._fill_table(pattern)
         return list(self._tables[pattern])
+
+    def rules_for(self, pattern: Term) -> list[Clause]:
+        return self._rules.get(pattern.signature, [])
 
     def extensions(self, literal: Literal, binding: Binding) -> list[Binding]:
         """Return the ways to satisfy a literal. One that only tests must be ground by `binding`."""
@@ -105,7 +108,9 @@ class Reasoner:
         pending, known = sorted(clause.body, key=may_grow), set(bound)
         while pending:
             ready = (each for each in pending if each.binds or known >= set(each.atom.variables()))
-            pending.remove(literal := next(ready))
+            if (literal := next(ready, None)) is None:
+                raise EngineError(f"the rule on line {clause.line} is unsafe, so it has no answers")
+            pending.remove(literal)
             known.update(literal.atom.variables())
             yield literal
 
@@ -161,7 +166,7 @@ class Reasoner:
                 continue
             for binding in (yield from self._join(clause, start)):
                 answer = instantiated(clause.head, binding)
-                if answer not in table and matched(call, answer) is not None:
+                if answer.is_ground and answer not in table and matched(call, answer) is not None:
                     self._answer_count += 1
                     table[answer] = None
                     self.reasons.setdefault(answer, Reason(clause, binding))

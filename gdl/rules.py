@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gdl.terms import Role, Term
+from gdl.terms import Role, Signature, Term
 
 ROLE = ("role", 1)
 INIT = ("init", 1)
@@ -21,7 +23,18 @@ TERMINAL = ("terminal", 0)
 DISTINCT = ("distinct", 2)
 SEES = ("sees", 2)
 
+BASE = ("base", 1)
+INPUT = ("input", 2)
+KEYWORDS = (ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL)
+"""Those that play depends on."""
+
 CHANCE_ROLE = Term("random")
+
+KIF, INFIX, OPERATIONS = "kif", "infix", "operations"
+"""The languages that rules are written in. All are read as GDL."""
+
+NO_LINE = 0
+"""Of a rule that is not in the file, but was added in reading it."""
 
 _COUNTLESS = 10**15
 """Where an `ExpandedSize` stops growing, so that measuring a long rule needs no huge integers."""
@@ -69,6 +82,16 @@ class Rule(NamedTuple):
         body = [_size(condition, True) for condition in self.body]
         return _size_of_all([ExpandedSize(1, len(self.head.key)), *body])
 
+    def atoms(self) -> list[Term]:
+        """Return those of the body, whatever connectives they are under."""
+        atoms, pending = [], list(reversed(self.body))
+        while pending:
+            if is_connective(condition := pending.pop()) or condition.signature == ("not", 1):
+                pending += reversed(condition.args)
+            else:
+                atoms.append(condition)
+        return atoms
+
     def clauses(self) -> list[Clause]:
         """Multiply out `or`, keeping the author's order of literals."""
         return [Clause(self.head, body, self.line) for body in _all_of(self.body, True)]
@@ -84,6 +107,34 @@ class Rulesheet:
     source: str
     rules: tuple[Rule, ...]
     spelling: dict[str, str] = field(hash=False)
+    language: str = field(default=KIF, compare=False)
+    aliases: tuple[tuple[Term, Term], ...] = field(default=(), compare=False)
+    """Atoms that were made in reading the rules, each with what the author wrote for it."""
+    later_lines: dict[tuple[int, str], int] = field(default_factory=dict, compare=False)
+    """Where a term first stands in a rule of several lines, by the rule's line and its key."""
+
+    def line_of(self, rule_line: int, *terms: Term) -> int:
+        """Return the line of the first of these terms that is known to be in a rule."""
+        known = (self.later_lines.get((rule_line, term.key)) for term in terms)
+        return next(filter(None, known), rule_line)
+
+    def needed_by(self, relations: Iterable[Signature]) -> set[Signature]:
+        """Return these relations, and all that their rules use."""
+        calls: dict[Signature, set[Signature]] = defaultdict(set)
+        for head, body, _ in self.clauses:
+            calls[head.signature].update(literal.atom.signature for literal in body)
+        needed, pending = set(), list(relations)
+        while pending:
+            needed.add(relation := pending.pop())
+            pending += calls.pop(relation, ())
+        return needed
+
+    @cached_property
+    def played(self) -> Rulesheet:
+        """These rules without `base`, `input` and what only they use, unless play reads those."""
+        aside = self.needed_by([BASE, INPUT]) - self.needed_by([*KEYWORDS, SEES])
+        kept = tuple(rule for rule in self.rules if rule.head.signature not in aside)
+        return self if len(kept) == len(self.rules) else replace(self, rules=kept)
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -126,7 +177,7 @@ def _ways(condition: Term, positive: bool) -> list[tuple[Literal, ...]]:
     """List the conjunctions of literals under which `condition` holds, or fails."""
     if condition.signature == ("not", 1):
         return _ways(condition.args[0], not positive)
-    if not _is_connective(condition):
+    if not is_connective(condition):
         return [(Literal(condition, positive),)]
     if (condition.functor == "and") == positive:
         return _all_of(condition.args, positive)
@@ -141,7 +192,7 @@ def _all_of(conditions: tuple[Term, ...], positive: bool) -> list[tuple[Literal,
 def _size(condition: Term, positive: bool) -> ExpandedSize:
     if condition.signature == ("not", 1):
         return _size(condition.args[0], not positive)
-    if not _is_connective(condition):
+    if not is_connective(condition):
         return ExpandedSize(1, len(condition.key))
     parts = [_size(part, positive) for part in condition.args]
     if (condition.functor == "and") == positive:
@@ -157,5 +208,5 @@ def _size_of_all(parts: list[ExpandedSize]) -> ExpandedSize:
     return ExpandedSize(clauses, characters)
 
 
-def _is_connective(condition: Term) -> bool:
+def is_connective(condition: Term) -> bool:
     return condition.functor in ("or", "and") and bool(condition.args)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+
+_INTEGER = re.compile(r"-?[0-9]{1,9}")
 
 
 class Term:
@@ -83,6 +86,10 @@ def _kif(name: str, args: list[str]) -> str:
 def kif_list(terms: Iterable[Term]) -> str:
     """Write a joint move or a state as one KIF list."""
     return " ".join(["(", *map(str, terms), ")"])
+
+
+def integer(term: Term) -> int | None:
+    return int(term.key) if _INTEGER.fullmatch(term.key) else None
 
 
 def most_general(signature: Signature) -> Term:

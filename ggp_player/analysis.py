@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import gdl
 from gdl import Game, JointMove, Role, State
-from gdl.language.kif import Expression, parse_expressions, to_term
+from gdl.language.kif import Expression, to_term
 from ggp_player.boards import notebook
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.lines import read_line, read_terms
 from ggp_player.errors import UsageError
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.players import Clock, PlayerSpec, parse_spec
@@ -118,7 +118,7 @@ def _role_to_move(game: Game, state: State, role: Role | str | None) -> Role:
 
 def read_state(game: Game, text: str) -> State:
     """Read fluents, either side by side or in one list, with or without `true`."""
-    fluents = [to_term(each, "state", {}) for each in _unwrapped(parse_expressions(text, "state"))]
+    fluents = [to_term(each, "state", {}) for each in _unwrapped(read_terms(text, "state"))]
     return game.state(each.args[0] if each.signature == ("true", 1) else each for each in fluents)
 
 

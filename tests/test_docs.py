@@ -26,7 +26,7 @@ from ggp_player.view.launcher import start_viewer
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-FILE_NAME = re.compile(r"[#;] (\w+\.\w+)\n")
+FILE_NAME = re.compile(r"[#;%] (\w+\.\w+)\n")
 ENVIRONMENT = {
     **os.environ,
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
@@ -105,6 +105,14 @@ def test_the_tutorial_works_from_start_to_end(tmp_path, kernels):
 
 
 @pytest.mark.slow
+def test_the_tutorial_on_writing_finds_its_three_mistakes(tmp_path, kernels):
+    printed = "".join(run_examples("docs/writing.md", ["sh"], tmp_path))
+    shown = [code for kind, code in BLOCK.findall(text_of("docs/writing.md")) if kind == "text"]
+    assert [code for code in shown if code not in printed] == []
+    assert "left 100, right 0" in printed
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "languages"),
     [
@@ -114,6 +122,7 @@ def test_the_tutorial_works_from_start_to_end(tmp_path, kernels):
         ("extending", ["python", "sh"]),
         ("learning", ["python"]),
         ("rules", ["sh"]),
+        ("stanford", ["sh"]),
     ],
 )
 def test_the_examples_run(page, languages, tmp_path, kernels):

@@ -1,6 +1,6 @@
 """Feed mutated samples to a reader, and fail on anything but a clean refusal.
 
-python tools/fuzz.py {kif,infix,message,log} [--seconds N] [--inputs N] [--seed S]
+python tools/fuzz.py READER [--seconds N] [--inputs N] [--seed S]
 """
 
 import argparse
@@ -20,8 +20,10 @@ from typing import NamedTuple
 import gdl
 from gdl.checks import analysis
 from gdl.files import decode
+from gdl.language.writing import infix_rule
 from ggp_player.errors import UsageError
-from ggp_player.protocol.messages import parse_message
+from ggp_player.protocol import stanford
+from ggp_player.protocol.messages import Start, parse_message
 from ggp_player.view.log_reader import LogReader
 from ggp_player.view.picture import Picture
 
@@ -59,6 +61,24 @@ next(step(Y)) :- does(_,go(Y)) & (~terminal | ~(succ(Y,1) & role(a)))
 terminal :- true(step(3))
 goal(a,100) :- terminal. goal(b,0) :- ~goal(a,0)
 """
+OPERATIONS = """% Two players take sticks.
+role(a) role(b) init(left(4)) init(control(a)) rival(a,b) rival(b,a) size(1) size(2)
+legal(take(K)) :- size(K), left(N), leq(1,N), not taken(_,K)
+take(K) :: left(N) & minus(N,1,M) ==> ~left(N) & left(M) & swap(K)
+swap(K) :: control(A) & rival(A,B) ==> ~control(A) & control(B) & taken(A,K)
+score(R,N) :- countofall(K,taken(R,K) & size(K),N) /* "quoted" */
+terminal :- left(0) | ~legal(M)
+goal(R,N) :- score(R,S) & plus(S,2,1,N) & R != "c"
+"""
+STANFORD_MESSAGES = [
+    "message(7,manager,me,start(a,ruleset(role(a),legal(go) :- p & ~q,go :: p ==> ~p),10,5))",
+    "start(m1,a,[role(a),rule(p,not(q),or(r,s)),handler(go,transition(and(p,q),p))],10,5)",
+    "play(m1,[go(1),noop])",
+    "message(8,manager,me,play([]))",
+    "stop(go(3))",
+    "abort()",
+    "info()",
+]
 MESSAGES = [
     f"(START m.1 a ({KIF}) 10 2.5)",
     f"(preview ({KIF}) 30)",
@@ -97,11 +117,21 @@ def read_rules(data: bytes) -> None:
         # Rules reach other players, and match records, in this form.
         if gdl.parse(rulesheet.kif).digest != rulesheet.digest:
             raise AssertionError("the rules change when written as KIF and read again")
+        for rule in rulesheet.rules:
+            infix_rule(rule)
 
 
 def read_message(data: bytes) -> None:
     with contextlib.suppress(gdl.GdlError):
         str(parse_message(decode(data)))
+
+
+def read_stanford_message(data: bytes) -> None:
+    with contextlib.suppress(gdl.GdlError):
+        envelope = stanford.parse_message(decode(data))
+        envelope.answer("ready")
+        if isinstance(envelope.message, Start):
+            analysis.check(envelope.message.rules)
 
 
 def read_log(data: bytes) -> None:
@@ -128,7 +158,9 @@ class Target(NamedTuple):
 TARGETS = {
     "kif": Target(read_rules, [KIF]),
     "infix": Target(read_rules, [INFIX]),
+    "operations": Target(read_rules, [OPERATIONS]),
     "message": Target(read_message, MESSAGES),
+    "stanford": Target(read_stanford_message, STANFORD_MESSAGES),
     "log": Target(read_log, [LOG, LOG.replace("# ", "")], reads_gzip=True),
 }
 

@@ -4,18 +4,20 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from gdl.checks.dialects import other_dialects
+from gdl.checks.lint import lint
 from gdl.checks.rule_graph import RuleGraph
 from gdl.errors import Problem, RulesError
-from gdl.game import goal_value
-from gdl.language.kif import abbreviate
 from gdl.language.parser import parse_what_is_sound
+from gdl.language.writing import quoted
 from gdl.rules import (
-    DISTINCT,
+    BASE,
     DOES,
     GOAL,
     INIT,
+    INPUT,
     LEGAL,
-    NEXT,
+    NO_LINE,
     ROLE,
     SEES,
     TERMINAL,
@@ -44,20 +46,39 @@ def check(text: str, source: str = "<rules>") -> Report:
     rulesheet, errors = parse_what_is_sound(text, source)
     # With sentences missing, whatever they define would be reported as missing too.
     is_whole = not errors
-    errors += _faults(rulesheet, RuleGraph(rulesheet))
-    if is_whole:
-        errors += _missing_role(rulesheet)
-    warnings = {*_warnings(rulesheet), *_invisible_characters(rulesheet)} if is_whole else set()
+    errors += _faults(rulesheet.played, RuleGraph(rulesheet.played))
+    if not is_whole:
+        return Report(sorted(set(errors)), [])
+    errors += [*_missing_role(rulesheet), *other_dialects(rulesheet)]
+    warnings = {*lint(rulesheet), *_faults_of_declarations(rulesheet)} - set(errors)
     return Report(sorted(set(errors)), sorted(warnings))
 
 
 def analyse(rulesheet: Rulesheet) -> RuleGraph:
-    """Return the graph of valid rules, or raise `RulesError` with all their faults."""
-    graph = RuleGraph(rulesheet)
-    errors = [*_missing_role(rulesheet), *_faults(rulesheet, graph)]
+    """Return the graph of the rules that play depends on, or raise `RulesError` with all faults."""
+    graph = RuleGraph(rulesheet.played)
+    errors = [
+        *_missing_role(rulesheet),
+        *other_dialects(rulesheet),
+        *_faults(rulesheet.played, graph),
+    ]
     if errors:
         raise RulesError(rulesheet.source, errors)
     return graph
+
+
+def _faults_of_declarations(rulesheet: Rulesheet) -> Iterator[Problem]:
+    """Those of `base` and `input`, on which play does not depend."""
+    if rulesheet.played is not rulesheet:
+        graph = RuleGraph(rulesheet)
+        faults = set(_faults(rulesheet, graph)) - set(
+            _faults(rulesheet.played, RuleGraph(rulesheet.played))
+        )
+        for index in graph.clauses_using(TRUE) | graph.clauses_using(DOES):
+            head, _, line = graph.clauses[index]
+            if head.signature in (BASE, INPUT) and line != NO_LINE:
+                faults.add(Problem(line, f"{quoted(rulesheet, head)} may not depend on the state"))
+        yield from (Problem(line, f"{message} (play is not affected)") for line, message in faults)
 
 
 def _missing_role(rulesheet: Rulesheet) -> Iterator[Problem]:
@@ -68,17 +89,20 @@ def _missing_role(rulesheet: Rulesheet) -> Iterator[Problem]:
 def _faults(rulesheet: Rulesheet, graph: RuleGraph) -> Iterator[Problem]:
     for index, clause in enumerate(rulesheet.clauses):
         if clause.head.signature == ROLE and clause.body:
-            yield Problem(clause.line, f"{clause.head} must be a fact, not the head of a rule")
-        yield from _unsafe_variables(clause)
-        yield from _endless_terms(clause, graph.recursive_literals(index))
+            yield Problem(
+                clause.line,
+                f"{quoted(rulesheet, clause.head)} must be a fact, not the head of a rule",
+            )
+        yield from _unsafe_variables(rulesheet, clause)
+        yield from _endless_terms(rulesheet, clause, graph.recursive_literals(index))
     yield from _hidden_information(rulesheet)
-    yield from itertools.islice(_negative_cycles(graph), _MAX_CYCLES)
+    yield from itertools.islice(_negative_cycles(rulesheet, graph), _MAX_CYCLES)
     for used, users in _MAY_NOT_USE.items():
         for index in graph.clauses_using(used):
             head, _, line = graph.clauses[index]
             if head.signature in users:
                 message = f"{head.functor} may not depend on {used[0]}"
-                yield Problem(line, f"{message}, as this rule for {abbreviate(head)} does")
+                yield Problem(line, f"{message}, as this rule for {quoted(rulesheet, head)} does")
 
 
 def _hidden_information(rulesheet: Rulesheet) -> Iterator[Problem]:
@@ -95,7 +119,7 @@ def _bound_by(literals: Iterable[Literal]) -> set[Term]:
     return {variable for each in literals if each.binds for variable in each.atom.variables()}
 
 
-def _unsafe_variables(clause: Clause) -> Iterator[Problem]:
+def _unsafe_variables(rulesheet: Rulesheet, clause: Clause) -> Iterator[Problem]:
     settled = _bound_by(clause.body)
     head = None
     for literal in (*clause.body, Literal(clause.head)):
@@ -103,32 +127,35 @@ def _unsafe_variables(clause: Clause) -> Iterator[Problem]:
         if not unbound:
             continue
         settled.update(unbound)
-        head = head or abbreviate(clause.head)
-        place = "the head" if literal.atom is clause.head else abbreviate(literal)
+        head = head or quoted(rulesheet, clause.head)
+        place = "the head" if literal.atom is clause.head else quoted(rulesheet, literal)
         for variable in unbound:
+            name = quoted(rulesheet, variable)
             yield Problem(
-                clause.line,
-                f"unsafe rule for {head}: {variable} is unbound; it occurs "
-                f"in {place} but in no positive body literal; add one that binds {variable}",
+                rulesheet.line_of(clause.line, variable),
+                f"unsafe rule for {head}: {name} is unbound; it occurs "
+                f"in {place} but in no positive body literal; add one that binds {name}",
             )
 
 
-def _negative_cycles(graph: RuleGraph) -> Iterator[Problem]:
+def _negative_cycles(rulesheet: Rulesheet, graph: RuleGraph) -> Iterator[Problem]:
     reported: set[Clause] = set()
     for index, clause in enumerate(graph.clauses):
         negated = [literal for literal in graph.recursive_literals(index) if not literal.positive]
         if negated and clause not in reported:
             cycle = graph.cycle(index, negated[0])
             reported.update(cycle)
-            steps = [f"{abbreviate(step.head)} (line {step.line})" for step in cycle]
+            steps = [f"{quoted(rulesheet, step.head)} (line {step.line})" for step in cycle]
             yield Problem(
                 clause.line,
-                f"cycle through negation: {abbreviate(clause.head)} needs not "
+                f"cycle through negation: {quoted(rulesheet, clause.head)} needs not "
                 f"{', which needs '.join(steps)}; nothing may depend on its own absence",
             )
 
 
-def _endless_terms(clause: Clause, recursive: list[Literal]) -> Iterator[Problem]:
+def _endless_terms(
+    rulesheet: Rulesheet, clause: Clause, recursive: list[Literal]
+) -> Iterator[Problem]:
     """Apply GDL's recursion restriction, where breaking it can build ever larger terms.
 
     A variable that is never inside a compound term is harmless, as in a transitive closure.
@@ -143,43 +170,12 @@ def _endless_terms(clause: Clause, recursive: list[Literal]) -> Iterator[Problem
         if growing := (loose & nested_in_head) | (loose & _nested_variables(atom)):
             yield Problem(
                 clause.line,
-                f"terms can grow without bound in the recursive rule for {abbreviate(clause.head)}:"
-                f" bind {min(growing)} with a literal that is outside the recursion",
+                "terms can grow without bound in the recursive rule for "
+                f"{quoted(rulesheet, clause.head)}: bind {quoted(rulesheet, min(growing))} "
+                "with a literal that is outside the recursion",
             )
             return
 
 
 def _nested_variables(atom: Term) -> set[Term]:
     return {variable for arg in atom.args if arg.args for variable in arg.variables()}
-
-
-def _warnings(rulesheet: Rulesheet) -> Iterator[Problem]:
-    defined = {clause.head.signature for clause in rulesheet.clauses} | {TRUE, DOES, DISTINCT}
-    arities, roles = dict(sorted(defined)), set(rulesheet.roles)
-    for name, arity in (LEGAL, NEXT, GOAL, TERMINAL):
-        if (name, arity) not in defined:
-            yield Problem(1, f"no rule defines `{name}`")
-    for head, body, line in rulesheet.clauses:
-        for atom, _ in body:
-            if atom.signature not in defined:
-                defined.add(atom.signature)
-                message = f"nothing defines {abbreviate(atom)}, so it is never true"
-                if atom.functor in arities:
-                    message += f"; `{atom.name}` is defined with {arities[atom.functor]} arguments"
-                yield Problem(line, message)
-        names_role = head.signature in (LEGAL, GOAL) and head.args[0].is_ground
-        if names_role and head.args[0] not in roles:
-            yield Problem(line, f"{abbreviate(head)} is about {head.args[0]}, which is no role")
-        if head.signature == GOAL and head.args[1].is_ground:
-            value = goal_value(head.args[1])
-            if value is None or not 0 <= value <= 100:
-                yield Problem(line, f"the goal in {abbreviate(head)} is not an integer, 0 to 100")
-
-
-def _invisible_characters(rulesheet: Rulesheet) -> Iterator[Problem]:
-    """Pasted text brings these along, and they make two names of what looks like one."""
-    for head, body, line in rulesheet.rules:
-        text = "".join(term.key for term in (head, *body))
-        if not text.isprintable():
-            code = next(ord(character) for character in text if not character.isprintable())
-            yield Problem(line, f"a name holds the invisible character U+{code:04X}; delete it")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from gdl.errors import Problem
 from gdl.game import CHANCE_ROLE, Game
 from gdl.language.kif import MAX_NESTING, abbreviate
+from gdl.language.writing import as_written, written_turn
 from gdl.rules import Rulesheet
-from gdl.terms import JointMove, Role, State, Term, kif_list, unifiable
+from gdl.terms import JointMove, Role, State, Term, unifiable
 
 _TURNS_AMONG_REPEATS = 200
 """A game that has repeated a state goes on to this length, as its end may be faulty too."""
@@ -56,7 +57,7 @@ def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
         first_turn = first_turns.setdefault(state, len(history))
         if first_turn < len(history) and not has_repeated:
             has_repeated = True
-            yield _repeated_state(game.rulesheet, history, first_turn)
+            yield repeated_state(game.rulesheet, history, first_turn)
         if has_repeated and len(history) >= _TURNS_AMONG_REPEATS:
             return
         if len(history) >= DEFAULT_STEP_LIMIT or any(map(_has_outgrown, state)):
@@ -66,11 +67,11 @@ def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
         if not all(legal):
             stuck = [role for role, moves in zip(game.roles, legal, strict=True) if not moves]
             for role in stuck[:_FAULTS_PER_STATE]:
-                yield _no_legal_move(game.rulesheet, history, role)
+                yield no_legal_move(game.rulesheet, history, role)
             return
         history.append(tuple(map(generator.choice, legal)))
         state = game.next_state(state, history[-1])
-    yield from itertools.islice(_goal_faults(game, history, state), _FAULTS_PER_STATE)
+    yield from itertools.islice(goal_faults(game, history, state), _FAULTS_PER_STATE)
 
 
 def _has_outgrown(fluent: Term) -> bool:
@@ -80,7 +81,7 @@ def _has_outgrown(fluent: Term) -> bool:
     return max(itertools.accumulate(steps)) > _ENDLESS_NESTING
 
 
-def _goal_faults(game: Game, history: list[JointMove], state: State) -> Iterator[Finding]:
+def goal_faults(game: Game, history: list[JointMove], state: State) -> Iterator[Finding]:
     for role, values in zip(game.roles, game.goal_values(state), strict=True):
         if len(values) > 1:
             fault = f"{role} has several goals in a terminal state"
@@ -91,26 +92,34 @@ def _goal_faults(game: Game, history: list[JointMove], state: State) -> Iterator
             heads = [Term("goal", [role, _ANY]), Term("role", [role])]
         else:
             continue
-        problem = Problem(_line(game.rulesheet, heads), f"{fault}{detail}, {_way(history)}")
+        problem = Problem(
+            _line(game.rulesheet, heads), f"{fault}{detail}, {way(game.rulesheet, history)}"
+        )
         yield Finding(fault, len(history), problem)
 
 
-def _no_legal_move(rulesheet: Rulesheet, history: list[JointMove], role: Role) -> Finding:
+def no_legal_move(rulesheet: Rulesheet, history: list[JointMove], role: Role) -> Finding:
     fault = f"{role} has no legal move in a state that is not terminal"
     line = _line(rulesheet, [Term("legal", [role, _ANY]), Term("role", [role])])
-    return Finding(fault, len(history), Problem(line, f"{fault}, {_way(history)}"))
+    return Finding(fault, len(history), Problem(line, f"{fault}, {way(rulesheet, history)}"))
 
 
-def _repeated_state(rulesheet: Rulesheet, history: list[JointMove], first_turn: int) -> Finding:
+def never_wins(rulesheet: Rulesheet, role: Role, best_goal: int) -> Problem:
+    heads = [Term("goal", [role, value]) for value in (Term("100"), _ANY)]
+    message = f"{role} can never win: no line of play gives it over {best_goal}"
+    return Problem(_line(rulesheet, heads), message)
+
+
+def repeated_state(rulesheet: Rulesheet, history: list[JointMove], first_turn: int) -> Finding:
     state = f"the state after turn {first_turn}" if first_turn else "the initial state"
-    return _never_ends(rulesheet, history, f"{state} is repeated {_way(history)}")
+    return _never_ends(rulesheet, history, f"{state} is repeated {way(rulesheet, history)}")
 
 
 def _endless_game(rulesheet: Rulesheet, history: list[JointMove], state: State) -> Finding:
     evidence = f"a game is not over after {len(history):,} turns"
     if grown := min(filter(_has_outgrown, state), default=None):
         evidence += f", and `{grown.name}` has grown to over {_ENDLESS_NESTING} levels"
-    opening = _moves(history[:_TURNS_SHOWN_OF_ENDLESS])
+    opening = _moves(rulesheet, history[:_TURNS_SHOWN_OF_ENDLESS])
     return _never_ends(rulesheet, history, f"{evidence}; its moves begin {opening}")
 
 
@@ -120,15 +129,18 @@ def _never_ends(rulesheet: Rulesheet, history: list[JointMove], evidence: str) -
     return Finding(fault, len(history), problem)
 
 
-def _way(history: list[JointMove]) -> str:
-    return f"after the moves {_moves(history)}" if history else "before any move"
+def way(rulesheet: Rulesheet, history: list[JointMove]) -> str:
+    return f"after the moves {_moves(rulesheet, history)}" if history else "before any move"
 
 
-def _moves(history: list[JointMove]) -> str:
-    return " ".join(map(kif_list, history))
+def _moves(rulesheet: Rulesheet, history: list[JointMove]) -> str:
+    return " ".join(written_turn(rulesheet, moves) for moves in history)
 
 
 def _line(rulesheet: Rulesheet, heads: list[Term]) -> int:
     """Return the line of the first rule that could prove one of `heads`, tried in order."""
-    lines = (rule.line for head in heads for rule in rulesheet.rules if unifiable(head, rule.head))
+    written = [
+        (as_written(rulesheet, each.head), each.line) for each in rulesheet.rules if each.line
+    ]
+    lines = (line for head in heads for own, line in written if unifiable(head, own))
     return next(lines, 1)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import clingo
 
-from gdl.circuit.rewrite.program import KEYWORDS, Program
-from gdl.rules import DISTINCT, Clause, Literal
+from gdl.circuit.rewrite.program import Program
+from gdl.rules import DISTINCT, KEYWORDS, Clause, Literal
 from gdl.terms import Signature, Term
 
 # `base` and `input` are not used: half of all rulesheets lack them, and some get them wrong.

@@ -1,1 +1,1 @@
-"""Readers of the languages in which rules are written: KIF and infix GDL."""
+"""Read and write the languages of rules: KIF, infix GDL, and Stanford's operations."""

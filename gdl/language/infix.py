@@ -1,9 +1,11 @@
-"""Read the infix GDL of the GGP textbook, as the expressions that the same rules are in KIF.
+"""Read infix GDL, as the expressions that the same rules are in KIF.
 
-sentence    = term [":-" disjunction] ["."]
+It is the syntax of the GGP textbook, with Prolog's spellings too, and Stanford's operations.
+
+sentence    = term [":-" disjunction | "::" [disjunction "==>"] conjunction] ["."]
 disjunction = conjunction {"|" conjunction}
-conjunction = condition {"&" condition}
-condition   = "~" condition | "(" disjunction ")" | term
+conjunction = condition {("&" | ",") condition}
+condition   = ("~" | "not" | "\\+") condition | "(" disjunction ")" | term [unequal term]
 term        = word ["(" [term {"," term}] ")"]
 """
 
@@ -11,24 +13,33 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gdl.errors import Problem
+from gdl.errors import GdlSyntaxError, Problem
 from gdl.language.kif import LINE_BREAK, MAX_NESTING, TOO_DEEP, Expression, abbreviate
 
 _COMMENT = re.compile(r"[%;][^\r\n]*")
 _KIF_SIGN = re.compile(r"\A\s*\(|\(\s*(?:<=|role\s+[^\s),&|])", re.IGNORECASE)
+_ANY_COMMENT = re.compile(r"%\*(?!\*)(?:(?!%\*).)*?\*%|%[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+"""Those of Prolog and of clingo. A `%*` that is never closed begins a plain comment."""
 _INFIX_SIGN = re.compile(r":-|::|role\s*\(|\w\(\w+[,)]")
-_TOKEN = re.compile(r"(?P<word>-?\d+\.\d+|[\w+-][\w+'-]*)|:-|::|==>|\S")
+WORD = re.compile(r"-?\d+\.\d+|[\w+-][\w+'-]*")
+_QUOTED = r'"(?:[^\s();"\\]|\\["\\]|\\x25)+"'
+_TOKEN = re.compile(rf"(?P<word>{WORD.pattern}|{_QUOTED})|:-|::|==>|\\\+|\\==?|!=|\S")
 
-_OPERATION_SIGNS = ("::", "==>")
-_AWAIT_MORE = (":-", "&", "|", "~", ",", "(")
+OPERATION, CONDITIONS, EFFECTS = "::", "if", "then"
+"""An operation is read as `(:: HEAD (if CONDITION...) (then EFFECT...))`."""
+COUNT = "countofall"
+
+_NEGATIONS = ("~", "\\+")
+_UNEQUAL = ("!=", "\\=", "\\==")
+_AWAIT_MORE = (":-", "::", "==>", "&", "|", ",", "(", *_NEGATIONS)
 _ANONYMOUS = "_"
 _END = ""
 _HINTS = {
-    ",": "; conditions are joined by '&'",
     ";": "; a comment begins with '%', and alternatives are joined by '|'",
     "?": "; a variable is a capitalised word, without '?'",
     "=": "; terms are compared with distinct(X,Y)",
-    "!": "; terms are compared with distinct(X,Y)",
+    "<": "; GDL has no arithmetic, so list the facts, as in less(1,2)",
+    "#": "; directives of clingo are no part of GDL",
 }
 
 
@@ -48,27 +59,32 @@ class _SentenceError(Exception):
 
 def is_infix(text: str) -> bool:
     """Tell the syntaxes apart. Any sign of KIF wins, since its symbols may look like anything."""
-    code = _COMMENT.sub("", text)
+    code = _COMMENT.sub("", _uncommented(text) if text.lstrip()[:2] in ("/*", "%*") else text)
     return not _KIF_SIGN.search(code) and bool(_INFIX_SIGN.search(code))
 
 
 def scan(text: str) -> tuple[list[Expression], list[Problem]]:
     """Return the well-formed sentences of `text`, and the faults of the others."""
-    tokens = list(_tokens(text))
-    for token in tokens:
-        if token.text in _OPERATION_SIGNS:
-            message = (
-                f"`{token.text}` belongs to Stanford's language of operations (HRF with `::` and "
-                "`==>`), which is not supported; write the game in GDL, with `does` and `next`"
-            )
-            return [], [Problem(token.line, message)]
-    return _Reader(tokens).read_all()
+    return _Reader(list(_tokens(text))).read_all()
+
+
+def parse_terms(text: str) -> list[Expression]:
+    """Read terms that stand side by side, such as `mark(1,2) noop`. Raises `GdlSyntaxError`."""
+    try:
+        return _Reader(list(_tokens(text))).read_terms()
+    except _SentenceError as error:
+        raise GdlSyntaxError(repr(abbreviate(text)), [error.problem]) from None
+
+
+def _uncommented(text: str) -> str:
+    """Lines and columns stay where they are."""
+    return _ANY_COMMENT.sub(lambda comment: re.sub(r"[^\r\n]", " ", comment[0]), text)
 
 
 def _tokens(text: str) -> Iterator[_Token]:
-    lines = LINE_BREAK.split(text)
+    lines = LINE_BREAK.split(_uncommented(text))
     for number, line in enumerate(lines, start=1):
-        for match in _TOKEN.finditer(line.partition("%")[0]):
+        for match in _TOKEN.finditer(line):
             yield _Token(match.group(), bool(match["word"]), number, match.start() + 1)
     yield _Token(_END, False, len(lines) + 1, 1)
 
@@ -112,6 +128,13 @@ class _Reader:
                 self._skip_sentence(start)
         return sentences, problems
 
+    def read_terms(self) -> list[Expression]:
+        terms = []
+        while self._next.text != _END:
+            terms.append(self._term(depth=0))
+            self._accept(",")
+        return terms
+
     def _sentence(self) -> Expression:
         self._variables = _Variables()
         follows_rule, self._open_rule_line = self._open_rule_line == self._next.line, None
@@ -119,6 +142,9 @@ class _Reader:
         if self._accept(":-"):
             body = self._disjunction(depth=0)
             sentence = _compound("<=", [head, *body], head)
+            self._open_rule_line = self._previous.line
+        elif self._accept(OPERATION):
+            sentence = self._operation(head)
             self._open_rule_line = self._previous.line
         elif follows_rule:
             # Read as a fact, a condition that has lost its `&` would silently change the game.
@@ -132,6 +158,13 @@ class _Reader:
             raise _SentenceError(head.line, TOO_DEEP)
         return sentence
 
+    def _operation(self, head: Expression) -> Expression:
+        conditions, effects = [], self._disjunction(depth=0)
+        if self._accept("==>"):
+            conditions, effects = effects, self._conjunction(depth=0)
+        parts = [_compound(CONDITIONS, conditions, head), _compound(EFFECTS, effects, head)]
+        return _compound(OPERATION, [head, *parts], head)
+
     def _disjunction(self, depth: int) -> list[Expression]:
         """Return conditions that must all hold: a lone conjunction as it is, else one `or`."""
         ways = [self._conjunction(depth)]
@@ -143,20 +176,29 @@ class _Reader:
 
     def _conjunction(self, depth: int) -> list[Expression]:
         conditions = [self._condition(depth)]
-        while self._accept("&"):
+        while self._accept("&") or self._accept(","):
             conditions.append(self._condition(depth))
         return conditions
 
     def _condition(self, depth: int) -> Expression:
         self._check_depth(depth)
-        if self._accept("~"):
+        if any(map(self._accept, _NEGATIONS)) or self._accept_not():
             negated = self._condition(depth + 1)
             return _compound("not", [negated], negated)
         if self._accept("("):
             conditions = self._disjunction(depth + 1)
             self._close("'&', '|' or ')'")
             return _all_of(conditions)
-        return self._term(depth)
+        term = self._term(depth)
+        if any(map(self._accept, _UNEQUAL)):
+            return _compound("distinct", [term, self._term(depth + 1)], term)
+        return term
+
+    def _accept_not(self) -> bool:
+        if self._next.text != "not":
+            return False
+        following = self._tokens[self._position + 1]
+        return (following.is_word or following.text in ("(", *_NEGATIONS)) and self._accept("not")
 
     def _term(self, depth: int) -> Expression:
         self._check_depth(depth)
@@ -165,6 +207,10 @@ class _Reader:
             raise self._expected("a name")
         self._position += 1
         is_variable = word[0].isupper() or word.startswith(_ANONYMOUS)
+        if word.startswith('"'):
+            word = re.sub(r'\\(["\\])|\\x25', lambda escape: escape[1] or "%", word[1:-1])
+            if word.startswith("?"):
+                raise _SentenceError(line, "a name cannot begin with '?'")
         name = Expression(self._variables.kif_name(word) if is_variable else word, line, column)
         if not self._accept("("):
             return name
@@ -175,9 +221,16 @@ class _Reader:
             return name
         arguments = [self._term(depth + 1)]
         while self._accept(","):
-            arguments.append(self._term(depth + 1))
+            is_condition = word == COUNT and len(arguments) == 1
+            arguments.append(self._counted(depth + 1) if is_condition else self._term(depth + 1))
         self._close("',' or ')'")
         return _compound(word, arguments, name)
+
+    def _counted(self, depth: int) -> Expression:
+        conditions = [self._condition(depth)]
+        while self._accept("&"):
+            conditions.append(self._condition(depth))
+        return _all_of(conditions)
 
     @property
     def _next(self) -> _Token:

@@ -1,12 +1,28 @@
 """From a file or a text to a `Rulesheet`, reporting every malformed sentence."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from gdl.errors import GdlSyntaxError, Problem
 from gdl.files import read_text
-from gdl.language import infix, kif
-from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TRUE, Rule, Rulesheet
+from gdl.language import infix, kif, translation
+from gdl.language.writing import quoted
+from gdl.rules import (
+    DISTINCT,
+    DOES,
+    GOAL,
+    INFIX,
+    INIT,
+    KIF,
+    LEGAL,
+    NEXT,
+    ROLE,
+    TRUE,
+    Rule,
+    Rulesheet,
+)
 from gdl.terms import Term
 
 MAX_CHARACTERS = 4_000_000
@@ -25,6 +41,11 @@ _DOS_END_OF_FILE = "\x1a"
 
 _ARITIES = dict([ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, DISTINCT, ("not", 1)])
 _NEVER_A_HEAD = frozenset({"true", "does", "distinct", "not", "or", "<="})
+_WITHOUT_ROLE = (("legal", 1), ("does", 1))
+_CONTROL_DIALECT = (
+    "; Stanford's dialect with `control` leaves the role out, and is read only where the moves' "
+    "effects are operations, with `::`"
+)
 
 
 def read_rules_text(path: str | os.PathLike[str]) -> str:
@@ -38,7 +59,7 @@ def read(path: str | os.PathLike[str]) -> Rulesheet:
 
 
 def parse(text: str, source: str = "<rules>") -> Rulesheet:
-    """Parse the text of a rulesheet, in KIF or infix GDL. Raises `GdlSyntaxError`."""
+    """Parse the text of a rulesheet, in any of the three languages. Raises `GdlSyntaxError`."""
     rulesheet, problems = parse_what_is_sound(text, source)
     if problems:
         raise GdlSyntaxError(source, problems)
@@ -47,31 +68,51 @@ def parse(text: str, source: str = "<rules>") -> Rulesheet:
 
 def parse_what_is_sound(text: str, source: str) -> tuple[Rulesheet, list[Problem]]:
     """Return the well-formed sentences as a rulesheet, and what is wrong with the others."""
-    expressions, problems = _scan(text)
+    expressions, problems, language = _scan(text)
     rules = []
     spelling: dict[str, str] = {}
+    later_lines: dict[tuple[int, str], int] = {}
     for expression in expressions:
         try:
-            rule = _to_rule(kif.to_term(expression, source, spelling), expression.line)
+            sentence = kif.to_term(expression, source, spelling)
         except GdlSyntaxError as error:
             problems += error.problems
             continue
-        faults = [Problem(rule.line, fault) for fault in _faults_of_form(rule)]
-        problems += faults
-        if not faults:
-            rules.append(rule)
-    if excess := _excess(rules):
-        return Rulesheet(source, (), spelling), [*problems, excess]
-    return Rulesheet(source, tuple(rules), spelling), problems
+        rules.append(_to_rule(sentence, expression.line))
+        later_lines |= _lines_within(expression, sentence)
+    rulesheet = Rulesheet(source, tuple(rules), spelling, language, later_lines=later_lines)
+    if language != KIF:
+        rulesheet = translation.to_gdl(rulesheet, problems)
+    faults = [list(_faults_of_form(rulesheet, rule)) for rule in rulesheet.rules]
+    sound = [rule for rule, own in zip(rulesheet.rules, faults, strict=True) if not own]
+    problems += itertools.chain(*faults)
+    if excess := _excess(sound):
+        return replace(rulesheet, rules=()), [*problems, excess]
+    return replace(rulesheet, rules=tuple(sound)), problems
 
 
-def _scan(text: str) -> tuple[list[kif.Expression], list[Problem]]:
+def _scan(text: str) -> tuple[list[kif.Expression], list[Problem], str]:
     if len(text) > MAX_CHARACTERS:
         message = f"the rulesheet is too large: the limit is {MAX_CHARACTERS:,} characters"
-        return [], [Problem(1, message)]
+        return [], [Problem(1, message)], KIF
     # Files that were joined together have these marks in the middle too.
     text = text.replace(_BYTE_ORDER_MARK, "").replace(_DOS_END_OF_FILE, "")
-    return infix.scan(text) if infix.is_infix(text) else kif.scan(text)
+    return (*infix.scan(text), INFIX) if infix.is_infix(text) else (*kif.scan(text), KIF)
+
+
+def _lines_within(expression: kif.Expression, sentence: Term) -> dict[tuple[int, str], int]:
+    last = expression
+    while isinstance(last.value, list) and last.value:
+        last = last.value[-1]
+    lines: dict[tuple[int, str], int] = {}
+    pending = [(expression, sentence)] if last.line > expression.line else []
+    while pending:
+        written, term = pending.pop()
+        if term is not sentence:
+            lines.setdefault((expression.line, term.key), written.line)
+        if isinstance(written.value, list):
+            pending += reversed(list(zip(written.value[1:], term.args, strict=False)))
+    return lines
 
 
 def _excess(rules: list[Rule]) -> Problem | None:
@@ -98,23 +139,31 @@ def _to_rule(sentence: Term, line: int) -> Rule:
     return Rule(sentence, (), line)
 
 
-def _faults_of_form(rule: Rule) -> Iterator[str]:
+def _faults_of_form(rulesheet: Rulesheet, rule: Rule) -> Iterator[Problem]:
+    def fault(atom: Term, message: str) -> Problem:
+        return Problem(
+            rulesheet.line_of(rule.line, atom), message.replace("ATOM", quoted(rulesheet, atom))
+        )
+
     if rule.head.functor in _NEVER_A_HEAD:
-        yield f"{kif.abbreviate(rule.head)}: `{rule.head.functor}` cannot be a fact or a head"
+        yield fault(rule.head, f"ATOM: `{rule.head.functor}` cannot be a fact or a head")
         return
     for atom in (rule.head, *_conditions(rule.body)):
         arity = _ARITIES.get(atom.functor, len(atom.args))
         if atom.is_variable:
-            yield f"the variable {atom} stands where a sentence is needed"
+            yield fault(atom, "the variable ATOM stands where a sentence is needed")
         elif atom.name == "<=":
-            yield "a rule inside a rule; a ')' is probably missing before it"
+            yield fault(atom, "a rule inside a rule; a ')' is probably missing before it")
         elif len(atom.args) != arity:
             expected = "1 argument" if arity == 1 else f"{arity} arguments"
-            yield f"{kif.abbreviate(atom)}: `{atom.functor}` takes {expected}, not {len(atom.args)}"
+            message = f"ATOM: `{atom.functor}` takes {expected}, not {len(atom.args)}"
+            lacks_role = rulesheet.language == INFIX and atom.signature in _WITHOUT_ROLE
+            yield fault(atom, message + lacks_role * _CONTROL_DIALECT)
     if rule.size().clauses > MAX_CLAUSES_PER_RULE:
-        yield (
+        yield Problem(
+            rule.line,
             f"the `or`s of this rule multiply out to over {MAX_CLAUSES_PER_RULE:,} clauses; "
-            "move some of them into rules of their own"
+            "move some of them into rules of their own",
         )
 
 

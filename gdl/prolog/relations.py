@@ -56,7 +56,7 @@ class Relations:
             for literal in graph.recursive_literals(index)
         }
         self.definitions: dict[Signature, list[Definition]] = {}
-        for head, body in dict.fromkeys((rule.head, rule.body) for rule in rulesheet.rules):
+        for head, body in dict.fromkeys((rule.head, rule.body) for rule in rulesheet.played.rules):
             self.definitions.setdefault(head.signature, []).extend(self._split(head, body))
         self.in_order = self._order()
 

@@ -6,24 +6,26 @@ from collections.abc import Iterable
 import gdl
 from gdl import Game, JointMove, Move, State
 from gdl.game import LegalMoves
+from gdl.language import infix
 from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from ggp_player.boards.notation import SEPARATORS, Notation
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 
+_INFIX_SIGN = re.compile(r"\w\([^\s()]*[(,)]|\w\(\w+,|^\s*\[")
+"""In KIF a name may touch a parenthesis too, but then its arguments are parted by spaces."""
 _FILLER = re.compile(rf"^{SEPARATORS}(?:[0-9]+\.+)?")
 
 
-def read_line(game: Game, text: str) -> tuple[list[JointMove], State]:
+def read_line(game: Game, text: str, start: State | None = None) -> tuple[list[JointMove], State]:
     """Return the turns from the start, and the state after them.
 
     A turn is a joint move, or just its moves that are not forced. So `(mark 1 1) (mark 2 2)` is
     the same as `((mark 1 1) noop) (noop (mark 2 2))`.
     """
     notation = presentation_of(game.rulesheet).notation
-    # In KIF a semicolon begins a comment, so the text is read as that first.
-    rest = parse_expressions(text, "moves")
-    line, state = list[JointMove](), game.initial_state
+    rest = read_terms(text, "moves")
+    line, state = list[JointMove](), game.initial_state if start is None else start
     while rest := _without_separators(rest) if notation else rest:
         turn = len(line) + 1
         if game.is_terminal(state):
@@ -44,9 +46,23 @@ def read_move(text: str, legal: Iterable[Move], notation: Notation) -> Move | No
     if (found := notation.read(text, legal)) and not found[1]:
         return found[0]
     try:
-        return legal[legal.index(gdl.parse_term(f"({text})"))]
+        terms = read_terms(text, "the move")
+        return legal[legal.index(_term(Expression(terms, 1, 1)))]
     except ValueError:
         return None
+
+
+def read_terms(text: str, source: str) -> list[Expression]:
+    """Read KIF, or infix terms such as `mark(1,2) mark(2,2)`, with joint moves in brackets."""
+    if not _INFIX_SIGN.search(text):
+        return parse_expressions(text, source)
+    parts = re.split(r"[\[\]]", text)
+    return [
+        each
+        for number, part in enumerate(parts)
+        for terms in [infix.parse_terms(part.strip(" ,"))]
+        for each in ([Expression(terms, 1, 1)] if number % 2 else terms)
+    ]
 
 
 def _without_separators(rest: list[Expression]) -> list[Expression]:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 
 import networkx as nx
 
-from gdl import Rulesheet, Term
-from gdl.circuit.rewrite.program import KEYWORDS, call_graph
-from gdl.reasoner import Reasoner, TooMuchWorkError
-from gdl.rules import DOES, TRUE
+from gdl import EngineError, Rulesheet, Term
+from gdl.circuit.rewrite.program import call_graph
+from gdl.reasoner import Reasoner
+from gdl.rules import DOES, KEYWORDS, TRUE
 from gdl.terms import Signature, most_general
 from ggp_player.boards.board import Words, words_of
 
@@ -90,7 +90,7 @@ class Statics:
         self._reasoner.steps_left = allowed = min(_STEPS_FOR_A_RELATION, self._steps_left)
         try:
             yield
-        except TooMuchWorkError:
+        except EngineError:
             pass
         finally:
             self._steps_left -= int(allowed - self._reasoner.steps_left)

@@ -1,15 +1,24 @@
-"""The commands that test a game's rules: `ggp check`, `ggp perft` and `ggp bench`."""
+"""The commands for a game's rules: `ggp check`, `ggp convert`, `ggp perft` and `ggp bench`."""
 
 import math
 import sys
 import time
-from typing import Annotated
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import gdl
 from gdl.language.parser import parse, read_rules_text
-from ggp_player.catalogue import find_game, load_game
+from gdl.rules import INFIX, KIF
+from ggp_player.catalogue import find_game, load_game, read_game
 from ggp_player.cli import common
+from ggp_player.errors import UsageError, unknown
+from ggp_player.files import write_bytes
+
+if TYPE_CHECKING:
+    from gdl.checks.exhaustive import Verdict
 
 
 def check(
@@ -17,6 +26,10 @@ def check(
     play: Annotated[bool, typer.Option(help="Also look for faults by random play.")] = True,
     seed: Annotated[int, typer.Option(help="The seed of the random games.")] = 0,
     json: common.JsonOption = False,
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Walk through all states, in place of random play.")
+    ] = False,
+    seconds: Annotated[float, typer.Option(min=0, help="The most that this walk takes.")] = 30.0,
 ) -> None:
     """List every error and warning in a rulesheet. The exit status is 1 if there is an error."""
     from gdl.checks import analysis
@@ -25,7 +38,16 @@ def check(
     path = find_game(game)
     text = read_rules_text(path)
     errors, warnings = analysis.check(text, str(path))
-    if play and not errors:
+    verdict = None
+    if exhaustive and not errors:
+        from gdl.checks.exhaustive import check_exhaustively
+
+        with gdl.load(parse(text, str(path))) as loaded:
+            verdict = check_exhaustively(loaded.best_engine(math.inf), seconds)
+        warnings = sorted(warnings + verdict.problems)
+        if verdict.note:
+            print(f"{path}: note: the walk is not complete: {verdict.note}", file=sys.stderr)
+    elif play and not errors:
         report = check_by_play(parse(text, str(path)), seed=seed)
         warnings = sorted(warnings + report.warnings)
         if report.note:
@@ -35,15 +57,58 @@ def check(
             {
                 "errors": [problem._asdict() for problem in errors],
                 "warnings": [problem._asdict() for problem in warnings],
+                **({"verdict": verdict and _fields_of(verdict)} if exhaustive else {}),
             }
         )
     else:
         for kind, problems in (("error", errors), ("warning", warnings)):
             for line, message in problems:
                 print(f"{path}:{line}: {kind}: {message}")
+        if verdict:
+            _print_verdict(verdict, loaded.roles)
         print(f"{path}: {_counted(len(errors), 'error')}, {_counted(len(warnings), 'warning')}")
     if errors:
         raise typer.Exit(1)
+
+
+def _fields_of(verdict: "Verdict") -> dict[str, object]:
+    return {
+        name: getattr(verdict, name) for name in ("playable", "terminates", "winnable", "states")
+    }
+
+
+def _print_verdict(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> None:
+    words = {True: "yes", False: "no", None: "not known"}
+    winners = ", ".join(
+        f"{role} {words[each]}" for role, each in zip(roles, verdict.winnable, strict=True)
+    )
+    print(f"states      {verdict.states:,}{' and more' if verdict.note else ', which is all'}")
+    print(f"playable    {words[verdict.playable]}\nterminates  {words[verdict.terminates]}")
+    print(f"winnable    {winners}")
+
+
+def convert(
+    game: common.GameArgument,
+    to: Annotated[str, typer.Option(help="kif or infix.")] = "kif",
+    scramble: Annotated[bool, typer.Option("--scramble", help="Give it nonsense names.")] = False,
+    seed: Annotated[int | None, typer.Option(help="Makes a scramble repeat.")] = None,
+    key: Annotated[
+        Path | None, typer.Option(help="Write each name's new one here, as JSON.")
+    ] = None,
+) -> None:
+    """Write a game's rules to standard output, in KIF or infix GDL."""
+    from gdl.language.converting import rules_text, scrambled
+
+    if to.lower() not in (KIF, INFIX):
+        raise unknown("syntax", to, (KIF, INFIX))
+    if (key or seed is not None) and not scramble:
+        raise UsageError("--seed and --key go with --scramble")
+    rulesheet = read_game(game)
+    if scramble:
+        rulesheet, words = scrambled(rulesheet, seed)
+        if key:
+            write_bytes(key, dumps(words, indent=2).encode())
+    print(rules_text(rulesheet, to.lower()), end="")
 
 
 def _counted(count: int, noun: str) -> str:

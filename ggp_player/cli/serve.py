@@ -39,6 +39,12 @@ def serve(
     chance: Annotated[
         bool, typer.Option("--chance", help="Take the role `random` to move uniformly.")
     ] = False,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="URL", help="Let web pages from here call the server; null for files."
+        ),
+    ] = None,
 ) -> None:
     """Wait for game masters, and play the matches that they send."""
     from ggp_player.cli.commentary import Commentary
@@ -68,7 +74,7 @@ def serve(
         output,
         errors,
         contextlib.suppress(KeyboardInterrupt),
-        PlayerServer(player_host, host, port) as server,
+        PlayerServer(player_host, host, port, allow_origin or ()) as server,
     ):
         console.print(f"{name} ({spec.label}) is listening on {server.url}", soft_wrap=True)
         console.print("That address is also its status page.", server.reachability, soft_wrap=True)

@@ -15,6 +15,8 @@ from typing import Any
 
 import gdl
 from gdl.checks.analysis import analyse
+from gdl.language.writing import WAIT
+from gdl.rules import OPERATIONS
 from ggp_player.boards.notation import Notation
 from ggp_player.errors import OtherGameError, UsageError
 from ggp_player.match.assignment import Assignment
@@ -25,7 +27,7 @@ from ggp_player.match.workers.commands import Offer
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
-from ggp_player.protocol import messages
+from ggp_player.protocol import messages, stanford
 from ggp_player.protocol.messages import MessageError
 from ggp_player.text import escape_controls
 from ggp_player.view.log_writer import LogRequest
@@ -119,13 +121,33 @@ class PlayerHost:
 
     def reply(self, text: str, received: float, round_trip: float = 0.0) -> str:
         """Answer a message that began to arrive at `received`. Raises `GdlError`, `UsageError`."""
+        if stanford.is_infix(text):
+            return self._reply_in_infix(text, received, round_trip)
         # Parsing a stranger's rules could take time from the match that is being played.
         if (peek := _CARRIES_RULES.match(text)) and self._is_busy():
             if peek[1]:
                 return "ready"
             if not self._is_playing(peek[2]):
                 return "busy"
-        message = messages.parse_message(text)
+        return self._reply_to(messages.parse_message(text), received, round_trip)
+
+    def _reply_in_infix(self, text: str, received: float, round_trip: float) -> str:
+        envelope = stanford.parse_message(text)
+        reply: str | None = self._reply_to(envelope.message, received, round_trip)
+        is_play = isinstance(envelope.message, messages.Play) and envelope.has_single_moves
+        if is_play and (reply == "busy" or (reply == WAIT.name and not self._is_in_control())):
+            reply = None
+        return envelope.answer(reply)
+
+    def _is_in_control(self) -> bool:
+        """In some games `noop` is a real move."""
+        match, reports = self.match, self.supervisor.player.states
+        state = (reports[-1].state if reports else None) or ""
+        return match is not None and f"(control {match.role.key})" in state.lower()
+
+    def _reply_to(
+        self, message: messages.Message | messages.Query, received: float, round_trip: float
+    ) -> str:
         status = "busy" if self._is_busy() else "available"
         match message:
             case messages.Query.INFO:
@@ -277,11 +299,12 @@ class PlayerHost:
 
     def _apply(self, match: ServedMatch, moves: gdl.JointMove) -> None:
         roles = len(match.rulesheet.roles)
-        if len(moves) != roles or not all(move.is_ground for move in moves):
+        is_single = len(moves) == 1 and match.rulesheet.language == OPERATIONS
+        if (len(moves) != roles and not is_single) or not all(move.is_ground for move in moves):
             raise MessageError(f"expected {roles} moves without variables, one for each role")
         sent = match.reply
         was_slow = sent and sent.source != GUESS and sent.seconds >= match.start.play_clock / 2
-        if sent and was_slow and sent.decision.move != moves[match.seat]:
+        if sent and was_slow and sent.decision.move != moves[0 if is_single else match.seat]:
             self.margin.note_overruled()
         match.add_turn(moves)
         self.supervisor.apply(moves)

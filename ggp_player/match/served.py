@@ -89,7 +89,7 @@ class ServedMatch:
 
         A move with no arguments comes first, since a wait or a pass is what is most often legal.
         """
-        made = Counter(turn.moves[self.seat] for turn in self.turns)
+        made = Counter(turn.moves[self.seat % len(turn.moves)] for turn in self.turns)
         heads = [rule.head.args for rule in self.rulesheet.rules if rule.head.signature == LEGAL]
         named = [move for role, move in heads if role.is_variable or role == self.role]
         candidates = [*made, *(move for move in named if move.is_ground)]
@@ -102,8 +102,10 @@ class ServedMatch:
         # A report without a state means that the master sent the same moves twice.
         turns = [t for n, t in enumerate(self.turns, 1) if n >= len(reports) or reports[n].state]
         record.clear_turns()
-        for turn in turns:
-            record.add_moves(turn.moves, self._searches(turn.reply))
+        for number, turn in enumerate(turns, start=1):
+            # A single move is that of the role in control, which only an engine can name.
+            made = known[number].moves if number < len(known) else ()
+            record.add_moves(made or turn.moves, self._searches(turn.reply))
         if self.reply:
             record.searches.append(self._searches(self.reply))
         record.states = [report.state for report in reports if report.state]

@@ -5,6 +5,7 @@ from typing import Any
 
 import gdl
 from gdl import Game, State
+from gdl.language.operations import whole_turn
 from ggp_player.boards.presenter import Presenter
 from ggp_player.catalogue import load_at_once
 from ggp_player.match.served import SentMove, ServedMatch
@@ -19,6 +20,7 @@ class Spectator:
         self._game: Game | None = None
         self._presenter: Presenter | None = None
         self._states: list[State] = []
+        self._line: list[gdl.JointMove] = []
 
     def picture(self, match: ServedMatch | None, turns_shown: int) -> dict[str, Any]:
         if match is None:
@@ -29,10 +31,12 @@ class Spectator:
                 position, waiting = self._position(match, len(turns))
             except gdl.GdlError as error:
                 position, waiting = {"caption": f"No board: {error}", "svg": "", "facts": {}}, set()
+            line = list(self._line)
         rows: list[tuple[int, gdl.Role, str, SentMove | None]] = []
         write = match.presentation.notation.write
         for number, turn in list(enumerate(turns, start=1))[-turns_shown:]:
-            for role, move in zip(match.rulesheet.roles, turn.moves, strict=True):
+            moves = line[number - 1] if number <= len(line) else turn.moves
+            for role, move in zip(match.rulesheet.roles, moves, strict=False):
                 if move not in waiting:
                     rows.append(
                         (number, role, write(move), turn.reply if role == match.role else None)
@@ -50,11 +54,13 @@ class Spectator:
             self.close()
             self._game = load_at_once(match.rulesheet)
             self._presenter = Presenter(self._game, match.presentation)
-            self._match, self._states = match, [self._game.initial_state]
+            self._match, self._states, self._line = match, [self._game.initial_state], []
         game, presenter, states = self._game, self._presenter, self._states
         for turn in match.turns[len(states) - 1 : turns]:
-            states.append(game.unchecked_next_state(states[-1], turn.moves))
-        last = (states[-2], match.turns[len(states) - 2].moves) if len(states) > 1 else None
+            moves = whole_turn(game, states[-1], turn.moves)
+            states.append(game.unchecked_next_state(states[-1], moves))
+            self._line.append(moves)
+        last = (states[-2], self._line[-1]) if len(states) > 1 else None
         position = {
             "caption": presenter.caption(states[-1]),
             "svg": presenter.svg(states[-1], last),

@@ -15,8 +15,8 @@ import gdl
 from gdl import Rulesheet, runs
 from gdl.circuit.build import build_game
 from gdl.circuit.limits import DEFAULT_LIMITS
-from gdl.circuit.rewrite.program import KEYWORDS, call_graph
-from gdl.rules import ROLE, TRUE
+from gdl.circuit.rewrite.program import call_graph
+from gdl.rules import KEYWORDS, ROLE, TRUE
 from gdl.terms import Signature, most_general
 
 _STATES_AT_ONCE = 2048

@@ -105,12 +105,12 @@ def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
         case "info" | "ping", []:
             return Query[keyword.upper()]
         case "preview", [Expression(list()), clock]:
-            _seconds(clock)
+            seconds_in(clock)
             return Query.PREVIEW
         case "start", [Expression(str(match_id)), role, Expression(list(rules)), start, play, *_]:
             # One sentence a line, so that a line number in an error is the number of the sentence.
             player, text = to_term(role, _SOURCE, {}), "\n".join(map(str, rules))
-            return Start(match_id, player, text, _seconds(start), _seconds(play))
+            return Start(match_id, player, text, seconds_in(start), seconds_in(play))
         case "play", [Expression(str(match_id)), moves]:
             return Play(match_id, _moves(moves))
         case "stop", [Expression(str(match_id)), moves]:
@@ -120,7 +120,7 @@ def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
     raise MessageError(f"a malformed {keyword.upper()}; expected {_FORMS[keyword]}")
 
 
-def _seconds(clock: Expression) -> float:
+def seconds_in(clock: Expression) -> float:
     try:
         seconds = float(str(clock))
     except ValueError:

@@ -6,11 +6,13 @@ It is built on the standard library's, which accepts the bare LF that old game m
 import functools
 import json
 import logging
+import re
 import socket
 import socketserver
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib import resources
@@ -23,6 +25,8 @@ from ggp_player.errors import UsageError
 from ggp_player.protocol import connections
 
 _logger = logging.getLogger(__name__)
+
+_PAGES = ("/", "/status", "/relay")
 
 DEFAULT_PORT = 9147
 MAX_MESSAGE_BYTES = 2 * 2**20
@@ -48,11 +52,22 @@ class Responder(Protocol):
 
 
 @functools.cache
-def _status_template() -> Any:
+def _template(name: str) -> Any:
     import jinja2
 
-    text = resources.files(__package__).joinpath("status.html").read_text(encoding="utf-8")
+    text = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
     return jinja2.Template(text, autoescape=True)
+
+
+def _origin_of(address: str) -> str:
+    """Return it as a browser writes it."""
+    if address == "null" or address.startswith("file:"):
+        return "null"
+    found = re.fullmatch(r"(https?)://([^/?#@*\s]+)([/?#].*)?", address, re.IGNORECASE)
+    if not found:
+        raise UsageError(f"{address}: an origin is like https://example.org, or null for a file")
+    scheme, place = found[1].lower(), found[2].lower()
+    return f"{scheme}://{place.removesuffix(':443' if scheme == 'https' else ':80')}"
 
 
 class _MessageHandler(BaseHTTPRequestHandler):
@@ -63,6 +78,23 @@ class _MessageHandler(BaseHTTPRequestHandler):
     def setup(self) -> None:
         self._received = time.monotonic() - connections.measure_delays(self.request).queued
         super().setup()
+
+    def parse_request(self) -> bool:
+        """A browser says which page a request comes from. Any may link to ours."""
+        if not super().parse_request():
+            return False
+        origin, site = self.headers.get("Origin"), self.headers.get("Sec-Fetch-Site")
+        is_link = self.command == "GET" and self.path in _PAGES and origin is None
+        is_from_a_page = origin is not None or site not in (None, "none")
+        if is_from_a_page and not is_link and origin not in self.server.origins:
+            _logger.warning(
+                "Refused a web page at %s; see --allow-origin.", origin or "another site"
+            )
+            self._respond(
+                HTTPStatus.FORBIDDEN, "only pages named by --allow-origin may call this server"
+            )
+            return False
+        return True
 
     def do_POST(self) -> None:
         declared = self.headers.get("Content-Length", "").strip()
@@ -79,13 +111,17 @@ class _MessageHandler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = unquote_plus(self.path.removeprefix("/"))
         if path in ("", "status"):
-            page = _status_template().render(
+            page = _template("status.html").render(
                 self.server.host.status(), picture=self.server.host.picture()
             )
             self._respond(HTTPStatus.OK, page, "text/html; charset=utf-8")
+        elif path == "relay":
+            url = self.server.url.replace("//0.0.0.0", "//127.0.0.1")
+            page = _template("relay.html").render(name=self.server.host.status()["name"], url=url)
+            self._respond(HTTPStatus.OK, page, "text/html; charset=utf-8")
         elif path == "status.json":
             self._respond(HTTPStatus.OK, json.dumps(self.server.host.status()), "application/json")
-        elif path.lstrip().startswith("("):
+        elif "(" in path:
             self._answer(path)
         else:
             self._respond(HTTPStatus.NOT_FOUND, "the status page is at /")
@@ -110,10 +146,11 @@ class _MessageHandler(BaseHTTPRequestHandler):
         self.send_response(code)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
-        # Some game masters run in a browser.
-        self.send_header("Access-Control-Allow-Origin", "*")
-        self.send_header("Access-Control-Allow-Methods", "POST, GET, OPTIONS")
-        self.send_header("Access-Control-Allow-Headers", "*")
+        if (origin := self.headers.get("Origin")) in self.server.origins:
+            self.send_header("Access-Control-Allow-Origin", origin)
+            self.send_header("Access-Control-Allow-Methods", "POST, GET, OPTIONS")
+            self.send_header("Access-Control-Allow-Headers", "*")
+            self.send_header("Access-Control-Allow-Private-Network", "true")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
         self.wfile.write(body)
@@ -129,8 +166,16 @@ class PlayerServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 2 * connections.MAX_CONNECTIONS
 
-    def __init__(self, host: Responder, address: str = "127.0.0.1", port: int = DEFAULT_PORT):
+    def __init__(
+        self,
+        host: Responder,
+        address: str = "127.0.0.1",
+        port: int = DEFAULT_PORT,
+        origins: Iterable[str] = (),
+    ) -> None:
+        """Web pages may call it only from `origins`, which are addresses, or `null` for files."""
         self.host = host
+        self.origins = set(map(_origin_of, origins))
         self.connections = connections.Connections()
         self._next_tidy = 0.0
         self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET

@@ -19,6 +19,7 @@ from ggp_player.errors import UsageError, unknown
 from ggp_player.match.master import fill_seats
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
+from ggp_player.questions import explain
 from ggp_player.web.guard import guard
 from ggp_player.web.lobby import Lobby, described
 from ggp_player.web.session import PlaySession, StaleError
@@ -168,6 +169,17 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
     @app.post("/api/matches/<session_id>/branch")
     def branch(session_id: str) -> ResponseReturnValue:
         return _view(store.branch(store.find(session_id), _field("turn", int)))
+
+    @app.get("/api/matches/<session_id>/why")
+    def why(session_id: str) -> ResponseReturnValue:
+        """The turn that followed, if any, serves for `does` and `next`."""
+        session = store.find(session_id)
+        with session.changed:
+            match, turns = session.match, len(session.match.history)
+            turn = min(max(request.args.get("turn", turns, type=int), 0), turns)
+            position, moves = match.positions[turn], match.history[turn] if turn < turns else None
+        question = request.args.get("atom", "")
+        return explain(match.rulesheet, position.state, position.legal, question, moves).to_json()
 
     @app.get("/api/matches/<session_id>/record")
     def download(session_id: str) -> Response:

@@ -209,7 +209,7 @@ def _search(session: PlaySession, turn: int, is_live: bool) -> Json | None:
 
 def _searched(presenter: Presenter, search: Json) -> Json:
     """A few playouts say nothing yet. The entry may come from anybody's record."""
-    best = []
+    best: list[Json] = []
     with contextlib.suppress(gdl.GdlError, LookupError, TypeError, AttributeError):
         for each in search["bestMoves"]:
             written = _move(presenter, gdl.parse_term(each["move"]))["written"]

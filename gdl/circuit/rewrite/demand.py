@@ -8,10 +8,10 @@ arguments for each relation. The added conditions are guards, and cost no gates.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gdl.circuit.rewrite.program import KEYWORDS, Program
+from gdl.circuit.rewrite.program import Program
 from gdl.circuit.rewrite.sizes import sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
-from gdl.rules import Clause, Literal
+from gdl.rules import KEYWORDS, Clause, Literal
 from gdl.terms import Signature, Term
 
 _LARGE_ROWS = 300_000

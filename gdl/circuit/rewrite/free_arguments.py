@@ -13,10 +13,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from gdl.circuit.rewrite.program import KEYWORDS, relevant_clauses
+from gdl.circuit.rewrite.program import relevant_clauses
 from gdl.circuit.rewrite.sizes import SizeEstimates, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
-from gdl.rules import Clause, Literal
+from gdl.rules import KEYWORDS, Clause, Literal
 from gdl.terms import Signature, Term, most_general
 
 _LARGE_ROWS = 20_000

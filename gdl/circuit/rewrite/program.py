@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE, Clause
+from gdl.rules import KEYWORDS, Clause
 from gdl.terms import Signature
-
-KEYWORDS = (ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL)
 
 
 class Program(NamedTuple):

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from gdl.circuit.rewrite.program import KEYWORDS, call_graph
+from gdl.circuit.rewrite.program import call_graph
 from gdl.circuit.rewrite.sizes import join, sizes_of
 from gdl.circuit.rewrite.split import rows_when_split
-from gdl.rules import Clause, Literal
+from gdl.rules import KEYWORDS, Clause, Literal
 from gdl.terms import Binding, Signature, Term, instantiated
 
 _LARGE_ROWS = 300_000

@@ -7,6 +7,7 @@ import random
 from multiprocessing.connection import Connection
 
 import gdl
+from gdl.language.operations import whole_turn
 from gdl.process import connect_to_parent
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
@@ -43,6 +44,7 @@ class _JoinedMatch:
         self._ponder()
 
     def apply(self, moves: gdl.JointMove) -> None:
+        moves = whole_turn(self._game, self._state, moves)
         is_repeat, self._last_moves = moves == self._last_moves, moves
         try:
             moves = self._game.joint_move(self._state, moves)
@@ -92,7 +94,9 @@ class _JoinedMatch:
         game, state = self._game, self._state
         goals, fault = final_goals(game, state) if game.is_terminal(state) else (None, None)
         text = kif_list(sorted(state))
-        self._parent.send(commands.StateReport(game.engine, text, goals, fault or warning))
+        self._parent.send(
+            commands.StateReport(game.engine, text, goals, fault or warning, self._last_moves or ())
+        )
 
 
 class _CommandLoop:

@@ -55,6 +55,8 @@ class StateReport(NamedTuple):
     goals: tuple[int, ...] | None
     """None until the game is over."""
     warning: str | None = None
+    moves: JointMove = ()
+    """Those that led to it, one for each role."""
 
 
 class Offer(NamedTuple):

@@ -108,7 +108,7 @@ class ReplayControls:
     async def _on_curve(self, event: viser.GuiEvent[Any]) -> None:
         if event.client:
             self._channel.ask(move=max(int(self._curve.value), 0))
-            self._curve.value = _NO_CLICK
+            set_value(self._curve, _NO_CLICK)
 
     async def _on_move(self, event: viser.GuiEvent[Any]) -> None:
         if event.client:

@@ -7,6 +7,7 @@ import * as panels from "./panels.js";
 import * as plain from "./plain.js";
 import { review } from "./review.js";
 import { seatFields, specsIn } from "./seats.js";
+import { whyCard } from "./why.js";
 
 const RETRY_MILLISECONDS = 1000;
 const PAUSE_MILLISECONDS = 40;
@@ -66,6 +67,7 @@ class MatchPage {
           element(".stepper", {}, part("back", "span"), this.slider, part("forward", "span")),
         ),
         part("rules", "section.card"),
+        !this.view.rules && whyCard((atom) => ask(`${this.path}/why?${new URLSearchParams({ atom, turn: this.view.turn })}`)),
       ),
     );
   }

@@ -55,7 +55,7 @@ def test_errors(rules, cause):
 
 def test_a_transitive_closure_builds_no_new_terms():
     rules = "(<= (less ?x ?y) (succ ?x ?y)) (<= (less ?x ?z) (less ?x ?y) (less ?y ?z))"
-    assert check(SOUND + rules) == ([], [])
+    assert check(SOUND + rules).errors == []
 
 
 @pytest.mark.parametrize(
@@ -68,10 +68,10 @@ def test_a_transitive_closure_builds_no_new_terms():
     ],
 )
 def test_warnings(rules, cause):
-    errors, (warning,) = check(f"{SOUND}\n{rules}")
+    errors, warnings = check(f"{SOUND}\n{rules}")
     assert not errors
-    assert warning.line == 2
-    assert cause in warning.message
+    assert {line for line, _ in warnings} == {2}
+    assert any(cause in message for _, message in warnings)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def fuzz(target, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["kif", "infix", "message", "log"])
+@pytest.mark.parametrize("target", ["kif", "infix", "operations", "message", "stanford", "log"])
 def test_mutated_input_is_read_or_cleanly_refused(target, monkeypatch, capsys):
     assert fuzz(target, monkeypatch) == 0
     assert capsys.readouterr().out == f"{target}: 500 inputs, no failure\n"

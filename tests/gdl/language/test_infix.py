@@ -1,36 +1,19 @@
 import pytest
-from support import CASES, ggp_json
+from support import CASES, ENGINES, ggp_json
 
 import gdl
+from gdl.bench import perft
 from gdl.checks.analysis import check
+from gdl.language.converting import rules_text
 from gdl.language.infix import is_infix
 from ggp_player.catalogue import bundled_games
 
 
-def infix_term(term):
-    if term.is_variable:
-        return term.name[1:].capitalize()
-    return term.functor + (f"({','.join(map(infix_term, term.args))})" if term.args else "")
-
-
-def infix_condition(term):
-    if term.functor == "not":
-        return "~" + infix_condition(term.args[0])
-    if term.functor == "or":
-        return f"({' | '.join(map(infix_condition, term.args))})"
-    return infix_term(term)
-
-
-def infix_rule(rule):
-    body = " &\n    ".join(map(infix_condition, rule.body))
-    return infix_term(rule.head) + (f" :-  % a comment (\n    {body}" if body else "")
-
-
-@pytest.mark.parametrize("ending", ["\n", ".\r\n"])
 @pytest.mark.parametrize("name", ["tictactoe", "connect_four", "othello"])
-def test_a_game_is_the_same_in_both_syntaxes(name, ending):
+def test_a_game_is_the_same_in_both_syntaxes(name):
     kif = gdl.read(bundled_games()[name])
-    assert gdl.parse(ending.join(map(infix_rule, kif.rules))).digest == kif.digest
+    text = rules_text(kif, "infix").replace(":-", ":-  % a comment (\r\n")
+    assert gdl.parse(text).digest == kif.digest
 
 
 @pytest.mark.parametrize(
@@ -42,6 +25,12 @@ def test_a_game_is_the_same_in_both_syntaxes(name, ending):
         ("p(X) :- q(X,x) & distinct(X,-1.5).", "(<= (p ?x) (q ?x x) (distinct ?x -1.5))"),
         ("p :- q(Ab,AB,Ab)", "(<= p (q ?ab ?ab#1 ?ab))"),
         ("p :- q(_,_,_n,_n)", "(<= p (q ?_ ?_#1 ?_n ?_n))"),
+        (
+            "p :- a, not b(X), \\+ c, not(d), e(X), X != 1.",
+            "(<= p a (not (b ?x)) (not c) (not d) (e ?x) (distinct ?x 1))",
+        ),
+        ('/* role(a).\n */ p :- q. %* r.\n s. *% t("A.b").', "(<= p q) (t a.b)"),
+        ("p(X) :- q(X) & ~r(X,_)", "(<= (p ?x) (q ?x) (not (some ?x))) (<= (some ?x) (r ?x ?_))"),
     ],
 )
 def test_translation(infix, kif):
@@ -64,7 +53,7 @@ def test_all_errors_are_found_at_once():
     expected = [
         ("role(a)", None),
         ("init(step(1)", "unclosed parenthesis"),
-        ("p(X) :- q(X), r(X)", "joined by '&'"),
+        ("p(X) :- q(X) ; r(X)", "joined by '|'"),
         ("p(X) :-", "unsafe rule"),
         ("    ~q(X)", None),
         ("p(?x) :-", "without '?'"),
@@ -83,9 +72,45 @@ def test_all_errors_are_found_at_once():
         assert causes[line] in message
 
 
-def test_the_language_of_operations_is_refused_by_name():
-    with pytest.raises(gdl.GdlSyntaxError, match=r":2: .*Stanford's language of operations"):
-        gdl.parse("role(x)\nmark(M,N) :: control(R) ==> cell(M,N,R) & ~cell(M,N,b)")
+GAME = "role(x) role(o) init(control(x)) goal(x,100) goal(o,100)\nterminal :- true(end)\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "dialect"),
+    [
+        (GAME + "legal(go)\nnext(end) :- does(go)", "leaves the role out"),
+        (GAME + "legal(R,go) :- true(control(R))\nnext(end) :- does(_,go)", "no `noop`"),
+        (GAME + "legal(R,go) :- role(R)\nnext(end) :- does(_,go)", "no `noop`"),
+        ("role(x) init(a) legal(x,go)\nnext(b) :- a\nterminal :- b", "bare facts"),
+    ],
+)
+def test_a_dialect_that_means_something_else_is_refused_by_name(rules, dialect):
+    with pytest.raises(gdl.RulesError, match=f"Stanford's dialect.*{dialect}"):
+        gdl.load(gdl.parse(rules), "prolog")
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "warned_lines"),
+    [
+        ("comma_not_infix.gdl", [2, 2], []),
+        ("negated_wildcard.gdl", [4, 8], []),
+        ("open_base.kif", [2, 2], [4, 5]),
+        ("base_on_true.kif", [1], [9, 10]),
+        ("stanford_operations.hrf", [2, 4, 4, 1], []),
+    ],
+)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_rules_as_people_write_them(name, counts, warned_lines, engine):
+    path = CASES / "as_written" / name
+    errors, warnings = check(path.read_text())
+    assert (errors, sorted({line for line, _ in warnings})) == ([], warned_lines)
+    assert perft(gdl.load(path, engine), len(counts)) == counts
+
+
+def test_a_message_quotes_the_files_own_syntax():
+    (error,), _ = check("role(a)\nlegal(a,go(X,Y)) :-\n  p(X) &\n  distinct(Y,1)\np(1)")
+    assert error.line == 2
+    assert "legal(a,go(X,Y)): Y is unbound; it occurs in distinct(Y,1)" in error.message
 
 
 def test_an_hrf_file_of_plain_gdl_is_read(tmp_path):

@@ -87,8 +87,18 @@ def test_arguments_after_the_clocks_are_passed_over(server, further):
 
 def test_get_and_options(server):
     assert exchange(server, f"GET /{quote_plus('( ping )')} HTTP/1.0\n\n")[1] == "available"
-    head, _ = exchange(server, "OPTIONS / HTTP/1.1\r\n\r\n")
-    assert "Access-Control-Allow-Origin: *" in head
+    server.origins = {"http://manager.test"}
+    head, _ = exchange(server, "OPTIONS / HTTP/1.1\r\nOrigin: http://manager.test\r\n\r\n")
+    assert "Access-Control-Allow-Origin: http://manager.test" in head
+
+
+@pytest.mark.parametrize(
+    "header", ["Origin: http://other.test", "Origin: null", "Sec-Fetch-Site: cross-site"]
+)
+def test_a_page_that_was_not_named_is_refused(server, header):
+    head, _ = exchange(server, f"GET /{quote_plus('( ping )')} HTTP/1.0\r\n{header}\r\n\r\n")
+    assert " 403 " in head
+    assert "Access-Control" not in head
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from playwright.sync_api import expect
-from support import bundled, running
+from support import CASES, bundled, running
 
 from gdl.files import cache_home
 from ggp_player.catalogue import find_game
@@ -377,3 +377,11 @@ def test_the_status_page_of_a_served_player_has_the_board_and_both_sides_moves(p
         expect(page.get_by_text("Red to move")).to_be_visible()
         rows = [row.split()[:3] for row in page.locator(".game tr").all_inner_texts()[1:]]
         assert rows == [["2", "yellow", ours[-2]], ["1", "red", "4"]]
+
+
+def test_uploaded_rules_say_why_a_move_is_not_legal(page, site):
+    start(page, site, CASES / "as_written" / "morris.kif", "human", "human")
+    click_through(page, "1 1")
+    page.get_by_label("A move or an atom").fill("place 1 1")
+    page.get_by_role("button", name="Why?").click()
+    expect(page.get_by_label("Explanation")).to_contain_text("the rule on line 10 fails")

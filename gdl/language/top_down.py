@@ -1,0 +1,90 @@
+"""Make rules safe whose heads have variables that only a caller binds.
+
+    lost(R) :- ~alive(R)
+    goal(R,0) :- role(R) & lost(R)
+
+The first gets the condition `wanted_lost(R)`, which holds by `wanted_lost(R) :- role(R)`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from gdl.language.names import NewNames
+from gdl.rules import BASE, DISTINCT, NO_LINE, OPERATIONS, Rule, Rulesheet, is_connective
+from gdl.terms import Signature, Term
+
+_Place = tuple[Signature, int]
+_GUARD = "wanted_"
+_MOST_CLAUSES = 1000
+
+
+def is_guard(rulesheet: Rulesheet, atom: Term) -> bool:
+    return rulesheet.language == OPERATIONS and atom.functor.startswith(_GUARD)
+
+
+def with_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
+    """A variable that no caller binds stays unsafe, for the checker to report."""
+
+    def wanted(place: _Place, value: Term) -> Term:
+        return names.atom(_GUARD + place[0][0], [value], place)
+
+    needs = [set(_open_places(rule)) for rule in rules]
+    needy = set().union(*needs)
+    callers: dict[Signature, list[tuple[Rule, Term]]] = defaultdict(list)
+    for rule in rules:
+        for atom in rule.atoms():
+            callers[atom.signature].append((rule, atom))
+    guards: dict[Rule, None] = {}
+    relies_on: dict[_Place, set[_Place]] = {}
+    unbound, pending = set(), sorted(needy)
+    while pending:
+        if (place := pending.pop()) in relies_on:
+            continue
+        relies_on[place] = set()
+        for rule, call in callers[place[0]]:
+            value, body = call.args[place[1]], []
+            for variable in dict.fromkeys(value.variables()):
+                passed = [n for n, arg in enumerate(rule.head.args) if variable in arg.variables()]
+                if binder := _binder(rule, call, variable, needy):
+                    body.append(binder)
+                elif passed and callers[rule.head.signature]:
+                    relies_on[place].add(outer := (rule.head.signature, passed[0]))
+                    body.append(wanted(outer, rule.head.args[passed[0]]))
+                    pending.append(outer)
+                elif rule.head.signature != BASE:
+                    unbound.add(place)
+            is_whole = set(value.variables()) <= {v for each in body for v in each.variables()}
+            if is_whole and body != [wanted(place, value)]:
+                guards[Rule(wanted(place, value), tuple(dict.fromkeys(body)), NO_LINE)] = None
+    while more := {place for place, own in relies_on.items() if own & unbound} - unbound:
+        unbound |= more
+    guarded = []
+    for rule, own in zip(rules, needs, strict=True):
+        if callers[rule.head.signature] or rule.head.signature != BASE:
+            tests = [wanted(place, rule.head.args[place[1]]) for place in sorted(own - unbound)]
+            rule = rule._replace(body=(*tests, *rule.body))
+        guarded.append(rule)
+    return [*guarded, *guards]
+
+
+def _open_places(rule: Rule) -> Iterator[_Place]:
+    if not rule.head.is_ground and rule.size().clauses <= _MOST_CLAUSES:
+        for head, body, _ in rule.clauses():
+            bound = {variable for each in body if each.binds for variable in each.atom.variables()}
+            for number, arg in enumerate(head.args):
+                if not bound.issuperset(arg.variables()):
+                    yield head.signature, number
+
+
+def _binder(rule: Rule, call: Term, variable: Term, needy: set[_Place]) -> Term | None:
+    """Return another condition of the rule that gives the variable its values."""
+    pending = list(rule.body)
+    while pending:
+        atom = pending.pop(0)
+        if atom.functor == "and":
+            pending[:0] = atom.args
+        elif not (is_connective(atom) or atom.signature in (("not", 1), DISTINCT, call.signature)):
+            places = [n for n, arg in enumerate(atom.args) if variable in arg.variables()]
+            if places and not any((atom.signature, n) in needy for n in range(len(atom.args))):
+                return atom
+    return None
