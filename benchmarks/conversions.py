@@ -1,4 +1,4 @@
-"""Convert each public rulesheet to infix and back, scramble it, and replay its reference matches."""
+"""Convert each rulesheet to infix and back, scramble it, and replay its reference matches."""
 
 import argparse
 import json

@@ -81,7 +81,7 @@ def meaning(rulesheet: Rulesheet, pattern: Term) -> Term:
     """Return the atom of the rules as they are played. A fluent needs no `true` around it."""
     if pattern.is_variable:
         raise GdlError(f"{pattern} is a variable; name a relation")
-    for made, original in rulesheet.aliases:
+    for made, original in rulesheet.aliases.values():
         if original.signature == pattern.signature and made.signature != TRUE:
             is_view = not made.functor.startswith(("do_", "some", "count", "payoff"))
             if is_view and (binding := matched(original, pattern)) is not None:

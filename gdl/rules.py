@@ -108,8 +108,8 @@ class Rulesheet:
     rules: tuple[Rule, ...]
     spelling: dict[str, str] = field(hash=False)
     language: str = field(default=KIF, compare=False)
-    aliases: tuple[tuple[Term, Term], ...] = field(default=(), compare=False)
-    """Atoms that were made in reading the rules, each with what the author wrote for it."""
+    aliases: dict[Signature, tuple[Term, Term]] = field(default_factory=dict, compare=False)
+    """For each relation that was made in reading the rules: an atom, and what the author wrote."""
     later_lines: dict[tuple[int, str], int] = field(default_factory=dict, compare=False)
     """Where a term first stands in a rule of several lines, by the rule's line and its key."""
 

@@ -32,6 +32,9 @@ def suggestion(wrong: Signature, known: Iterable[Signature]) -> str:
         counts = " or ".join(map(str, arities))
         return f"; elsewhere `{name}` has {counts} argument{'' if arities == [1] else 's'}"
     near = [other for other, count in known if count == arity and is_a_slip(name, other)]
+    near = [
+        other for other in near if name[0] == other[0] or len(name) != len(other) or len(name) > 4
+    ]
     is_telling = len(near) == 1 or (near and len(name) > 2)
     return f"; did you mean `{near[0]}`?" if is_telling and not name.isdecimal() else ""
 

@@ -40,6 +40,8 @@ def vanishing_fluents(rulesheet: Rulesheet) -> Iterator[Problem]:
     reported = set()
     for fluent, line in list(lasting.items())[:_MOST_PATTERNS]:
         own = makers[fluent.signature]
+        if len(own) > _MOST_PATTERNS:
+            continue
         is_renewed = len(fluent.args) < 3 and any(map(_is_about_the_mover, own))
         if (
             fluent.signature not in reported

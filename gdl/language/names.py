@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from gdl.rules import Rulesheet
-from gdl.terms import Term
+from gdl.terms import Signature, Term
 
 
 class NewNames:
     def __init__(self, rulesheet: Rulesheet) -> None:
         self.spelling = dict(rulesheet.spelling)
-        self.aliases: list[tuple[Term, Term]] = []
+        self.aliases: dict[Signature, tuple[Term, Term]] = {}
         """As in a `Rulesheet`."""
         self._given: dict[object, str] = {}
 
@@ -23,5 +23,4 @@ class NewNames:
         return Term(self._given[wish, purpose], args)
 
     def note(self, made: Term, original: Term) -> None:
-        if (made, original) not in self.aliases:
-            self.aliases.append((made, original))
+        self.aliases[made.signature] = made, original

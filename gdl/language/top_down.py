@@ -10,11 +10,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gdl.language.names import NewNames
-from gdl.rules import BASE, DISTINCT, NO_LINE, OPERATIONS, Rule, Rulesheet, is_connective
+from gdl.rules import (
+    BASE,
+    DISTINCT,
+    INPUT,
+    KEYWORDS,
+    NO_LINE,
+    OPERATIONS,
+    Rule,
+    Rulesheet,
+    is_connective,
+)
 from gdl.terms import Signature, Term
 
 _Place = tuple[Signature, int]
 _GUARD = "wanted_"
+_ASKED_OPENLY = (*KEYWORDS, BASE, INPUT)
+"""An engine asks for all their instances, and so binds nothing."""
 _MOST_CLAUSES = 1000
 
 
@@ -47,11 +59,11 @@ def with_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
                 passed = [n for n, arg in enumerate(rule.head.args) if variable in arg.variables()]
                 if binder := _binder(rule, call, variable, needy):
                     body.append(binder)
-                elif passed and callers[rule.head.signature]:
+                elif passed and rule.head.signature not in _ASKED_OPENLY:
                     relies_on[place].add(outer := (rule.head.signature, passed[0]))
                     body.append(wanted(outer, rule.head.args[passed[0]]))
                     pending.append(outer)
-                elif rule.head.signature != BASE:
+                elif rule.head.signature not in (BASE, INPUT):
                     unbound.add(place)
             is_whole = set(value.variables()) <= {v for each in body for v in each.variables()}
             if is_whole and body != [wanted(place, value)]:
@@ -60,7 +72,7 @@ def with_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
         unbound |= more
     guarded = []
     for rule, own in zip(rules, needs, strict=True):
-        if callers[rule.head.signature] or rule.head.signature != BASE:
+        if rule.head.signature not in _ASKED_OPENLY:
             tests = [wanted(place, rule.head.args[place[1]]) for place in sorted(own - unbound)]
             rule = rule._replace(body=(*tests, *rule.body))
         guarded.append(rule)

@@ -25,9 +25,8 @@ def to_gdl(rulesheet: Rulesheet, problems: list[Problem]) -> Rulesheet:
         rules = counting.with_items(top_down.with_guards(rules, names), counts, problems)
     terms = (term for rule in rules for each in (rule.head, *rule.body) for term in each.subterms())
     spelling = {term.functor: term.name for term in terms} | names.spelling
-    aliases = tuple(names.aliases)
     return replace(
-        rulesheet, rules=tuple(rules), spelling=spelling, language=language, aliases=aliases
+        rulesheet, rules=tuple(rules), spelling=spelling, language=language, aliases=names.aliases
     )
 
 

@@ -27,10 +27,10 @@ def written(rulesheet: Rulesheet, culprit: Term | Literal) -> str:
 
 
 def as_written(rulesheet: Rulesheet, atom: Term) -> Term:
-    for made, original in rulesheet.aliases:
-        if made.signature == atom.signature and (binding := matched(made, atom)) is not None:
-            return instantiated(original, binding)
-    return atom
+    if atom.signature not in rulesheet.aliases:
+        return atom
+    made, original = rulesheet.aliases[atom.signature]
+    return instantiated(original, matched(made, atom) or {})
 
 
 def written_turn(rulesheet: Rulesheet, moves: JointMove) -> str:

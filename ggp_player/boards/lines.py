@@ -8,6 +8,8 @@ from gdl import Game, JointMove, Move, State
 from gdl.game import LegalMoves
 from gdl.language import infix
 from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
+from gdl.language.writing import infix_term
+from gdl.rules import KIF
 from ggp_player.boards.notation import SEPARATORS, Notation
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
@@ -30,10 +32,12 @@ def read_line(game: Game, text: str, start: State | None = None) -> tuple[list[J
         turn = len(line) + 1
         if game.is_terminal(state):
             raise UsageError(f"the game is over before turn {turn}, with {rest[0]} still to play")
+        legal = game.all_legal_moves(state)
         try:
-            line.append(
-                game.joint_move(state, _take_turn(rest, game.all_legal_moves(state), notation))
-            )
+            moves = _take_turn(rest, legal, notation)
+            if game.rulesheet.language != KIF:
+                _check_in_infix(game, moves, legal)
+            line.append(game.joint_move(state, moves))
         except gdl.IllegalMoveError as error:
             raise UsageError(f"turn {turn}: {error}") from None
         state = game.next_state(state, line[-1])
@@ -63,6 +67,16 @@ def read_terms(text: str, source: str) -> list[Expression]:
         for terms in [infix.parse_terms(part.strip(" ,"))]
         for each in ([Expression(terms, 1, 1)] if number % 2 else terms)
     ]
+
+
+def _check_in_infix(game: Game, moves: list[Move], legal: LegalMoves) -> None:
+    for role, move, own in zip(game.roles, moves, legal, strict=False):
+        if move not in own:
+            typed, choices = infix_term(move), " ".join(map(infix_term, own)) or "none"
+            message = (
+                f"{abbreviate(typed)} is not legal for {role}; legal moves: {abbreviate(choices)}"
+            )
+            raise gdl.IllegalMoveError(message)
 
 
 def _without_separators(rest: list[Expression]) -> list[Expression]:

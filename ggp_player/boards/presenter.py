@@ -9,6 +9,8 @@ from pathlib import Path
 
 from gdl import Game, JointMove, Move, Role, State, Term
 from gdl.game import LegalMoves
+from gdl.language.writing import infix_term
+from gdl.rules import KIF
 from gdl.simulator import BEST_GOAL
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots, spots_of
@@ -88,7 +90,10 @@ class Presenter:
         return [seat for seat in range(len(legal)) if self.is_asked(seat, legal)]
 
     def write(self, move: Move) -> str:
-        return self.presentation.notation.write(move)
+        notation = self.presentation.notation
+        return (
+            notation.write(move) if notation or self.rulesheet.language == KIF else infix_term(move)
+        )
 
     def write_line(self, line: Iterable[JointMove]) -> str:
         """Leave out the moves that are only waiting. `state_after` reads this back."""

@@ -61,7 +61,7 @@ def test_a_transitive_closure_builds_no_new_terms():
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [
-        ("(<= p (succ 1))", "`succ` is defined with 2 arguments"),
+        ("(<= p (succ 1))", "elsewhere `succ` has 2 arguments"),
         ("(goal a 150)", "not an integer, 0 to 100"),
         ("(legal b wait)", "b, which is no role"),
         ("(legal a wait\u200b)", "invisible character U+200B"),

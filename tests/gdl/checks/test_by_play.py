@@ -82,7 +82,7 @@ def test_without_prolog_the_circuit_plays_or_there_is_a_note(monkeypatch, kernel
 
 def test_the_command_warns_and_succeeds(tmp_path):
     path = tmp_path / "rules.kif"
-    path.write_text(f"{WAITS} (goal a 0) (goal a 50) {FOUR_STEPS}")
+    path.write_text(f"{WAITS} (goal a 0) (goal a 100) {FOUR_STEPS}")
     (warning,) = ggp_json("check", path)["warnings"]
     assert warning["line"] == 1
     assert FOUR_WAITS in warning["message"]
