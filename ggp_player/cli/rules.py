@@ -104,6 +104,8 @@ def convert(
     if (key or seed is not None) and not scramble:
         raise UsageError("--seed and --key go with --scramble")
     rulesheet = read_game(game)
+    if not rulesheet.roles:
+        raise UsageError(f"{rulesheet.source} holds no game: it declares no role")
     if scramble:
         rulesheet, words = scrambled(rulesheet, seed)
         if key:

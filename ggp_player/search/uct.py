@@ -311,8 +311,10 @@ class Search:
         return {self._shared.arm_move(arms[0]): 1.0}
 
     def edge_moves(self, edge: int) -> JointMove:
-        first_arm = self.tree.first_arm[self.tree.edge_parent[edge]]
-        return tuple(self._shared.arm_move(first_arm + arm) for arm in self.tree.edge_arms[edge])
+        tree, move = self.tree, self.simulator.move
+        first_arm = tree.first_arm.item(tree.edge_parent.item(edge))
+        arms = tree.edge_arms[edge].tolist()
+        return tuple([move(tree.arm_move.item(first_arm + arm)) for arm in arms])
 
     def _study(self, budget: Budget, share: float) -> None:
         for technique in self._shared.techniques.values():

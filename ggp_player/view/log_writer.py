@@ -1,6 +1,7 @@
 """Write a search's events as a log. `docs/formats.md` gives the format."""
 
 import contextlib
+import functools
 import logging
 import queue
 import threading
@@ -28,6 +29,7 @@ FORMAT_VERSION = 1
 
 _MOST_WAITING_BYTES = 64 * 2**20
 _CLOSE_SECONDS = 0.3
+_REMEMBERED_MOVES = 4096
 
 
 class LogRequest(NamedTuple):
@@ -58,6 +60,7 @@ class LogWriter:
         self._waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._bytes_put = self._bytes_written = 0
         self._has_failed = False
+        self._written = functools.lru_cache(_REMEMBERED_MOVES)(_written)
         self._id_offset = _highest_id(request.path) if request.append else 0
         self._thread = threading.Thread(target=self._write_all, daemon=True)
         self._thread.start()
@@ -90,17 +93,18 @@ class LogWriter:
         """Extras go before their event, so that a reader that is following has both at once."""
         node = event.node + self._id_offset
         match event:
-            case Updated(_, value, visits):
+            case Updated():
                 proof = f"# proven {node}\n" if isinstance(event, Proven) else ""
-                return f"{proof}# visits {node} {visits}\nU {node} {value:.2f}\n"
-            case Created(_, parent, moves) if parent:
-                return f"{_move_line(node, moves)}C {node} {parent + self._id_offset}\n"
-            case Created():
-                return f"C {node} 0\n"
-            case Moved(_, moves):
-                return f"{_move_line(node, moves)}N {node}\n"
+                return f"{proof}# visits {node} {event.visits}\nU {node} {event.value:.2f}\n"
             case Deleted():
                 return f"D {node}\n"
+            case Created() if event.parent:
+                parent = event.parent + self._id_offset
+                return f"# move {node} {self._written(event.moves)}\nC {node} {parent}\n"
+            case Created():
+                return f"C {node} 0\n"
+            case Moved():
+                return f"# move {node} {self._written(event.moves)}\nN {node}\n"
 
     def _put(self, text: str) -> None:
         data = escape_controls(text).encode()
@@ -135,8 +139,8 @@ def mark_end(path: Path) -> None:
                 file.write(b"\n# end\n")
 
 
-def _move_line(node: int, moves: JointMove) -> str:
-    return f"# move {node} {' '.join(map(str, moves))}\n"
+def _written(moves: JointMove) -> str:
+    return " ".join(map(str, moves))
 
 
 def _highest_id(path: Path) -> int:

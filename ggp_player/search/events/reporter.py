@@ -1,15 +1,15 @@
 """Turn what happens in a tree into events, keeping the graph that the watcher knows of."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
 from gdl import JointMove
 from gdl.jit import inlined, kernel
+from gdl.simulator import NEUTRAL_GOAL
 from ggp_player.search.events import (
     NO_PARENT,
     Created,
@@ -20,7 +20,7 @@ from ggp_player.search.events import (
     Updated,
     Watcher,
 )
-from ggp_player.search.tree import FINAL, FREE, NONE, ROOT, Tree, mean_goal
+from ggp_player.search.tree import FINAL, FREE, NONE, ROOT, Tree
 from ggp_player.search.tree.batch import Batch
 from ggp_player.search.tree.index import find_edge
 
@@ -37,6 +37,8 @@ class Shown(NamedTuple):
     value: NDArray[np.float64]
     """[nodes]"""
     visits: NDArray[np.float64]
+    """[nodes]"""
+    is_proven: NDArray[np.bool_]
     """[nodes]"""
     changes: NDArray[np.int32]
     """[2 * paths + 1, 2] The buffer: a new edge and NONE, or NONE and a node that has changed."""
@@ -67,8 +69,8 @@ class Reporter:
         self._watcher = watcher
         self._role = role
         self._edge_moves = edge_moves
-        self._graph = nx.DiGraph()
-        """The shown nodes, by their numbers in the tree."""
+        self._children: dict[int, list[int]] = {}
+        """Of each shown node, by their numbers in the tree."""
         self._last_serial = np.zeros(1, np.int64)
         self._fewest_visits = 1.0
         self._serial_at_start = 0
@@ -82,17 +84,18 @@ class Reporter:
             events.append(Created(serial, NO_PARENT, ()))
         else:
             serial = int(self._shown.serial[old_root])
-            events += self._delete(set(self._graph) - {old_root})
+            events += self._delete(self._children.keys() - {old_root})
         nodes, root = len(tree.pool), int(tree.counters[ROOT])
         self._shown: Shown = Shown(
             self._last_serial,
             serial=np.zeros(nodes, np.int64),
             value=np.zeros(nodes),
             visits=np.zeros(nodes),
+            is_proven=np.zeros(nodes, np.bool_),
             changes=np.zeros((2 * len(batch.nodes) + 1, 2), np.int32),
         )
         self._shown.serial[root] = serial
-        self._graph = nx.DiGraph({root: []})
+        self._children = {root: []}
         self._send(events)
 
     def begin_thinking(self) -> None:
@@ -103,19 +106,16 @@ class Reporter:
         count = _find_changes(
             tree, batch, paths, self._shown, self._role, self._thresholds(progress)
         )
-        events: list[Event] = []
-        for edge, node in self._shown.changes[:count].tolist():
-            events += self._link(tree, edge) if node == NONE else [self._update(tree, node)]
-        self._send(events)
+        edges, nodes = self._shown.changes[:count].T
+        links = self._links(tree, edges[edges != NONE])
+        self._send(links + self._updates(tree, nodes[nodes != NONE]))
 
     def end_thinking(self, tree: Tree) -> None:
         """Bring up to date the nodes whose changes were too small to tell of."""
-        changed = [
-            node
-            for node, was_proven in self._graph.nodes(data="is_proven", default=False)
-            if self._shown.visits[node] != tree.visits[node] or _is_proven(tree, node) != was_proven
-        ]
-        self._send([self._update(tree, node) for node in changed])
+        nodes = np.fromiter(self._children, np.int32)
+        is_stale = self._shown.visits[nodes] != tree.visits[nodes]
+        is_stale |= self._shown.is_proven[nodes] != (tree.status[nodes] >= FINAL)
+        self._send(self._updates(tree, nodes[is_stale]))
 
     def moved(self, tree: Tree, edge: int) -> None:
         """The played path is always shown, whatever its visits."""
@@ -123,16 +123,17 @@ class Reporter:
         if self._shown.serial[child] == UNSHOWN:
             self._last_serial[0] += 1
             self._shown.serial[child], self._shown.visits[child] = self._last_serial[0], 0
-        events = self._link(tree, edge)
+        events = self._links(tree, np.array([edge]))
         if tree.visits[child] or tree.status[child] == FINAL:
-            events.append(self._update(tree, child))
+            events += self._updates(tree, np.array([child]))
         self._send([*events, Moved(int(self._shown.serial[child]), self._edge_moves(edge))])
 
     def after_freeing(self, tree: Tree) -> None:
         """Delete the freed nodes, and any that would be left hanging in the picture."""
         root = int(tree.counters[ROOT])
-        alive = self._graph.subgraph(node for node in self._graph if tree.status[node] != FREE)
-        self._send(self._delete(set(self._graph) - nx.descendants(alive, root) - {root}))
+        nodes = np.fromiter(self._children, np.int32)
+        alive = set(nodes[tree.status[nodes] != FREE].tolist())
+        self._send(self._delete(self._children.keys() - self._post_order([root], alive)))
         self._shown.visits[root] = min(self._shown.visits[root], tree.visits[root])
 
     def _thresholds(self, progress: float) -> Thresholds:
@@ -149,42 +150,62 @@ class Reporter:
         self._last_round_showed = owed > 0
         return Thresholds(self._fewest_visits, max(owed, 0), _VALUE_CHANGE, _VISIT_GROWTH)
 
-    def _link(self, tree: Tree, edge: int) -> list[Event]:
-        parent, child = int(tree.edge_parent[edge]), int(tree.edge_child[edge])
-        if self._graph.has_edge(parent, child):
-            return []
-        self._graph.add_edge(parent, child)
-        serials = self._shown.serial
-        return [Created(int(serials[child]), int(serials[parent]), self._edge_moves(edge))]
+    def _links(self, tree: Tree, edges: NDArray[np.int32]) -> list[Event]:
+        ends = np.array([tree.edge_parent[edges], tree.edge_child[edges]])
+        events: list[Event] = []
+        for edge, parent, child, parent_serial, serial in zip(
+            edges.tolist(), *ends.tolist(), *self._shown.serial[ends].tolist(), strict=True
+        ):
+            self._children.setdefault(child, [])
+            if child not in self._children[parent]:
+                self._children[parent].append(child)
+                events.append(Created(serial, parent_serial, self._edge_moves(edge)))
+        return events
 
-    def _update(self, tree: Tree, node: int) -> Updated:
-        value = self._shown.value[node] = mean_goal(tree, node, self._role)
-        self._shown.visits[node] = tree.visits[node]
-        is_proven = self._graph.nodes[node]["is_proven"] = _is_proven(tree, node)
-        kind = Proven if is_proven else Updated
-        return kind(int(self._shown.serial[node]), value, int(tree.visits[node]))
+    def _updates(self, tree: Tree, nodes: NDArray[np.int32]) -> list[Event]:
+        shown, visits, is_proven = self._shown, tree.visits[nodes], tree.status[nodes] >= FINAL
+        means = tree.goal_sums[nodes, self._role] / np.maximum(visits, 1)
+        values = np.where(visits > 0, means, NEUTRAL_GOAL)
+        values = np.where(is_proven, tree.proven_goals[nodes, self._role], values)
+        shown.value[nodes], shown.visits[nodes], shown.is_proven[nodes] = values, visits, is_proven
+        rows = zip(shown.serial[nodes].tolist(), values.tolist(), map(int, visits), strict=True)
+        kinds = (Proven if each else Updated for each in is_proven.tolist())
+        return [kind(*row) for kind, row in zip(kinds, rows, strict=True)]
 
     def _delete(self, nodes: set[int]) -> list[Event]:
         """Parents go first, so that an old branch snaps away before it vanishes."""
-        doomed = self._graph.subgraph(nodes)
-        starts = sorted(nodes, key=self._shown.serial.__getitem__)
+        if not nodes:
+            return []
         # Reverse post-order is topological, and is still defined if faulty rules make a cycle.
-        order_graph = nx.DiGraph(doomed.edges)
-        order_graph.add_edges_from((NONE, node) for node in starts)
-        order_graph.add_node(NONE)
-        order = list(nx.dfs_postorder_nodes(order_graph, NONE))[-2::-1]
-        events: list[Event] = [Deleted(int(self._shown.serial[node])) for node in order]
-        self._shown.serial[order] = UNSHOWN
-        self._graph.remove_nodes_from(order)
+        order = self._post_order([node for node in self._children if node in nodes], nodes)[::-1]
+        events: list[Event] = list(map(Deleted, self._shown.serial[order].tolist()))
+        self._shown.serial[order], self._shown.is_proven[order] = UNSHOWN, False
+        self._children = {
+            node: [child for child in children if child not in nodes]
+            for node, children in self._children.items()
+            if node not in nodes
+        }
         return events
+
+    def _post_order(self, starts: Iterable[int], allowed: set[int]) -> list[int]:
+        """Return the allowed nodes that can be reached, each after its children.
+
+        networkx would take several times as long, and the search waits for this.
+        """
+        order, unvisited = [], set(allowed)
+        pending = [(start, False) for start in starts]
+        while pending:
+            node, is_finished = pending.pop()
+            if is_finished:
+                order.append(node)
+            elif node in unvisited:
+                unvisited.remove(node)
+                pending += [(node, True), *((child, False) for child in self._children[node])]
+        return order
 
     def _send(self, events: list[Event]) -> None:
         if events:
             self._watcher.receive(events)
-
-
-def _is_proven(tree: Tree, node: int) -> bool:
-    return bool(tree.status[node] >= FINAL)
 
 
 @kernel
