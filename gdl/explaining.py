@@ -5,11 +5,22 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gdl.errors import GdlError
-from gdl.language import infix, kif
+from gdl.language import arithmetic, infix, kif
 from gdl.language.top_down import is_guard
-from gdl.language.writing import quoted, written
+from gdl.language.writing import as_written, quoted, written
 from gdl.reasoner import Reasoner, head_binding
-from gdl.rules import DISTINCT, DOES, INIT, NEXT, NO_LINE, TRUE, Clause, Literal, Rulesheet
+from gdl.rules import (
+    DISTINCT,
+    DOES,
+    INIT,
+    NEXT,
+    NO_LINE,
+    OPERATIONS,
+    TRUE,
+    Clause,
+    Literal,
+    Rulesheet,
+)
 from gdl.terms import (
     Binding,
     JointMove,
@@ -100,7 +111,7 @@ def query(
 ) -> tuple[Term, ...]:
     asked = read_pattern(rulesheet, pattern)
     meant = meaning(rulesheet, asked)
-    answers = Reasoner(rulesheet, state, moves, _STEPS).answers(meant)
+    answers = _reasoner(rulesheet, state, moves).answers(meant)
     atoms = (instantiated(asked, matched(meant, answer) or {}) for answer in answers)
     return tuple(sorted(atom.respelled(rulesheet.spelling) for atom in atoms))
 
@@ -110,10 +121,21 @@ def why(
 ) -> Explanation:
     """For an atom with variables, one instance that holds is explained, or else why none does."""
     meant = meaning(rulesheet, read_pattern(rulesheet, atom)).respelled(rulesheet.spelling)
-    explainer = _Explainer(rulesheet, Reasoner(rulesheet, state, moves, _STEPS), moves is not None)
+    explainer = _Explainer(rulesheet, _reasoner(rulesheet, state, moves), moves is not None)
     answers = explainer.reasoner.answers(meant)
     tree = explainer.proof(min(answers), 0) if answers else explainer.failure(meant, 0)
     return Explanation(bool(answers), tree, sorted(explainer.lines - {NO_LINE}))
+
+
+def _reasoner(rulesheet: Rulesheet, state: State, moves: JointMove | None) -> Reasoner:
+    """Guards and tables of arithmetic cover what the rules ask, and a person may ask more."""
+    own = {rule.head.signature for rule in rulesheet.rules if rule.line != NO_LINE}
+
+    def is_granted(atom: Term) -> bool:
+        is_sum = rulesheet.language == OPERATIONS and atom.signature not in own
+        return is_guard(rulesheet, atom) or (is_sum and arithmetic.holds(atom))
+
+    return Reasoner(rulesheet, state, moves, _STEPS, is_granted)
 
 
 class _Attempt(NamedTuple):
@@ -144,7 +166,7 @@ class _Explainer:
                 None,
                 [],
             )
-        if atom not in self.reasoner.reasons:
+        if atom not in self.reasoner.reasons or self._is_count(atom):
             return Step(f"{text} holds", None, [])
         (_, body, line), binding = self.reasoner.reasons[atom]
         self.lines.add(line)
@@ -166,6 +188,10 @@ class _Explainer:
             return Step(f"{text} fails, as the two are the same", None, [])
         if atom.signature == DOES and not self._has_moves:
             return Step(f"{text} fails, as no move was given", None, [])
+        if self._is_count(atom):
+            totals = self.reasoner.answers(Term(atom.name, [*atom.args[:-1], Term("?total")]))
+            found = "".join(f", as the count is {each.args[-1]}" for each in totals[:1])
+            return Step(f"{text} does not hold{found}", None, [])
         attempts = filter(
             None, (self._attempt(each, atom) for each in self.reasoner.rules_for(atom))
         )
@@ -241,6 +267,10 @@ class _Explainer:
         if not (others := self.reasoner.answers(general)):
             return "" if is_fluent else ", as nothing defines it"
         return f"; the nearest that does is {quoted(self._rulesheet, max(others, key=likeness))}"
+
+    def _is_count(self, atom: Term) -> bool:
+        """How a count is worked out is no part of the author's rules."""
+        return as_written(self._rulesheet, atom).signature == (infix.COUNT, 3) != atom.signature
 
     def _is_long_enough(self, depth: int, deepest: int) -> bool:
         return depth > deepest or len(self._explained) > _MOST_STEPS_SHOWN

@@ -3,6 +3,7 @@
 The sets may hold too much, but never too little.
 """
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from gdl.rules import DOES, INIT, LEGAL, NEXT, TRUE, Clause
@@ -63,6 +64,20 @@ def match(atoms: Iterable[Term], shapes: Shape) -> dict[Term, Shape] | None:
         else:
             return None
     return found
+
+
+def combinations(columns: Sequence[Shape], most: int) -> list[tuple[Term, ...]] | None:
+    """List each way to take a term from every shape, or return None if there are over `most`."""
+    choices = []
+    for shape in columns:
+        terms: list[Term] = []
+        for (name, _), args in shape.items():
+            if ANY_TERM in shape or (inner := combinations(args, most)) is None:
+                return None
+            terms += [Term(name, each) for each in inner]
+        choices.append(sorted(terms))
+    found = list(itertools.islice(itertools.product(*choices), most + 1))
+    return found if len(found) <= most else None
 
 
 def _instances(term: Term, found: dict[Term, Shape]) -> Shape:

@@ -18,6 +18,7 @@ from gdl.rules import (
     INPUT,
     LEGAL,
     NO_LINE,
+    OPERATIONS,
     ROLE,
     SEES,
     TERMINAL,
@@ -29,6 +30,7 @@ from gdl.rules import (
 from gdl.terms import Term
 
 _MAY_NOT_USE = {DOES: (LEGAL, GOAL, TERMINAL, INIT), TRUE: (INIT,)}
+_IN_OPERATIONS = {DOES: "a move", TRUE: "the state, or on what nothing defines"}
 
 _MAX_CYCLES = 20
 """Cycles through negation that are reported; finding each is a search of the whole graph."""
@@ -101,7 +103,8 @@ def _faults(rulesheet: Rulesheet, graph: RuleGraph) -> Iterator[Problem]:
         for index in graph.clauses_using(used):
             head, _, line = graph.clauses[index]
             if head.signature in users:
-                message = f"{head.functor} may not depend on {used[0]}"
+                what = used[0] if rulesheet.language != OPERATIONS else _IN_OPERATIONS[used]
+                message = f"{head.functor} may not depend on {what}"
                 yield Problem(line, f"{message}, as this rule for {quoted(rulesheet, head)} does")
 
 

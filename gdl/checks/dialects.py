@@ -49,16 +49,29 @@ def _control_without_waiting(rulesheet: Rulesheet) -> list[Problem]:
         if rule.head.signature in readers
         for atom in rule.atoms()
     )
-    if all(map(_needs_control, legal)) or not (is_read or "noop" in rulesheet.spelling):
+    if all(_needs_control(rulesheet, each, each.head.args[0]) for each in legal) or not (
+        is_read or "noop" in rulesheet.spelling
+    ):
         message = (
             "this looks like Stanford's dialect with `control` and no `noop`, in which only the "
             "role in control moves; in GDL every role moves on every turn, so let each `legal` ask "
-            "for true(control(R)), and add legal(R,noop) :- role(R) & ~true(control(R))"
+            "for true(control(R)), and add legal(R,noop) :- role(R) & ~true(control(R)); "
+            "if all roles do move at once, rename `control`"
         )
         return [Problem(starts[0].line, message)]
     return []
 
 
-def _needs_control(clause: Clause) -> bool:
-    in_control = Term("true", [Term("control", clause.head.args[:1])])
-    return (in_control, True) in clause.body
+def _needs_control(rulesheet: Rulesheet, clause: Clause, role: Term, depth: int = 3) -> bool:
+    """Whether a rule holds only for the role in control, by itself or through its helpers."""
+    for atom, positive in clause.body:
+        if positive and atom == Term("true", [Term("control", [role])]):
+            return True
+        helpers = [each for each in rulesheet.clauses if each.head.signature == atom.signature]
+        if positive and depth and helpers and atom.args == (role,):
+            own = (
+                _needs_control(rulesheet, each, each.head.args[0], depth - 1) for each in helpers
+            )
+            if all(own):
+                return True
+    return False

@@ -39,7 +39,7 @@ _MOST_WARNINGS = 200
 
 def lint(rulesheet: Rulesheet) -> list[Problem]:
     problems = [*_missing_keywords(rulesheet), *_odd_heads(rulesheet), *_odd_names(rulesheet)]
-    if len(rulesheet.clauses) <= _MOST_CLAUSES:
+    if sum(each.line != NO_LINE for each in rulesheet.clauses) <= _MOST_CLAUSES:
         linter = _Linter(rulesheet)
         problems += [*linter.dead_conditions(), *linter.unused(), *linter.roles_that_cannot_win()]
         blamed = {line for line, _ in problems}
@@ -92,7 +92,7 @@ class _Linter:
             name, hint = as_written(self._rulesheet, head), ""
             if (
                 head.signature not in asked
-                and name.functor != "not"
+                and name.functor not in ("not", "largest")
                 and not is_operation(self._rulesheet, head)
             ):
                 hint = suggestion(
@@ -137,6 +137,7 @@ class _Linter:
     @cached_property
     def _goal_clauses(self) -> list[Clause]:
         written = (each for each in self._clauses if each.line != NO_LINE)
+        written = (each for each in written if not each.head.functor.startswith("some"))
         return [
             each for each in written if as_written(self._rulesheet, each.head).signature == GOAL
         ]
@@ -229,6 +230,13 @@ def _missing_keywords(rulesheet: Rulesheet) -> Iterator[Problem]:
     defined = {
         as_written(rulesheet, head).functor for head, _, line in rulesheet.rules if line != NO_LINE
     }
+    if rulesheet.language == OPERATIONS:
+        starts = (head.args[0] for head, _, _ in rulesheet.rules if head.signature == INIT)
+        if "control" not in defined and not any(
+            f.functor == "control" or f.is_variable for f in starts
+        ):
+            yield Problem(1, "no role is in control at the start; add init(control(ROLE))")
+        defined |= {NEXT[0], *(rule.head.functor for rule in rulesheet.rules)} - {LEGAL[0], GOAL[0]}
     for name, _ in (LEGAL, NEXT, GOAL, TERMINAL):
         if name not in defined:
             yield Problem(1, f"no rule defines `{name}`")

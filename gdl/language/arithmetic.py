@@ -11,7 +11,7 @@ from gdl.language.names import NewNames
 from gdl.rules import NO_LINE, Rule, is_connective
 from gdl.terms import Term, integer
 
-_LEAST_RANGE = 100
+LEAST_RANGE = 100
 _MOST_ROWS = 50_000
 
 _FUNCTIONS: dict[str, Callable[[int, int], int]] = {
@@ -29,11 +29,21 @@ def is_built_in(atom: Term) -> bool:
     return atom.signature == _AT_MOST or (atom.functor in _FUNCTIONS and len(atom.args) >= 3)
 
 
-def with_tables(rules: list[Rule], names: NewNames, problems: list[Problem]) -> list[Rule]:
-    """Numbers run from 0 to 100, and further if the rules have one that is outside that."""
+def holds(atom: Term) -> bool:
+    """Work out a ground step of arithmetic, which need not be in any table."""
+    numbers = [n for arg in atom.args if (n := integer(arg)) is not None]
+    if not is_built_in(atom) or not len(numbers) == len(atom.args) <= 3:
+        return False
+    return any(_rows(atom.functor, [range(n, n + 1) for n in numbers]))
+
+
+def with_tables(
+    rules: list[Rule], names: NewNames, problems: list[Problem], reach: int
+) -> list[Rule]:
+    """Numbers run from 0 to `reach`, and further if the rules have one that is outside that."""
     defined = {rule.head.signature for rule in rules}
     terms = (term for rule in rules for each in (rule.head, *rule.body) for term in each.subterms())
-    numbers = [0, _LEAST_RANGE, *(n for term in terms if (n := integer(term)) is not None)]
+    numbers = [0, reach, *(n for term in terms if (n := integer(term)) is not None)]
     span = range(min(numbers), max(numbers) + 1)
     calls: dict[Term, int] = {}
 

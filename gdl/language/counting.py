@@ -1,7 +1,5 @@
 """`countofall(ITEM,CONDITION,N)`, as rules that go through a list of all possible items."""
 
-import itertools
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +7,7 @@ from gdl.errors import Problem
 from gdl.language.infix import COUNT
 from gdl.language.names import NewNames
 from gdl.rules import NO_LINE, Rule, is_connective
-from gdl.shapes import ANY_TERM, Shape, find_shapes
+from gdl.shapes import Shape, combinations, find_shapes
 from gdl.terms import Term
 
 _MOST_ITEMS = 500
@@ -37,10 +35,10 @@ def without_counts(rules: list[Rule], names: NewNames) -> tuple[list[Rule], list
             return Term(term.name, [rewritten(each, rule) for each in term.args])
         if term.signature != (COUNT, 3) or defined:
             return term
-        (item, condition, number), own = term.args, Counter(term.variables())
-        uses = Counter(each for part in (rule.head, *rule.body) for each in part.variables())
-        varying = list(dict.fromkeys(item.variables()))
-        fixed = [each for each in dict.fromkeys(condition.variables()) if uses[each] > own[each]]
+        item, condition, number = term.args
+        earlier, later = _variables_around(term, rule)
+        varying = [each for each in dict.fromkeys(item.variables()) if each not in earlier]
+        fixed = [each for each in dict.fromkeys(condition.variables()) if each in earlier | later]
         fixed = [each for each in fixed if each not in varying]
 
         def atom(wish: str, *args: Term) -> Term:
@@ -79,6 +77,20 @@ def without_counts(rules: list[Rule], names: NewNames) -> tuple[list[Rule], list
     return done, counts
 
 
+def _variables_around(count: Term, rule: Rule) -> tuple[set[Term], set[Term]]:
+    """Return those before a count and those after it. What is inside any count is its own."""
+    atoms = [rule.head, *rule.atoms()]
+    shown = [atom.args[2] if atom.signature == (COUNT, 3) else atom for atom in atoms]
+    place = atoms.index(count, 1)
+    earlier, later = (Term("", part).variables() for part in (shown[:place], shown[place:]))
+    return set(earlier), set(later)
+
+
+def highest_total(rules: list[Rule], counts: list[Count]) -> int:
+    totals = {count.total.signature for count in counts}
+    return max((int(r.head.args[0].key) for r in rules if r.head.signature in totals), default=0)
+
+
 def with_items(rules: list[Rule], counts: list[Count], problems: list[Problem]) -> list[Rule]:
     """One count can be among another's items, so the lists are made until they stop growing."""
     if not counts or sum(rule.size().clauses for rule in rules if rule.body) > _MOST_CLAUSES:
@@ -102,21 +114,7 @@ def with_items(rules: list[Rule], counts: list[Count], problems: list[Problem]) 
 def _items(count: Count, shapes: Shape) -> list[tuple[Term, ...]] | None:
     width = len(count.item.args) - 2
     columns = shapes.get(count.counted.signature)
-    return [] if columns is None else _combinations(columns[len(columns) - width :])
-
-
-def _combinations(columns: list[Shape]) -> list[tuple[Term, ...]] | None:
-    """Return None if there are too many."""
-    choices = []
-    for shape in columns:
-        terms: list[Term] = []
-        for (name, _), args in shape.items():
-            if ANY_TERM in shape or (inner := _combinations(args)) is None:
-                return None
-            terms += [Term(name, each) for each in inner]
-        choices.append(sorted(terms))
-    found = list(itertools.islice(itertools.product(*choices), _MOST_ITEMS + 1))
-    return found if len(found) <= _MOST_ITEMS else None
+    return [] if columns is None else combinations(columns[len(columns) - width :], _MOST_ITEMS)
 
 
 def _listed(count: Count, items: list[tuple[Term, ...]]) -> Iterator[Term]:

@@ -32,6 +32,7 @@ COUNT = "countofall"
 _NEGATIONS = ("~", "\\+")
 _UNEQUAL = ("!=", "\\=", "\\==")
 _AWAIT_MORE = (":-", "::", "==>", "&", "|", ",", "(", *_NEGATIONS)
+_ARITHMETIC = re.compile(r"\+|-(?:\d+$|[A-Z])")
 _ANONYMOUS = "_"
 _END = ""
 _HINTS = {
@@ -65,7 +66,12 @@ def is_infix(text: str) -> bool:
 
 def scan(text: str) -> tuple[list[Expression], list[Problem]]:
     """Return the well-formed sentences of `text`, and the faults of the others."""
-    return _Reader(list(_tokens(text))).read_all()
+    sentences, problems = _Reader(list(_tokens(text))).read_all()
+    for comment in _ANY_COMMENT.finditer(text):
+        if comment[0].startswith("/*") and not comment[0][2:].endswith("*/"):
+            line = len(LINE_BREAK.split(text[: comment.start()]))
+            problems.append(Problem(line, "this comment is never closed by */"))
+    return sentences, problems
 
 
 def parse_terms(text: str) -> list[Expression]:
@@ -116,6 +122,7 @@ class _Reader:
         self._variables = _Variables()
         self._open_rule_line: int | None = None
         """Where the last sentence ended, if it was a rule without a full stop."""
+        self._head_column = 0
 
     def read_all(self) -> tuple[list[Expression], list[Problem]]:
         sentences, problems = [], []
@@ -137,7 +144,9 @@ class _Reader:
 
     def _sentence(self) -> Expression:
         self._variables = _Variables()
-        follows_rule, self._open_rule_line = self._open_rule_line == self._next.line, None
+        is_indented = self._open_rule_line is not None and self._next.column > self._head_column
+        follows_rule = is_indented or self._open_rule_line == self._next.line
+        self._open_rule_line, self._head_column = None, self._next.column
         sentence = head = self._term(depth=0)
         if self._accept(":-"):
             body = self._disjunction(depth=0)
@@ -149,7 +158,7 @@ class _Reader:
         elif follows_rule:
             # Read as a fact, a condition that has lost its `&` would silently change the game.
             message = f"put '&' before column {head.column}, or '.' if the rule ends there"
-            raise _SentenceError(head.line, message)
+            raise _SentenceError(head.line, message + _HINTS["<"] * (head.value == "is"))
         if self._accept("."):
             self._open_rule_line = None
         elif not self._next.is_word and self._next.line == self._previous.line:
@@ -211,6 +220,8 @@ class _Reader:
             word = re.sub(r'\\(["\\])|\\x25', lambda escape: escape[1] or "%", word[1:-1])
             if word.startswith("?"):
                 raise _SentenceError(line, "a name cannot begin with '?'")
+        if is_variable and _ARITHMETIC.search(word):
+            raise _SentenceError(line, f"{abbreviate(word)} is no variable{_HINTS['<']}")
         name = Expression(self._variables.kif_name(word) if is_variable else word, line, column)
         if not self._accept("("):
             return name

@@ -20,7 +20,7 @@ from gdl.language.kif import abbreviate, parse_term
 from gdl.language.names import NewNames
 from gdl.language.writing import WAIT, as_written, infix_term
 from gdl.rules import DISTINCT, INIT, NO_LINE, ROLE, TERMINAL, Rule, Rulesheet, is_connective
-from gdl.terms import JointMove, Signature, State, Term, most_general, unifiable
+from gdl.terms import JointMove, Signature, State, Term, matched, most_general, unifiable
 
 if TYPE_CHECKING:
     from gdl.game import Game
@@ -29,7 +29,10 @@ _ROLE, _MOVE, _VALUE = Term("?role"), Term("?move"), Term("?value")
 _AS_IN_GDL = (ROLE, INIT, TERMINAL, DISTINCT, ("base", 1))
 _NEW_NAMES = {("legal", 1): "can", ("goal", 2): "payoff", ("action", 1): "action_of_a_role"}
 _GDL_WORDS = ("role", "init", "true", "next", "legal", "does", "goal", "input", "sees", "distinct")
-_OTHER_BUILT_INS = ("evaluate", "setofall", "member", "mutex", "symleq", "matches", "choose")
+_OTHER_BUILT_INS = (
+    *("evaluate", "setofall", "member", "mutex", "symleq", "matches", "choose", "quotient"),
+    *("abs", "floor", "ceil", "round", "pow", "sqrt", "mod", "less", "length", "sum", "append"),
+)
 _CALLED = "do_"
 _UNIFICATIONS = 50
 """An effect with more operations of its name is taken to match one of them."""
@@ -65,7 +68,9 @@ class _Translator:
                 self._views.add(head.signature)
         for head, _, _ in sentences:
             effects = head.args[2].args if head.signature == (OPERATION, 3) else ()
-            facts = [each for each in effects if not self._calls(each) and each.functor != "not"]
+            facts = [
+                each for each in effects if not self._always_calls(each) and each.functor != "not"
+            ]
             made = head.args if head.signature == INIT else facts
             self._fluents |= dict.fromkeys(each.signature for each in made)
         self._removed: set[Signature] = set()
@@ -93,10 +98,13 @@ class _Translator:
                 self._removed.add(fact.signature)
                 holds = () if bound >= set(fact.variables()) else (Term("true", [fact]),)
                 yield Rule(self._removal(fact), (*body, *holds), line)
+            elif self._calls(fact):
+                yield Rule(self._called(fact), body, line)
+                if not self._always_calls(fact):
+                    unmatched = Term("not", [self._matching(fact)])
+                    yield Rule(Term("next", [fact]), (*body, unmatched), line)
             elif effect.key != "true":
-                yield Rule(
-                    self._called(fact) if self._calls(fact) else Term("next", [fact]), body, line
-                )
+                yield Rule(Term("next", [fact]), body, line)
 
     def _glue(self) -> Iterator[list[Term]]:
         """Yield the head and the body of each rule that the language takes for granted."""
@@ -120,10 +128,14 @@ class _Translator:
             yield [Term("input", [_ROLE, _MOVE]), is_role, self._view(Term("action", [_MOVE]))]
         for move in map(most_general, self._heads):
             yield [self._called(move), Term("does", [_ROLE, move]), in_control]
+        for signature in filter(self._heads.__contains__, self._fluents):
+            yield from (
+                [self._matching(each), self._called(each)] for each in self._heads[signature]
+            )
         is_open = any(name.startswith("?") for name, _ in self._fluents)
         for signature in self._fluents.keys() | self._removed if is_open else self._fluents:
             fact = most_general(signature)
-            if signature in self._views:
+            if signature in (*self._views, *_NEW_NAMES, TERMINAL):
                 yield [self._view(fact), Term("true", [fact])]
             if not is_open:
                 stays = [Term("not", [self._removal(fact)])] if signature in self._removed else []
@@ -168,6 +180,9 @@ class _Translator:
     def _called(self, move: Term) -> Term:
         return self._renamed(move, _CALLED + move.functor)
 
+    def _matching(self, move: Term) -> Term:
+        return self._names.atom(f"matches_{move.functor}", move.args)
+
     def _removal(self, fact: Term) -> Term:
         general = most_general(fact.signature)
         self._names.note(
@@ -183,3 +198,8 @@ class _Translator:
     def _calls(self, effect: Term) -> bool:
         heads = self._heads.get(effect.signature, [])
         return len(heads) > _UNIFICATIONS or any(unifiable(effect, head) for head in heads)
+
+    def _always_calls(self, effect: Term) -> bool:
+        """Whether it matches an operation whatever its variables stand for."""
+        heads = self._heads.get(effect.signature, [])
+        return len(heads) > _UNIFICATIONS or any(matched(h, effect) is not None for h in heads)

@@ -3,7 +3,8 @@
     lost(R) :- ~alive(R)
     goal(R,0) :- role(R) & lost(R)
 
-The first gets the condition `wanted_lost(R)`, which holds by `wanted_lost(R) :- role(R)`.
+The first gets the *guard* `wanted_lost(R)`, which holds by `wanted_lost(R) :- role(R)`. Where the
+values of a guard are few, they are listed as facts, so that no caller depends on another.
 """
 
 from collections import defaultdict
@@ -21,6 +22,7 @@ from gdl.rules import (
     Rulesheet,
     is_connective,
 )
+from gdl.shapes import combinations, find_shapes
 from gdl.terms import Signature, Term
 
 _Place = tuple[Signature, int]
@@ -28,6 +30,7 @@ _GUARD = "wanted_"
 _ASKED_OPENLY = (*KEYWORDS, BASE, INPUT)
 """An engine asks for all their instances, and so binds nothing."""
 _MOST_CLAUSES = 1000
+_MOST_VALUES = 500
 
 
 def is_guard(rulesheet: Rulesheet, atom: Term) -> bool:
@@ -40,15 +43,19 @@ def with_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
     def wanted(place: _Place, value: Term) -> Term:
         return names.atom(_GUARD + place[0][0], [value], place)
 
-    needs = [set(_open_places(rule)) for rule in rules]
+    needs = [set(_open_places(rule, set())) for rule in rules]
     needy = set().union(*needs)
+    pending = sorted(needy)
+    # A rule that only passes a variable on to such a place does not bind it either.
+    while more := {place for rule in rules for place in _open_places(rule, needy)} - needy:
+        needy |= more
     callers: dict[Signature, list[tuple[Rule, Term]]] = defaultdict(list)
     for rule in rules:
         for atom in rule.atoms():
             callers[atom.signature].append((rule, atom))
     guards: dict[Rule, None] = {}
     relies_on: dict[_Place, set[_Place]] = {}
-    unbound, pending = set(), sorted(needy)
+    unbound = set()
     while pending:
         if (place := pending.pop()) in relies_on:
             continue
@@ -79,24 +86,46 @@ def with_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
     return [*guarded, *guards]
 
 
-def _open_places(rule: Rule) -> Iterator[_Place]:
+def with_static_guards(rules: list[Rule], names: NewNames) -> list[Rule]:
+    guards = {
+        rule.head.signature
+        for rule in rules
+        if rule.head.functor.startswith(_GUARD) and rule.line == NO_LINE
+    }
+    if not guards or sum(rule.size().clauses for rule in rules if rule.body) > 20 * _MOST_CLAUSES:
+        return rules
+    shapes = find_shapes([clause for rule in rules for clause in rule.clauses()])
+    facts = {
+        guard: [Term(guard[0], each).respelled(names.spelling) for each in values]
+        for guard in sorted(guards & shapes.keys())
+        if (values := combinations(shapes[guard], _MOST_VALUES))
+    }
+    kept = [rule for rule in rules if rule.head.signature not in facts]
+    return [*kept, *(Rule(fact, (), NO_LINE) for own in facts.values() for fact in own)]
+
+
+def _open_places(rule: Rule, needy: set[_Place]) -> Iterator[_Place]:
     if not rule.head.is_ground and rule.size().clauses <= _MOST_CLAUSES:
         for head, body, _ in rule.clauses():
-            bound = {variable for each in body if each.binds for variable in each.atom.variables()}
+            bound = {v for each in body if each.binds for v in _bound_by(each.atom, needy)}
             for number, arg in enumerate(head.args):
                 if not bound.issuperset(arg.variables()):
                     yield head.signature, number
 
 
+def _bound_by(atom: Term, needy: set[_Place]) -> set[Term]:
+    given = (arg for n, arg in enumerate(atom.args) if (atom.signature, n) not in needy)
+    return {variable for arg in given for variable in arg.variables()}
+
+
 def _binder(rule: Rule, call: Term, variable: Term, needy: set[_Place]) -> Term | None:
-    """Return another condition of the rule that gives the variable its values."""
-    pending = list(rule.body)
+    """Return another condition that gives the variable its values; best, one that needs none."""
+    pending, binders = list(rule.body), []
     while pending:
         atom = pending.pop(0)
+        is_test = is_connective(atom) or atom.signature in (("not", 1), DISTINCT, call.signature)
         if atom.functor == "and":
             pending[:0] = atom.args
-        elif not (is_connective(atom) or atom.signature in (("not", 1), DISTINCT, call.signature)):
-            places = [n for n, arg in enumerate(atom.args) if variable in arg.variables()]
-            if places and not any((atom.signature, n) in needy for n in range(len(atom.args))):
-                return atom
-    return None
+        elif not is_test and variable in _bound_by(atom, needy):
+            binders.append(atom)
+    return min(binders, key=lambda a: _bound_by(a, needy) != set(a.variables()), default=None)

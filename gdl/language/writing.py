@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gdl.language.infix import COUNT, WORD
 from gdl.language.kif import abbreviate
-from gdl.rules import KIF, OPERATIONS, Literal, Rule, Rulesheet
+from gdl.rules import KIF, OPERATIONS, TRUE, Literal, Rule, Rulesheet, is_connective
 from gdl.terms import JointMove, Term, instantiated, kif_list, matched
 
 WAIT = Term("noop")
@@ -30,7 +30,13 @@ def as_written(rulesheet: Rulesheet, atom: Term) -> Term:
     if atom.signature not in rulesheet.aliases:
         return atom
     made, original = rulesheet.aliases[atom.signature]
-    return instantiated(original, matched(made, atom) or {})
+    return _condition_as_written(rulesheet, instantiated(original, matched(made, atom) or {}))
+
+
+def _condition_as_written(rulesheet: Rulesheet, term: Term) -> Term:
+    if is_connective(term) or term.signature in (("not", 1), (COUNT, 3)):
+        return Term(term.name, [_condition_as_written(rulesheet, each) for each in term.args])
+    return as_written(rulesheet, term) if term.signature == TRUE else term
 
 
 def written_turn(rulesheet: Rulesheet, moves: JointMove) -> str:

@@ -97,6 +97,7 @@ def convert(
     ] = None,
 ) -> None:
     """Write a game's rules to standard output, in KIF or infix GDL."""
+    from gdl.checks.dialects import other_dialects
     from gdl.language.converting import rules_text, scrambled
 
     if to.lower() not in (KIF, INFIX):
@@ -104,6 +105,8 @@ def convert(
     if (key or seed is not None) and not scramble:
         raise UsageError("--seed and --key go with --scramble")
     rulesheet = read_game(game)
+    if dialects := list(other_dialects(rulesheet)):
+        raise gdl.RulesError(rulesheet.source, dialects)
     if not rulesheet.roles:
         raise UsageError(f"{rulesheet.source} holds no game: it declares no role")
     if scramble:

@@ -134,6 +134,8 @@ class PlayerHost:
     def _reply_in_infix(self, text: str, received: float, round_trip: float) -> str:
         envelope = stanford.parse_message(text)
         reply: str | None = self._reply_to(envelope.message, received, round_trip)
+        if envelope.message is messages.Query.PING and self._is_playing(stanford.MATCH_ID):
+            reply = "available"  # A manager that was reloaded has forgotten its match.
         is_play = isinstance(envelope.message, messages.Play) and envelope.has_single_moves
         if is_play and (reply == "busy" or (reply == WAIT.name and not self._is_in_control())):
             reply = None
@@ -248,7 +250,8 @@ class PlayerHost:
     def _start(self, start: messages.Start, received: float) -> str:
         if self.match and self.match.start == start and not self.match.turns:
             return self._transcribe(self.match, start, received, "ready")
-        if self._is_playing(start.match_id) and self.match and self.match.role != start.role:
+        is_again = self._is_playing(start.match_id) and start.match_id != stanford.MATCH_ID
+        if is_again and self.match and self.match.role != start.role:
             return "busy"
         rulesheet = gdl.parse(start.rules, "rules")
         analyse(rulesheet)

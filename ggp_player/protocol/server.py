@@ -85,7 +85,9 @@ class _MessageHandler(BaseHTTPRequestHandler):
             return False
         origin, site = self.headers.get("Origin"), self.headers.get("Sec-Fetch-Site")
         is_link = self.command == "GET" and self.path in _PAGES and origin is None
-        is_from_a_page = origin is not None or site not in (None, "none")
+        is_from_a_page = (
+            origin is not None or site not in (None, "none") or "Referer" in self.headers
+        )
         if is_from_a_page and not is_link and origin not in self.server.origins:
             _logger.warning(
                 "Refused a web page at %s; see --allow-origin.", origin or "another site"

@@ -4,6 +4,7 @@ from support import CASES, ENGINES, ggp_json
 import gdl
 from gdl.bench import perft
 from gdl.checks.analysis import check
+from gdl.explaining import query
 from gdl.language.converting import rules_text
 from gdl.language.infix import is_infix
 from ggp_player.catalogue import bundled_games
@@ -118,3 +119,17 @@ def test_an_hrf_file_of_plain_gdl_is_read(tmp_path):
     rules = "% ==>\nrole(a) legal(a,go) goal(a,100)\nnext(end) :- does(a,_)\nterminal :- true(end)"
     path.write_text(rules, encoding="utf-16")
     assert ggp_json("check", path) == {"errors": [], "warnings": []}
+
+
+@pytest.mark.parametrize(
+    ("rules", "answers"),
+    [
+        ("q(X) :- n(X), not e(Y,X). r(Y) :- n(Y), not e(Y,X).", ["(q 1)"]),
+        ("q(X) :- n(X), \\+ (e(_,Y), Y \\= X).", ["(q 2)"]),
+    ],
+    ids=["two rules on a line", "for all"],
+)
+def test_a_variable_under_a_negation(rules, answers):
+    text = f"role(a). n(1). n(2). e(1,2). legal(a,go) :- not goal(_,100). {rules}"
+    assert check(text).errors == []
+    assert list(map(str, query(gdl.parse(text), frozenset(), "q(X)"))) == answers

@@ -39,10 +39,40 @@ def after_one_move(rules, engine="prolog"):
             "n(H,N) :- countofall(X,c(X,H),N)\ngo :: ~c(_,_)\ngo :: hue(H) & n(H,N) ==> has(H,N)",
             {"(has r 2)", "(has g 0)"},
         ),
+        (
+            "r(1) r(2) c(1,1) c(1,2) c(2,1)\ngo :: r(M) & countofall(c(M,N),c(M,N),K) ==> n(M,K)",
+            {"(n 1 2)", "(n 2 1)"},
+        ),
+        (
+            "c(1,1,x) c(2,2,o)\n"
+            "go :: countofall(M,c(M,N,x),A) & countofall(M,c(M,N,o),B) ==> n(A,B)",
+            {"(n 1 1)"},
+        ),
+        (
+            "k(1)\nnr(X) :- ~red(X)\nnb(X) :- ~blue(X)\np(X) :- nr(X)\nq(X) :- nb(X)\n"
+            "free(X) :- p(X) & q(X)\ngo :: k(X) & free(X) ==> is(X)",
+            {"(is 1)"},
+        ),
+        (
+            "hue(red) hue(blue)\ngo :: hue(C) ==> paint(C)\npaint(red) :: alarm",
+            {"alarm", "(paint blue)"},
+        ),
+        (
+            "k(1)\nfree(X) :- ~took(X)\nlegal(take(X)) :- k(X) & free(X)\n"
+            "go :: take(1)\ntake(X) :: free(X) ==> took(X)",
+            {"(took 1)"},
+        ),
+        (
+            " ".join(f"k({n})" for n in range(11))
+            + "\ngo :: countofall(p(X,Y),k(X) & k(Y),N) & leq(1,N) ==> n(N)",
+            {"(n 121)"},
+        ),
     ],
     ids=[
         *("adding beats deleting", "every binding", "the old state", "a failed call adds nothing"),
         *("a wildcard", "GDL's words", "arithmetic", "a caller binds", "a count"),
+        *("a bound item", "two counts", "a variable passed on", "an effect that may match"),
+        *("a helper of legal and of an operation", "a count past 100"),
     ],
 )
 def test_what_a_move_does(rules, state):
@@ -59,11 +89,24 @@ def test_only_the_role_in_control_acts_and_a_missing_goal_is_0():
     )
 
 
+def test_a_goal_may_be_a_fact_of_the_state():
+    game = from_text(FRAME + "init(goal(a,0))\ngo :: ~goal(a,0) & goal(a,100) & over", "prolog")
+    assert game.goals(game.next_state(game.initial_state, ["go"])) == (100,)
+
+
+def test_a_person_may_ask_what_the_rules_never_do():
+    game = from_text(FRAME + "lost(R) :- ~alive(R)\ngo :: control(R) & lost(R) ==> over", "prolog")
+    assert all(game.query(game.initial_state, each) for each in ("lost(b)", "plus(2,2,4)"))
+
+
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [
         ("go :: evaluate(plus(1,2),N) ==> n(N)", "`evaluate` is not supported"),
         ("go :: p(X)", "unsafe rule for next(p(X)): X is unbound"),
+        ("go :: p\ngo :: at(X) & wall(X+1) ==> p", "no arithmetic"),
+        ("go :: p\n    q", "put '&' before"),
+        ("go :: p\n/* more", "never closed"),
         ("go :: a | b", "cannot be an effect"),
         ("init(n(9000))\ngo :: n(A) & n(B) & plus(A,B,C) ==> n(C)", "too large a table"),
     ],
