@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 LegalMoves = tuple[tuple[Move, ...], ...]
 """The legal moves of each role."""
 
+Percepts = tuple[tuple[Term, ...], ...]
+"""What each role sees in one turn of a game of hidden information."""
+
 GoalValues = tuple[tuple[int, ...], ...]
 """Every goal value that holds for each role, in ascending order. Sound rules give one."""
 
@@ -104,11 +107,25 @@ class Game(ABC):
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         """Apply a joint move, without asking whether it is legal."""
 
+    def _find_percepts(self, state: State, moves: JointMove) -> Iterable[Iterable[Term]]:
+        """Return what each role sees, in any order."""
+        seen = self.query(state, "(sees ?role ?percept)", moves)
+        return [[atom.args[1] for atom in seen if atom.args[0] == role] for role in self.roles]
+
     def best_engine(self, wait_seconds: float = 0.0) -> Game:
         """Return the game to search on, waiting up to `wait_seconds` for a faster engine.
 
         Only a game loaded as `auto` returns anything but itself.
         """
+        return self
+
+    @property
+    def is_building(self) -> bool:
+        """Whether a faster engine may still come."""
+        return False
+
+    def __deepcopy__(self, memo: object) -> Game:
+        """A game never changes. Libraries such as Gymnasium copy what they are given."""
         return self
 
     def close(self) -> None:  # noqa: B027 - an engine without a process has nothing to do
@@ -145,6 +162,13 @@ class Game(ABC):
     def next_state(self, state: State, moves: Sequence[Move | str]) -> State:
         """Apply one move for each role. Raises `IllegalMoveError`."""
         return self._own(self._find_next_state(state, self.joint_move(state, moves)))
+
+    def percepts(self, state: State, moves: Sequence[Move | str]) -> Percepts:
+        """Return what each role `sees` when these moves are made, sorted."""
+        joint_move = self.joint_move(state, moves)
+        if not self.rulesheet.is_hidden:
+            return ((),) * len(self.roles)
+        return tuple(tuple(sorted(set(own))) for own in self._find_percepts(state, joint_move))
 
     def unchecked_next_state(self, state: State, moves: Sequence[Move | str]) -> State:
         """Apply one move for each role, legal or not, as a game master may insist."""

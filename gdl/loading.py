@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gdl.circuit.limits import DEFAULT_LIMITS, BuildLimits
 from gdl.errors import EngineError, UnreachableTermError
-from gdl.game import Game, GoalValues, LegalMoves
+from gdl.game import Game, GoalValues, LegalMoves, Percepts
 from gdl.language.parser import read
 from gdl.prolog.installation import PrologUnavailableError
 from gdl.rules import Rulesheet
@@ -114,6 +114,10 @@ class AutoGame(Game):
         return self.best_engine().engine
 
     @property
+    def is_building(self) -> bool:
+        return self._build is not None
+
+    @property
     def state_bytes(self) -> int:
         return self.best_engine().state_bytes
 
@@ -141,6 +145,9 @@ class AutoGame(Game):
 
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         return self._ask(lambda game: game.unchecked_next_state(state, moves))
+
+    def _find_percepts(self, state: State, moves: JointMove) -> Percepts:
+        return self._ask(lambda game: game.percepts(state, moves))
 
     def _ask(self, question: Callable[[Game], _Answer]) -> _Answer:
         """What Prolog could answer before the switch must still be answered after it."""

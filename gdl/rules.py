@@ -25,7 +25,7 @@ SEES = ("sees", 2)
 
 BASE = ("base", 1)
 INPUT = ("input", 2)
-KEYWORDS = (ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL)
+KEYWORDS = (ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL, SEES)
 """Those that play depends on."""
 
 CHANCE_ROLE = Term("random")
@@ -132,7 +132,7 @@ class Rulesheet:
     @cached_property
     def played(self) -> Rulesheet:
         """These rules without `base`, `input` and what only they use, unless play reads those."""
-        aside = self.needed_by([BASE, INPUT]) - self.needed_by([*KEYWORDS, SEES])
+        aside = self.needed_by([BASE, INPUT]) - self.needed_by(KEYWORDS)
         kept = tuple(rule for rule in self.rules if rule.head.signature not in aside)
         return self if len(kept) == len(self.rules) else replace(self, rules=kept)
 
@@ -151,6 +151,20 @@ class Rulesheet:
     def seat_count(self) -> int:
         """How many players a match needs, with `random` left to chance."""
         return len(self.roles) - (self.chance_role is not None)
+
+    @cached_property
+    def is_hidden(self) -> bool:
+        """Whether this is GDL-II, in which a role learns only what it `sees`."""
+        return any(rule.head.signature == SEES for rule in self.rules)
+
+    def as_hidden(self) -> Rulesheet:
+        """Return these rules as GDL-II. If they have no `sees`, they get one that never holds."""
+        if self.is_hidden:
+            return self
+        role = Term("?role")
+        never = (Term("role", [role]), Term("distinct", [role, role]))
+        rule = Rule(Term("sees", [role, role]), never, NO_LINE)
+        return replace(self, rules=(*self.rules, rule))
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:

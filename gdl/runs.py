@@ -27,6 +27,11 @@ def spans(firsts: Places, counts: Counts) -> Places:
     return np.repeat(firsts - starts(counts), counts) + np.arange(counts.sum())
 
 
+def totals(groups: Counts, items: NDArray[Any], least_length: int = 0) -> NDArray[np.float64]:
+    """Return the sum of each group's items, which may lie anywhere."""
+    return np.asarray(np.bincount(groups, items, least_length), np.float64)
+
+
 def reduced(operation: np.ufunc, items: NDArray[Any], counts: Counts) -> NDArray[Any]:
     """Return the sum, say, of each run. Here and below, no run may be empty."""
     return np.asarray(operation.reduceat(items, starts(counts))) if len(counts) else items[:0]

@@ -112,6 +112,16 @@ class Simulator(ABC):
         A child's handle may be that of its own parent, but not that of another row's.
         """
 
+    def perceive(
+        self, parents: Handles, joint_moves: NDArray[np.int32]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Return how many percepts each row of `expand` would bring, and their numbers."""
+        raise EngineError("this engine knows no percepts")
+
+    def percept(self, number: int) -> tuple[int, Term]:
+        """Return the role's index and the term that a number from `perceive` stands for."""
+        raise EngineError("this engine knows no percepts")
+
     @abstractmethod
     def play_out(
         self,

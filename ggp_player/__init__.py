@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from ggp_player.analysis import analyse as analyse
     from ggp_player.analysis import state_after as state_after
     from ggp_player.catalogue import load as load
+    from ggp_player.environments.vector import VectorEnv as VectorEnv
     from ggp_player.errors import UsageError as UsageError
     from ggp_player.experiments import Experiment as Experiment
     from ggp_player.experiments import Sprt as Sprt
     from ggp_player.experiments import load_results as load_results
     from ggp_player.experiments import run_experiment as run_experiment
     from ggp_player.experiments.report import write_report as write_report
+    from ggp_player.experiments.tuning import Tuning as Tuning
+    from ggp_player.experiments.tuning import tune as tune
+    from ggp_player.hidden.sight import Sight as Sight
     from ggp_player.learning import Training as Training
     from ggp_player.learning import train as train
     from ggp_player.match.master import MatchSettings as MatchSettings
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
     from ggp_player.players import Seat as Seat
     from ggp_player.reviewing import review as review
     from ggp_player.solving import solve as solve
+    from ggp_player.variants import Variant as Variant
     from ggp_player.view.log_writer import LogRequest as LogRequest
 
 __version__ = "0.1.0"
@@ -36,15 +41,19 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "analysis": ["analyse", "state_after"],
     "catalogue": ["load"],
+    "environments.vector": ["VectorEnv"],
     "errors": ["UsageError"],
     "experiments": ["Experiment", "Sprt", "load_results", "run_experiment"],
     "experiments.report": ["write_report"],
+    "experiments.tuning": ["Tuning", "tune"],
+    "hidden.sight": ["Sight"],
     "learning": ["Training", "train"],
     "match.master": ["MatchSettings", "play_match"],
     "match.record": ["MatchRecord"],
     "players": ["Clock", "Decision", "Player", "Seat"],
     "reviewing": ["review"],
     "solving": ["solve"],
+    "variants": ["Variant"],
     "view.log_writer": ["LogRequest"],
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

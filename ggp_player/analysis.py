@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from gdl.language.kif import Expression, to_term
 from ggp_player.boards import notebook
 from ggp_player.boards.lines import read_line, read_terms
 from ggp_player.errors import UsageError
+from ggp_player.hidden.sight import Sight
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.players import Clock, PlayerSpec, parse_spec
 from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, plan_memory
@@ -58,8 +60,14 @@ def analyse(
     seconds: float = DEFAULT_SECONDS,
     seed: int | None = None,
     log: LogRequest | None = None,
+    line: Sequence[JointMove] | None = None,
 ) -> Analysis:
-    """Search for `role`, by default the first with a choice. `iterations` overrides `seconds`."""
+    """Search for `role`, by default the first with a choice. `iterations` overrides `seconds`.
+
+    In a game of hidden information the position is the `line` of joint moves from the start, and
+    the search is told only what its role has seen of that.
+    """
+    from ggp_player.players.hidden import warm_up_hidden
     from ggp_player.search.warm_up import warm_up
 
     spec = parse_spec(player)
@@ -67,15 +75,31 @@ def analyse(
         raise UsageError(f"{spec} does not search; analyse with uct, plain or a player of your own")
     if not 0 < seconds < math.inf:
         raise UsageError(f"the time to search must be above 0 seconds, not {seconds:g}")
-    state = game.initial_state if state is None else state
+    state, is_hidden = game.initial_state if state is None else state, game.rulesheet.is_hidden
+    if is_hidden and line is None and state != game.initial_state:
+        raise UsageError(
+            "a state does not say what each role has seen; give the moves that led to it"
+        )
+    turns = []
+    if line is not None:
+        state = game.initial_state
+        for moves in line:
+            turns.append((game.joint_move(state, moves), game.percepts(state, moves)))
+            state = game.next_state(state, moves)
     position, game = (game, state), _on_engine(game, spec.engine)
     mover = _role_to_move(game, state, role)
     source, memory = game.rulesheet.source, plan_memory(DEFAULT_MEGABYTES)
     warm_up()
+    if is_hidden:
+        warm_up_hidden()
     assignment = Assignment("", source, mover, spec, memory, seed, log=log, cores=available_cores())
     with spec.blamed():
-        seated = SeatedPlayer(assignment, game, state)
+        seated = SeatedPlayer(assignment, game, None if is_hidden else state)
         try:
+            for moves, percepts in turns if is_hidden else ():
+                seated.observe(
+                    Sight(moves[game.role_index(mover)], percepts[game.role_index(mover)])
+                )
             found = _think(seated, state, seconds if spec.is_timed else math.inf)
             return replace(found, position=position)
         finally:

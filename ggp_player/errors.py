@@ -1,7 +1,8 @@
 """The error for a user's mistake, and help with mistyped words."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class UsageError(ValueError):
@@ -10,6 +11,15 @@ class UsageError(ValueError):
 
 class OtherGameError(UsageError):
     """What was learned, or is known, belongs to other rules."""
+
+
+@contextlib.contextmanager
+def missing_extra(extra: str) -> Iterator[None]:
+    """Have an import that fails in the block say what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError(f"{error}; install this package's `{extra}` extra") from None
 
 
 def unknown(kind: str, word: str, known: Iterable[str], *, list_choices: bool = True) -> UsageError:

@@ -9,6 +9,7 @@ from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis import analyse
 from ggp_player.boards.lines import read_line
 from ggp_player.boards.presenter import Presenter, presenter_of
+from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.exact import exact_solver
 from ggp_player.search.settings import MoveStatistics
@@ -98,6 +99,8 @@ def reviews(
     seed: int | None = 0,
 ) -> Iterator[Review]:
     """Yield a review that reaches one turn further back each time. The last is whole."""
+    if game.rulesheet.is_hidden:
+        raise UsageError("a game of hidden information has no review; `ggp analyse` takes one turn")
     states, line = [game.initial_state], list[JointMove]()
     for each in read_line(game, moves)[0] if isinstance(moves, str) else moves:
         line.append(game.joint_move(states[-1], each))

@@ -8,6 +8,8 @@ from gdl import Game, JointMove, State
 from gdl.policy import NO_ROLE
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
+from ggp_player.errors import UsageError
+from ggp_player.hidden.equilibrium import SOLVED_EXPLOITABILITY, Equilibrium, find_equilibrium
 from ggp_player.learning.architecture.symmetries import proven_symmetries
 from ggp_player.players import Clock, Seat
 from ggp_player.players.exact import ExactSolver, exact_solver
@@ -50,6 +52,8 @@ class Verdict(NamedTuple):
     """True where only `score` is proven, and `values` are that score in goals."""
     at_least: tuple[float, ...] | None = None
     """Where it is not solved: the goal that each role is proven to be able to force."""
+    equilibrium: Equilibrium | None = None
+    """In a game of hidden information, in place of a line."""
 
 
 Report = Callable[[Verdict], None]
@@ -71,6 +75,8 @@ def solve(
     given what is known so far, every few seconds.
     """
     state = game.initial_state if state is None else state
+    if game.rulesheet.is_hidden:
+        return _solve_hidden(game, state, seconds)
     if solver := exact_solver(game.rulesheet):
         return _solve_exactly(game, state, solver)
     verdict = _search(game, state, seconds, seed, threads, report)
@@ -81,6 +87,15 @@ def solve(
     verdict = _quickened(game.best_engine(), state, verdict, time.monotonic() + spare)
     score = _score_at_the_end(game, state, verdict.line)
     return verdict._replace(score=None if verdict.line else score, line_score=score)
+
+
+def _solve_hidden(game: Game, state: State, seconds: float) -> Verdict:
+    if state != game.initial_state:
+        raise UsageError("a game of hidden information is solved from its start; give no position")
+    started = time.monotonic()
+    found = find_equilibrium(game.best_engine(seconds / 2), started + seconds)
+    solved, taken = found.exploitability <= SOLVED_EXPLOITABILITY, time.monotonic() - started
+    return Verdict(solved, found.values, [], found.histories, taken, equilibrium=found)
 
 
 def _quickened(engine: Game, state: State, verdict: Verdict, deadline: float) -> Verdict:

@@ -118,11 +118,14 @@ def test_the_tutorial_on_writing_finds_its_three_mistakes(tmp_path, kernels):
     [
         ("analysing", ["python", "sh"]),
         ("api", ["python"]),
+        ("environments", ["python"]),
         ("experiments", ["python", "sh"]),
         ("extending", ["python", "sh"]),
+        ("hidden", ["python", "sh"]),
         ("learning", ["python"]),
         ("rules", ["sh"]),
         ("stanford", ["sh"]),
+        ("study", ["sh"]),
     ],
 )
 def test_the_examples_run(page, languages, tmp_path, kernels):

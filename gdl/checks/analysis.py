@@ -20,7 +20,6 @@ from gdl.rules import (
     NO_LINE,
     OPERATIONS,
     ROLE,
-    SEES,
     TERMINAL,
     TRUE,
     Clause,
@@ -97,7 +96,6 @@ def _faults(rulesheet: Rulesheet, graph: RuleGraph) -> Iterator[Problem]:
             )
         yield from _unsafe_variables(rulesheet, clause)
         yield from _endless_terms(rulesheet, clause, graph.recursive_literals(index))
-    yield from _hidden_information(rulesheet)
     yield from itertools.islice(_negative_cycles(rulesheet, graph), _MAX_CYCLES)
     for used, users in _MAY_NOT_USE.items():
         for index in graph.clauses_using(used):
@@ -106,16 +104,6 @@ def _faults(rulesheet: Rulesheet, graph: RuleGraph) -> Iterator[Problem]:
                 what = used[0] if rulesheet.language != OPERATIONS else _IN_OPERATIONS[used]
                 message = f"{head.functor} may not depend on {what}"
                 yield Problem(line, f"{message}, as this rule for {quoted(rulesheet, head)} does")
-
-
-def _hidden_information(rulesheet: Rulesheet) -> Iterator[Problem]:
-    lines = [rule.line for rule in rulesheet.rules if rule.head.signature == SEES]
-    if lines:
-        yield Problem(
-            lines[0],
-            "`sees` makes this a game of hidden information (GDL-II), which is not supported; "
-            "if it is an ordinary relation, rename it",
-        )
 
 
 def _bound_by(literals: Iterable[Literal]) -> set[Term]:

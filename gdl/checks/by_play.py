@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gdl.checks.random_games import Finding, PlayEvent, PlayRequest, play_random_game
+from gdl.checks.random_games import Finding, LegalAfter, PlayEvent, PlayRequest, play_random_game
 from gdl.circuit.limits import BuildLimits
 from gdl.errors import GdlError, Problem
 from gdl.game import Game
@@ -87,12 +87,12 @@ def _load(request: PlayRequest) -> Game:
 
 def _news(request: PlayRequest) -> Iterator[PlayEvent | Finding | str]:
     """Yield what the parent is told. A string is the reason why play cannot go on."""
-    generator = random.Random(request.seed)
+    generator, legal_after = random.Random(request.seed), LegalAfter()
     try:
         game = _load(request)
         yield PlayEvent.STARTED
         while True:
-            yield from play_random_game(game, generator)
+            yield from play_random_game(game, generator, legal_after)
             yield PlayEvent.GAME_PLAYED
     except GdlError as error:
         yield str(error).removeprefix(f"{request.rulesheet.source}: ")

@@ -50,6 +50,8 @@ def compare(
             before, state = state, other.next_state(state, line[-1])
             if is_new and reference.next_state(before, line[-1]) != state:
                 return Comparison(visited - 1, difference=_after(line, "the states"))
+            if is_new and reference.percepts(before, line[-1]) != other.percepts(before, line[-1]):
+                return Comparison(visited - 1, difference=_after(line, "the percepts"))
     return Comparison(visited, is_complete=True)
 
 

@@ -79,7 +79,7 @@ class _Linter:
         """Relations, fluents and moves that are made, and that no rule asks about."""
         rules = self._rulesheet.rules
         atoms = [atom for rule in rules for atom in rule.atoms()]
-        asked = {atom.signature for atom in atoms} | {*KEYWORDS, BASE, INPUT, SEES}
+        asked = {atom.signature for atom in atoms} | {*KEYWORDS, BASE, INPUT}
         done = {atom.args[1].signature for atom in atoms if atom.signature == DOES}
         read = {
             atom.args[0].signature
@@ -247,7 +247,7 @@ def _odd_heads(rulesheet: Rulesheet) -> Iterator[Problem]:
     for head, _, line in rulesheet.rules:
         head = as_written(rulesheet, head)
         if (
-            head.signature in (LEGAL, GOAL)
+            head.signature in (LEGAL, GOAL, SEES)
             and head.args[0].is_ground
             and head.args[0] not in rulesheet.roles
         ):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gdl.errors import Problem
-from gdl.game import CHANCE_ROLE, Game
+from gdl.game import CHANCE_ROLE, Game, LegalMoves
 from gdl.language.kif import MAX_NESTING, abbreviate
-from gdl.language.writing import as_written, written_turn
+from gdl.language.writing import as_written, quoted, written_turn
 from gdl.rules import Rulesheet
 from gdl.terms import JointMove, Role, State, Term, unifiable
 
@@ -45,7 +45,13 @@ class Finding(NamedTuple):
     problem: Problem
 
 
-def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
+LegalAfter = dict[tuple[Role, int], tuple[Term, ...]]
+"""A role's legal moves, by a hash of all that it has done and seen."""
+
+
+def play_random_game(
+    game: Game, generator: random.Random, legal_after: LegalAfter
+) -> Iterator[Finding]:
     """Yield the faults of one game from the initial state. Raises `EngineError`."""
     # Imported here so that the process that only asks for a check does not load numpy.
     from gdl.simulator import DEFAULT_STEP_LIMIT
@@ -53,6 +59,7 @@ def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
     state, has_repeated = game.initial_state, False
     history: list[JointMove] = []
     first_turns: dict[State, int] = {}
+    pasts = [0] * len(game.roles)
     while not game.is_terminal(state):
         first_turn = first_turns.setdefault(state, len(history))
         if first_turn < len(history) and not has_repeated:
@@ -69,9 +76,31 @@ def play_random_game(game: Game, generator: random.Random) -> Iterator[Finding]:
             for role in stuck[:_FAULTS_PER_STATE]:
                 yield no_legal_move(game.rulesheet, history, role)
             return
+        if game.rulesheet.is_hidden:
+            yield from _unknowable_moves(game, history, pasts, legal, legal_after)
         history.append(tuple(map(generator.choice, legal)))
+        pasts = list(
+            map(hash, zip(pasts, history[-1], game.percepts(state, history[-1]), strict=True))
+        )
         state = game.next_state(state, history[-1])
     yield from itertools.islice(goal_faults(game, history, state), _FAULTS_PER_STATE)
+
+
+def _unknowable_moves(
+    game: Game, history: list[JointMove], pasts: list[int], legal: LegalMoves, known: LegalAfter
+) -> Iterator[Finding]:
+    for role, past, moves in zip(game.roles, pasts, legal, strict=True):
+        other = known.setdefault((role, past), moves)
+        if role != CHANCE_ROLE and other != moves:
+            fault, move = f"{role} cannot know its own legal moves", min({*moves} ^ {*other})
+            here, there = ("legal", "not") if move in moves else ("not legal", "is")
+            written, after = quoted(game.rulesheet, move), way(game.rulesheet, history)
+            message = (
+                f"{fault}: {written} is {here} {after}, "
+                f"and {there} after other moves that look the same to it; let it see more"
+            )
+            line = _line(game.rulesheet, [Term("legal", [role, move])])
+            yield Finding(fault, len(history), Problem(line, message))
 
 
 def _has_outgrown(fluent: Term) -> bool:

@@ -13,6 +13,7 @@ from gdl.circuit.codegen.machine import (
     IS_FAULTY,
     LOOK,
     MOVE,
+    PERCEPTS,
     TAKE_WINS,
     TAPES_PER_TURN,
     Circuit,
@@ -80,7 +81,7 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
     score = _score_tape(builder, netlist, needs_goal, layout.first_output, first_goal)
     measures = goals.progress(netlist, GOAL_BITS)
     progress = builder.tape({}, dict(enumerate(measures, layout.first_output)))
-    tapes = [goal_tape, score, progress, *(tape for turn in turns for tape in turn.tapes)]
+    tapes = [goal_tape, score, progress, builder.percepts(), *chain(*(t.tapes for t in turns))]
     processor = native.this_processor()
     machine = Machine(
         instructions=np.concatenate(tapes),
@@ -102,7 +103,8 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
     code = b""
     if processor and (chosen := _worth_assembling(tapes, bool(stages))):
         code = native.assemble(chosen, layout.first_scratch, processor)
-    return Circuit(machine, netlist.initial_state, netlist.fluents, moves, code)
+    percepts = tuple(netlist.percepts)
+    return Circuit(machine, netlist.initial_state, netlist.fluents, moves, code, percepts)
 
 
 def _score_tape(
@@ -131,7 +133,8 @@ def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
     first_busy = FIRST_TURN + has_stages * TAPES_PER_TURN
     chosen, instructions = {}, 0
     for number, tape in sorted(enumerate(tapes), key=lambda each: len(each[1])):
-        longest = _LONGEST_SEARCH_TAPE if number - FIRST_TURN in (LOOK, MOVE) else _SHORT_TAPE
+        is_for_search = number in (PERCEPTS, FIRST_TURN + LOOK, FIRST_TURN + MOVE)
+        longest = _LONGEST_SEARCH_TAPE if is_for_search else _SHORT_TAPE
         if number >= first_busy or len(tape) <= longest:
             instructions += len(tape)
             if instructions <= _MOST_NATIVE_INSTRUCTIONS:

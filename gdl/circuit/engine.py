@@ -11,7 +11,7 @@ from gdl.errors import UnreachableTermError
 from gdl.game import Game, GoalValues
 from gdl.rules import Rulesheet
 from gdl.simulator import unfinished_goal
-from gdl.terms import JointMove, Move, State
+from gdl.terms import JointMove, Move, State, Term
 
 _HANDLE = 0
 
@@ -73,6 +73,14 @@ class CircuitGame(Game):
             self._simulator.store(_HANDLE, state)
             self._simulator.expand(handles, numbers, handles)
             return self._simulator.state(_HANDLE)
+
+    def _find_percepts(self, state: State, moves: JointMove) -> list[list[Term]]:
+        numbers = np.array([[self._move_numbers[each] for each in enumerate(moves)]], np.int32)
+        with self._lock:
+            self._simulator.store(_HANDLE, state)
+            _, percepts = self._simulator.perceive(np.array([_HANDLE], np.int32), numbers)
+        seen = [self.circuit.percepts[number] for number in percepts]
+        return [[term for own, term in seen if own == role] for role in range(len(self.roles))]
 
     def _outputs_on(self, state: State) -> list[int]:
         with self._lock:

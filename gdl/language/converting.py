@@ -3,21 +3,10 @@
 import random
 
 from gdl.language.writing import infix_rule, kif_rule
-from gdl.rules import (
-    BASE,
-    CHANCE_ROLE,
-    DISTINCT,
-    INFIX,
-    INPUT,
-    KEYWORDS,
-    KIF,
-    SEES,
-    Rule,
-    Rulesheet,
-)
+from gdl.rules import BASE, CHANCE_ROLE, DISTINCT, INFIX, INPUT, KEYWORDS, KIF, Rule, Rulesheet
 from gdl.terms import Term, integer
 
-_KEPT = {name for name, _ in (*KEYWORDS, BASE, INPUT, SEES, DISTINCT)}
+_KEPT = {name for name, _ in (*KEYWORDS, BASE, INPUT, DISTINCT)}
 _KEPT |= {"not", "or", "and", CHANCE_ROLE.key}
 _CONSONANTS, _VOWELS, _SYLLABLES = "bdfgklmnprstvz", "aeiou", 4
 

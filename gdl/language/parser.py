@@ -19,6 +19,7 @@ from gdl.rules import (
     LEGAL,
     NEXT,
     ROLE,
+    SEES,
     TRUE,
     Rule,
     Rulesheet,
@@ -78,7 +79,7 @@ def parse_what_is_sound(text: str, source: str) -> tuple[Rulesheet, list[Problem
         except GdlSyntaxError as error:
             problems += error.problems
             continue
-        rules.append(_to_rule(sentence, expression.line))
+        rules.append(_with_observer(_to_rule(sentence, expression.line)))
         later_lines |= _lines_within(expression, sentence)
     rulesheet = Rulesheet(source, tuple(rules), spelling, language, later_lines=later_lines)
     if language != KIF:
@@ -137,6 +138,18 @@ def _to_rule(sentence: Term, line: int) -> Rule:
     if sentence.name == "<=" and sentence.args:
         return Rule(sentence.args[0], sentence.args[1:], line)
     return Rule(sentence, (), line)
+
+
+def _with_observer(rule: Rule) -> Rule:
+    """The role that `sees` may be left unbound, which means every role."""
+    if rule.head.signature != SEES or rule.size().clauses > MAX_CLAUSES_PER_RULE:
+        return rule
+    observer = rule.head.args[0]
+    is_bound = not observer.is_variable or all(
+        any(each.binds and observer in each.atom.variables() for each in clause.body)
+        for clause in rule.clauses()
+    )
+    return rule if is_bound else rule._replace(body=(*rule.body, Term("role", [observer])))
 
 
 def _faults_of_form(rulesheet: Rulesheet, rule: Rule) -> Iterator[Problem]:

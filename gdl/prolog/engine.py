@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gdl.checks.rule_graph import RuleGraph
@@ -12,7 +13,7 @@ from gdl.prolog.session import Session
 from gdl.prolog.symbols import FIELD_SEPARATOR, MoveNumbers, Symbols, read_goals
 from gdl.prolog.translation import load_game
 from gdl.rules import Rulesheet
-from gdl.terms import JointMove, Move, State
+from gdl.terms import JointMove, Move, State, Term
 
 if TYPE_CHECKING:
     from gdl.simulator import Simulator
@@ -73,6 +74,10 @@ class PrologGame(Game):
 
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         return frozenset(self._symbols.decode_all(self._ask("next_state", state, moves)))
+
+    def _find_percepts(self, state: State, moves: JointMove) -> list[Iterable[Term]]:
+        by_role = self._ask("percepts", state, moves).split(FIELD_SEPARATOR)
+        return [self._symbols.decode_all(percepts) for percepts in by_role]
 
     def _ask(self, request: str, *lists: State | JointMove) -> str:
         arguments = ",".join(f"[{self._symbols.encode_all(terms)}]" for terms in lists)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import networkx as nx
 
 from gdl.checks.rule_graph import RuleGraph
-from gdl.rules import GOAL, INIT, LEGAL, NEXT, TERMINAL, Literal, Rule, Rulesheet
+from gdl.rules import GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, Literal, Rule, Rulesheet
 from gdl.terms import Signature, Term
 
-_ASKED_FOR = (INIT, LEGAL, NEXT, GOAL, TERMINAL)
+_ASKED_FOR = (INIT, LEGAL, NEXT, GOAL, TERMINAL, SEES)
 
 
 class Condition(NamedTuple):

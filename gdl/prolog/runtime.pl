@@ -1,7 +1,7 @@
 /*  What the Prolog engine does with any game.
 
     The worker calls answer/2. The first requests load the rules, which define roles/1, init/1,
-    legal/2, next/1, goal/2 and terminal/0. Each later one brings the state that it is about.
+    legal/2, next/1, goal/2, terminal/0 and sees/2. Each later one brings its own state.
     An answer is fields separated by ";", and most fields are terms separated by ", ".
 */
 
@@ -68,6 +68,10 @@ request(next_state(Fluents, Moves)) :-
     enter(Fluents),
     successor(Moves, State),
     write_terms(State).
+request(percepts(Fluents, Moves)) :-
+    enter(Fluents),
+    set_moves(Moves),
+    write_for_roles(sees).
 request(describe(Fluents)) :-
     enter(Fluents),
     describe.
@@ -246,12 +250,15 @@ remove_fluent(Fluent) :-
 %!  successor(+Moves, -State:ordset) is det.
 
 successor(Moves, State) :-
+    set_moves(Moves),
+    findall(Fluent, next(Fluent), Fluents),
+    sort(Fluents, State).
+
+set_moves(Moves) :-
     retractall(does(_, _)),
     roles(Roles),
     add_moves(Roles, Moves),
-    forget_tables(moves),
-    findall(Fluent, next(Fluent), Fluents),
-    sort(Fluents, State).
+    forget_tables(moves).
 
 add_moves([], []).
 add_moves([Role|Roles], [Move|Moves]) :-

@@ -25,7 +25,7 @@ from gdl.simulator import (
     Simulator,
     unfinished_goal,
 )
-from gdl.terms import Move, Role, State
+from gdl.terms import Move, Role, State, Term
 
 _PLAYOUTS_PER_TRIP = 32
 """Enough to hide the round trip to the worker, which other threads may be waiting for."""
@@ -57,6 +57,8 @@ class PrologSimulator(Simulator):
         self._moves = moves
         self._roles = roles
         self._states = [""] * capacity
+        self._percept_numbers: dict[Term, int] = {}
+        self._numbered_percepts: list[Term] = []
 
     def store(self, handle: int, state: State) -> Expansion:
         answer = self._session.ask(f"describe([{self._symbols.encode_all(state)}])")
@@ -71,11 +73,39 @@ class PrologSimulator(Simulator):
     def expand(
         self, parents: Handles, joint_moves: NDArray[np.int32], children: Handles
     ) -> Expansion:
-        requests = [
-            f"expand([{self._states[parent]}],[{self._moves.encode(numbers)}])"
-            for parent, numbers in zip(parents.tolist(), joint_moves.tolist(), strict=True)
+        return self._keep(children.tolist(), self._ask_each("expand", parents, joint_moves))
+
+    def perceive(
+        self, parents: Handles, joint_moves: NDArray[np.int32]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        rows = [
+            [
+                self._percept_number(role, percept)
+                for role, text in zip(self._roles, answer.split(FIELD_SEPARATOR), strict=True)
+                for percept in self._symbols.decode_all(text)
+            ]
+            for answer in self._ask_each("percepts", parents, joint_moves)
         ]
-        return self._keep(children.tolist(), self._session.ask_all(requests))
+        numbers = [number for row in rows for number in row]
+        return np.array(list(map(len, rows)), np.int32), np.array(numbers, np.int32)
+
+    def percept(self, number: int) -> tuple[int, Term]:
+        role, percept = self._numbered_percepts[number].args
+        return self._roles.index(role), percept
+
+    def _percept_number(self, role: Role, percept: Term) -> int:
+        if (atom := Term("sees", [role, percept])) not in self._percept_numbers:
+            self._percept_numbers[atom] = len(self._numbered_percepts)
+            self._numbered_percepts.append(atom)
+        return self._percept_numbers[atom]
+
+    def _ask_each(self, request: str, parents: Handles, moves: NDArray[np.int32]) -> list[str]:
+        return self._session.ask_all(
+            [
+                f"{request}([{self._states[parent]}],[{self._moves.encode(numbers)}])"
+                for parent, numbers in zip(parents.tolist(), moves.tolist(), strict=True)
+            ]
+        )
 
     def play_out(
         self,

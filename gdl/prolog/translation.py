@@ -14,10 +14,10 @@ from gdl.prolog.relations import Relations
 from gdl.prolog.session import Ask
 from gdl.prolog.symbols import Symbols, compound
 from gdl.prolog.tabling import Repetition, as_link
-from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE, Literal
+from gdl.rules import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, TRUE, Literal
 from gdl.terms import Role, Signature, Term, most_general
 
-_ENTRY_POINTS = {INIT: "f", LEGAL: "bf", NEXT: "f", GOAL: "bf", TERMINAL: ""}
+_ENTRY_POINTS = {INIT: "f", LEGAL: "bf", NEXT: "f", GOAL: "bf", TERMINAL: "", SEES: "bf"}
 
 _MAX_MODES = 16
 """Versions of one relation. Further calls use the all-free one, which is right for any call."""

@@ -27,7 +27,10 @@ from ggp_player.players.resources import available_cores
 if TYPE_CHECKING:
     from ggp_player.analysis import Analysis
     from ggp_player.boards.presenter import Presenter
+    from ggp_player.hidden.equilibrium import Equilibrium
     from ggp_player.solving import Verdict
+
+_MOST_CHOICES_SHOWN = 30
 
 
 def analyse(
@@ -58,6 +61,7 @@ def analyse(
         loaded = stack.enter_context(gdl.load(read_game(game), spec.engine or "auto"))
         spec.check_game(loaded.rulesheet)
         position = given.in_game(loaded)
+        line = given.line(loaded) if loaded.rulesheet.is_hidden else None
         if view and not log:
             log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "analysis.log")
         request = common.log_request(log, log_all)
@@ -67,7 +71,7 @@ def analyse(
             stack.enter_context(live_view(log, viewer.client))
             common.console(stderr=True).print(f"The view is at {viewer.page or viewer.client.url}")
         found = analysis.analyse(
-            loaded, position, spec, role=role, seconds=seconds, seed=seed, log=request
+            loaded, position, spec, role=role, seconds=seconds, seed=seed, log=request, line=line
         )
         if json:
             _print_json(found)
@@ -116,12 +120,13 @@ def solve(
     given = GivenPosition(moves, state, record, turn)
     from ggp_player import solving
     from ggp_player.boards.presenter import presenter_of
+    from ggp_player.players.hidden import warm_up_hidden
     from ggp_player.search.warm_up import warm_up
 
     with load_game(game, engine) as loaded:
         position = given.in_game(loaded)
         if not exact_solver(loaded.rulesheet):
-            warm_up()
+            warm_up_hidden() if loaded.rulesheet.is_hidden else warm_up()
             loaded.best_engine(math.inf)
         with common.console(stderr=True).status("Solving") as status:
             verdict = solving.solve(
@@ -140,7 +145,20 @@ def solve(
 def _print_verdict_as_json(verdict: "Verdict") -> None:
     values = [int(each) if each == int(each) else each for each in verdict.values]
     line = [list(map(str, turn)) for turn in verdict.line]
-    fields = verdict._asdict() | {"values": values, "line": line}
+    fields = verdict._asdict() | {"values": values, "line": line, "equilibrium": None}
+    if found := verdict.equilibrium:
+        fields |= {
+            "exploitability": found.exploitability,
+            "information_sets": found.information_sets,
+        }
+        fields["strategy"] = [
+            {
+                "role": str(role),
+                "sights": [[str(each.move), list(map(str, each.percepts))] for each in sights],
+                "moves": {str(move): chance for move, chance in moves.items()},
+            }
+            for role, sights, moves in found.strategy
+        ]
     common.print_json({name: value for name, value in fields.items() if value is not None})
 
 
@@ -153,6 +171,23 @@ def _progress(verdict: "Verdict", roles: tuple[gdl.Role, ...]) -> str:
     return f"{verdict.nodes:,} states in {verdict.seconds:.0f} s{proven}"
 
 
+def _print_equilibrium(found: "Equilibrium", presenter: "Presenter") -> None:
+    print(
+        f"Its exploitability is {found.exploitability:.3f}: what a role could gain by other play.\n"
+    )
+    table = common.plain_table("role", "has done and seen", "plays")
+    for role, sights, moves in found.strategy[:_MOST_CHOICES_SHOWN]:
+        told = (each for move, percepts, _ in sights for each in (move, *percepts) if each)
+        past = " ".join(presenter.write(each) for each in told if each not in presenter.waiting)
+        plays = (
+            f"{presenter.write(m)} {chance:.0%}" for m, chance in moves.items() if chance >= 0.005
+        )
+        table.add_row(str(role), past, ", ".join(plays))
+    common.console().print(table)
+    if (more := found.information_sets - _MOST_CHOICES_SHOWN) > 0:
+        print(f"There are {more:,} more such choices; --json lists up to 2,000.")
+
+
 def _print_verdict(verdict: "Verdict", presenter: "Presenter") -> None:
     roles = presenter.roles
     outcome = "Solved" if verdict.solved else "Not solved"
@@ -161,6 +196,8 @@ def _print_verdict(verdict: "Verdict", presenter: "Presenter") -> None:
     print(f"{label:8}{_by_role(roles, verdict.values)}")
     if verdict.at_least and any(verdict.at_least):
         print(f"{'proven':8}at least {_by_role(roles, verdict.at_least)}")
+    if verdict.equilibrium:
+        _print_equilibrium(verdict.equilibrium, presenter)
     if verdict.score is not None:
         print(f"{'score':8}{verdict.score:.7g} for {roles[0]}")
     if verdict.line:

@@ -54,6 +54,8 @@ class Commentary:
         self._say(line)
 
     def on_turn(self, record: MatchRecord, answers: Sequence[Answer]) -> None:
+        if record.percepts is not None and "human" in record.players:
+            return  # A person's prompt shows what that person may see.
         turn, notation = len(record.moves), self._notation_of(record)
         anyone_chose = any(answer.had_choice for answer in answers)
         written = [notation.write(parse_term(move)) for move in record.moves[-1]]

@@ -33,6 +33,9 @@ MemoryOption = Annotated[int, typer.Option(metavar="MB", help="Memory for all pr
 StartClockOption = Annotated[float, typer.Option(help="Seconds to prepare.")]
 PlayClockOption = Annotated[float, typer.Option(help="Seconds for each move.")]
 NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
+HiddenOption = Annotated[
+    bool, typer.Option("--hidden", help="Hide the others' moves, even in rules without `sees`.")
+]
 LogAllOption = Annotated[
     bool, typer.Option("--log-all", help="Log every node, not just the most visited.")
 ]

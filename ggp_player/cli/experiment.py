@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ggp_player.cli import common
-from ggp_player.errors import UsageError
+from ggp_player.errors import UsageError, unknown
 
 
 def _option(help: str, panel: str, **details: Any) -> Any:
@@ -23,7 +23,9 @@ def experiment(
     player: Annotated[
         list[str] | None,
         _option(
-            "Once for each player. May sweep: uct:c=10..80, uct:c=20,40.", "Design", metavar="SPEC"
+            "Once for each player. May sweep, as uct:c=10..80, or be NAME=SPEC.",
+            "Design",
+            metavar="SPEC",
         ),
     ] = None,
     matches: Annotated[
@@ -51,6 +53,12 @@ def experiment(
     jobs: Annotated[int, typer.Option(help="Matches at once, in local processes.")] = 1,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     json: common.JsonOption = False,
+    swiss: Annotated[
+        int | None, _option("So many Swiss rounds, not a round robin.", "Design", metavar="ROUNDS")
+    ] = None,
+    scramble: Annotated[
+        bool | None, _option("Give remote players rules with nonsense names.", "Design")
+    ] = None,
 ) -> None:
     """Play many matches, and say who is better, in which games, and how surely."""
     from ggp_player.cli.standings import live_standings, publish
@@ -81,12 +89,24 @@ def experiment(
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="An experiment's folder.")],
     json: common.JsonOption = False,
+    tables: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="Only print them, as markdown or latex.")
+    ] = None,
 ) -> None:
     """Make an experiment's tables, CSV files and HTML report again."""
     from ggp_player.cli.standings import publish
     from ggp_player.experiments import load_results
+    from ggp_player.experiments.report import markup, paper_tables
 
-    publish(load_results(folder), folder, json)
+    writers = {"markdown": markup.markdown, "latex": markup.latex}
+    if tables is None:
+        publish(load_results(folder), folder, json)
+    elif tables.lower() not in writers:
+        raise unknown("format", tables, writers)
+    elif json:
+        raise UsageError("give --tables or --json, not both")
+    else:
+        print(writers[tables.lower()](paper_tables(load_results(folder))), end="")
 
 
 def rerun(

@@ -21,6 +21,7 @@ from ggp_player.cli import (
     rules,
     serve,
     train,
+    tune,
     view,
 )
 
@@ -45,6 +46,7 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     ],
     "Compare players": [
         (experiment.experiment, "Play many matches, and say who is better and how surely."),
+        (tune.tune, "Search for a player's best settings, and confirm them."),
         (experiment.report, "Make an experiment's tables and plots again."),
         (experiment.rerun, "Play one match of an experiment again, to watch it."),
     ],

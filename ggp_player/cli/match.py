@@ -39,13 +39,17 @@ def match(
     boards: Annotated[
         bool | None, typer.Option(help="Draw the board after each move. By default, at a terminal.")
     ] = None,
+    scramble: Annotated[
+        bool, typer.Option("--scramble", help="Give remote players rules with nonsense names.")
+    ] = False,
+    hidden: common.HiddenOption = False,
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
     from ggp_player.match.failures import has_own_crash
     from ggp_player.match.master import GameMaster, MatchSettings, fill_seats
 
-    rulesheet = read_game(game)
+    rulesheet = read_game(game).as_hidden() if hidden else read_game(game)
     players = fill_seats(rulesheet, player or ["uct", *["random"] * (rulesheet.seat_count - 1)])
     settings = MatchSettings(
         start_clock=start_clock,
@@ -53,6 +57,7 @@ def match(
         seed=seed,
         memory_megabytes=memory,
         log=common.log_request(log, log_all),
+        scramble=scramble,
     )
     if record:
         check_writable(record)

@@ -54,6 +54,14 @@ class GivenPosition:
             return read_state(game, self.state)
         return state_after(game, " ".join(self.moves or []))
 
+    def line(self, game: gdl.Game) -> list[gdl.JointMove] | None:
+        """Return the moves that lead to the position, unless it was given as a state."""
+        from ggp_player.boards.lines import read_line
+
+        if self.record:
+            return _read_record(game, self.record).joint_moves()[: self.turn]
+        return read_line(game, " ".join(self.moves or []))[0] if self.state is None else None
+
 
 def show(
     game: common.GameArgument,

@@ -45,6 +45,7 @@ def serve(
             metavar="URL", help="Let web pages from here call the server; null for files."
         ),
     ] = None,
+    hidden: common.HiddenOption = False,
 ) -> None:
     """Wait for game masters, and play the matches that they send."""
     from ggp_player.cli.commentary import Commentary
@@ -69,6 +70,7 @@ def serve(
         log=log,
         on_move=Commentary(console).on_move,
         chance=chance,
+        hidden=hidden,
     )
     with (
         output,

@@ -14,6 +14,7 @@ from rich.table import Table
 from ggp_player.cli import common
 from ggp_player.experiments import Results
 from ggp_player.experiments.report import exports, tables
+from ggp_player.experiments.report.verdict import verdict
 
 _MOST_COMPARISONS = 30
 _TERMINAL_SECONDS, _FILE_SECONDS = 0.5, 30.0
@@ -81,7 +82,10 @@ def _print_tables(results: Results) -> None:
     console = common.console()
     if not console.is_terminal:
         console.width = 200
+    console.print(verdict(results), "", sep="\n", soft_wrap=True)
     shown, comparisons = tables.leading_tables(results), tables.comparisons_table(results)
+    if len(results.design.players) > 2 or len(results.design.games) > 1:
+        shown.insert(0, tables.ratings_table(results))
     if 0 < len(comparisons.rows) <= _MOST_COMPARISONS:
         shown.append(comparisons)
     for table in shown:

@@ -7,7 +7,7 @@ group share a seed and an opening, and between them give each player each seat e
 import dataclasses
 import hashlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -78,16 +78,37 @@ class Design(CheckedSettings):
     sprt: Sprt | None
     memory: int
     matches: int
+    scramble: bool = False
+    swiss: int = 0
+    """The number of rounds, in a Swiss tournament."""
+    pairings: Sequence[Sequence[tuple[int, int]]] = ()
+    """Those of its rounds that have been drawn."""
+    founders: int = 0
+    """How many players it began with, if more have joined since."""
+    settled: Sequence[Matchup] = ()
+    """The matchups that it had before it last grew. Records name one by its place, so they stay."""
 
     @cached_property
     def matchups(self) -> list[Matchup]:
-        """Game by game, so that a job needs each game only for one stretch."""
-        return [
+        planned = [
             Matchup(game, budget, players)
             for game, entry in enumerate(self.games)
             for budget in range(len(self.budgets))
             for players in self._player_sets(entry.roles)
         ]
+        everyone = tuple(range(len(self.players)))
+        settled = [
+            each._replace(players=everyone) if self._is_open_to_all(each.game) else each
+            for each in self.settled
+        ]
+        return list(dict.fromkeys([*settled, *planned]))
+
+    def with_round(self, pairs: Sequence[tuple[int, int]]) -> "Design":
+        return dataclasses.replace(self, settled=self.matchups, pairings=[*self.pairings, pairs])
+
+    def _is_open_to_all(self, game: int) -> bool:
+        """In a game for one, all players share a matchup, and so its seeds."""
+        return self.games[game].roles == 1 and not self.sprt
 
     @property
     def tables(self) -> list[Matchup]:
@@ -98,6 +119,8 @@ class Design(CheckedSettings):
         everyone = tuple(range(len(self.players)))
         if len(everyone) == 1 or (roles == 1 and not self.sprt):
             return [everyone]
+        if self.swiss:
+            return [pair for pairs in self.pairings for pair in pairs]
         if self.gauntlet:
             return [(0, other) for other in everyone[1:]]
         fills_the_seats = len(everyone) >= roles and not self.sprt
@@ -108,9 +131,13 @@ class Design(CheckedSettings):
         return self.matches * (len(players) if self.games[game].roles == 1 else 1)
 
     def fixtures(self) -> Iterator[Fixture]:
-        """Within a game the matchups take turns, so that early standings are fair."""
+        """Game by game, so that a job needs each only for one stretch.
+
+        Within a game the matchups take turns, so that early standings are fair.
+        """
         games = [matchup.game for matchup in self.matchups]
-        for _, matchups in itertools.groupby(range(len(games)), games.__getitem__):
+        places = sorted(range(len(games)), key=games.__getitem__)
+        for _, matchups in itertools.groupby(places, games.__getitem__):
             first, *others = matchups
             for number in range(self.match_count(first)):
                 yield from (Fixture(matchup, number) for matchup in (first, *others))
@@ -132,16 +159,36 @@ class Design(CheckedSettings):
         # Two players for more seats: one sits alone, and then they swap.
         return tuple(players[turn ^ (seat != group % roles)] for seat in range(roles))
 
+    def details(self, fixture: Fixture) -> dict[str, Any]:
+        """Return the `experiment` key of a match's record, which calls a matchup a table."""
+        group, lineup = fixture.number // self.group_size(fixture.matchup), self.lineup(fixture)
+        return {
+            "table": fixture.matchup,
+            "number": fixture.number,
+            "lineup": lineup,
+            "group": group,
+        }
+
+    def fixture_of(self, details: dict[str, Any]) -> Fixture:
+        """Where all play alone, a match's number has changed if more players have joined since."""
+        matchup, number = details["table"], details["number"]
+        if self.founders and self._is_open_to_all(self.matchups[matchup].game):
+            group = details.get("group", number // self.founders)
+            number = group * len(self.players) + details["lineup"][0]
+        return Fixture(matchup, number)
+
     def seed_of(self, fixture: Fixture) -> int:
         game, budget, players = self.matchups[fixture.matchup]
         group = fixture.number // len(players)
+        if self.founders and self._is_open_to_all(game):
+            players = players[: self.founders]
         text = f"{self.seed} {self.games[game].rules_hash} {game} {budget} {players} {group}"
         return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
     def to_json(self) -> dict[str, Any]:
         lists = ("games", "players", "budgets")
         entries = {key: [each._asdict() for each in getattr(self, key)] for key in lists}
-        return dataclasses.asdict(self) | entries
+        return dataclasses.asdict(self) | entries | {"settled": list(map(list, self.settled))}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Design":

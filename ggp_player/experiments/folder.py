@@ -1,6 +1,7 @@
 """An experiment's folder: its settings, and one line for each finished match."""
 
 import contextlib
+import dataclasses
 import json
 import logging
 import os
@@ -22,7 +23,7 @@ from ggp_player.players.resources import available_cores
 
 _logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS_FILE = "experiment.json"
 MATCHES_FILE = "matches.jsonl"
 
@@ -54,7 +55,7 @@ def by_seat(by_role: list[Any], record: dict[str, Any]) -> list[Any]:
     return by_role[:chance] + by_role[chance + 1 :]
 
 
-def read_outcome(text: bytes, line: int) -> Outcome:
+def read_outcome(text: bytes, line: int, design: Design | None = None) -> Outcome:
     """Raises `ValueError`, `LookupError` or `TypeError` if `text` is no experiment's record."""
     if not text.rstrip().endswith(b"}"):
         raise ValueError("the line is cut off")
@@ -70,7 +71,8 @@ def read_outcome(text: bytes, line: int) -> Outcome:
     warnings = [warning for warning in warnings if not warning.startswith(FAILED)]
     causes = tuple(re.sub(r"^(start|turn \d+): \S+: ", "", warning) for warning in warnings)
     faults, goals = by_seat(faults, fields), goals and by_seat(goals, fields)
-    return Outcome(line, Fixture(details["table"], details["number"]), goals, faults, causes)
+    fixture = design.fixture_of(details) if design else Fixture(details["table"], details["number"])
+    return Outcome(line, fixture, goals, faults, causes)
 
 
 class Folder:
@@ -108,7 +110,7 @@ class Folder:
         for line, text in enumerate(self.match_lines(), start=1):
             self.lines = line
             try:
-                outcome = read_outcome(text, self.lines)
+                outcome = read_outcome(text, self.lines, design)
                 seats = len(design.lineup(outcome.fixture))
                 if len(outcome.faults) != seats or len(outcome.goals or outcome.faults) != seats:
                     raise ValueError("it does not fit the settings")
@@ -152,19 +154,32 @@ class Folder:
         self.lines += 1
         return read_outcome(record, self.lines)
 
+    def write_settings(self, design: Design, runs: list[dict[str, str]]) -> None:
+        fields = {"formatVersion": FORMAT_VERSION, "settings": design.to_json(), "runs": runs}
+        write_bytes(self.path / SETTINGS_FILE, f"{json.dumps(fields, indent=2)}\n".encode())
+
     def _record_run(self, design: Design) -> None:
-        settings = design.to_json()
         runs: list[dict[str, str]] = []
         if self.has_matches():
             earlier, runs = self.read_settings()
-            settings["matches"] = max(design.matches, earlier.matches)
-            old = earlier.to_json() | {"matches": settings["matches"]}
-            if differences := "; ".join(_differences("", old, settings)):
+            if differences := "; ".join(_differences("", *_comparable(earlier, design))):
                 raise UsageError(
                     f"{self.path} holds a different experiment: {differences}. Use another --out"
                 )
-        fields = {"formatVersion": FORMAT_VERSION, "settings": settings, "runs": [*runs, _run()]}
-        write_bytes(self.path / SETTINGS_FILE, f"{json.dumps(fields, indent=2)}\n".encode())
+            design = dataclasses.replace(design, matches=max(design.matches, earlier.matches))
+        self.write_settings(design, [*runs, _run()])
+
+
+def _comparable(earlier: Design, design: Design) -> list[dict[str, Any]]:
+    """Return both as JSON, without what may grow: matches, rounds, and further games or players."""
+    both = [earlier.to_json(), design.to_json()]
+    for fields in both:
+        del fields["matches"], fields["settled"], fields["founders"], fields["pairings"]
+        del fields["games"][len(earlier.games) :], fields["players"][len(earlier.players) :]
+        fields["swiss"] = bool(fields["swiss"])
+        for player in fields["players"]:
+            player["model_hashes"] = " ".join(player["model_hashes"].split()[: len(earlier.games)])
+    return both
 
 
 def _mend_last_line(file: BinaryIO) -> None:

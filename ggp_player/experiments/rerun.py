@@ -6,7 +6,7 @@ import json
 
 from gdl import Rulesheet
 from ggp_player.errors import UsageError
-from ggp_player.experiments.design import Fixture, PlayerEntry
+from ggp_player.experiments.design import PlayerEntry
 from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
 from ggp_player.experiments.schedule import match_settings
 from ggp_player.files import AnyPath
@@ -36,7 +36,7 @@ def rerun_match(
     place = f"{folder.path / MATCHES_FILE}:{match}"
     try:
         fields = json.loads(next(itertools.islice(folder.match_lines(), match - 1, None)))
-        fixture = Fixture(fields["experiment"]["table"], fields["experiment"]["number"])
+        fixture = design.fixture_of(fields["experiment"])
     except (StopIteration, ValueError, LookupError, TypeError):
         raise UsageError(f"{place}: there is no match on that line") from None
     original = MatchRecord.from_json(fields, place)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ggp_player.experiments.design import Design, Fixture
 from ggp_player.experiments.folder import Folder, Outcome
+from ggp_player.experiments.ratings import Meeting, Ratings, fit_ratings
 from ggp_player.experiments.statistics import Cluster, Interval, SprtRun, mean_interval, to_elo
 from ggp_player.files import AnyPath
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
@@ -187,6 +188,24 @@ class Results:
         found = (self._comparison(*pair, shared[pair]) for pair in sorted(shared))
         return [comparison for comparison in found if comparison]
 
+    def ratings(self, game: int | None = None, budget: int | None = None) -> Ratings:
+        """Fit a rating to each player, from who got the higher goal whenever two met."""
+        groups = []
+        for matchup in self._matchups(game, budget):
+            players = self.design.matchups[matchup].players
+            played = {group for each in players for group in self._tallies[matchup, each].goals}
+            for group in sorted(played):
+                pairs = itertools.combinations(players, 2)
+                met = ((*pair, self._head_to_head(matchup, group, *pair)) for pair in pairs)
+                groups.append([Meeting(a, b, sum(own), len(own)) for a, b, own in met if own])
+        return fit_ratings(len(self.design.players), groups)
+
+    @property
+    def is_contest(self) -> bool:
+        """Whether in every game one role's gain is the others' loss, as far as has been seen."""
+        games = enumerate(self.design.games)
+        return all(game.roles > 1 and len(self._goal_totals[n]) <= 1 for n, game in games)
+
     def _comparison(self, first: int, second: int, matchups: list[int]) -> Comparison | None:
         leads, points, counts = [], [], Counter[float]()
         for matchup in matchups:
@@ -216,9 +235,9 @@ def _lead(ours: Cluster, theirs: Cluster) -> Cluster:
     return (ours[0] / ours[1] - theirs[0] / theirs[1]) * seats, seats
 
 
-def load_results(path: AnyPath) -> Results:
+def load_results(path: AnyPath | Folder) -> Results:
     """Read an experiment's folder. This runs none of the code that its players name."""
-    folder = Folder(path)
+    folder = path if isinstance(path, Folder) else Folder(path)
     results = Results(*folder.read_settings())
     for outcome in folder.outcomes(results.design):
         results.add(outcome)

@@ -1,17 +1,20 @@
 """Play the matches that an experiment's folder still lacks."""
 
 import concurrent.futures
+import dataclasses
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
 from ggp_player.experiments.folder import Folder
 from ggp_player.experiments.pools import Pool, dask_pool, local_pool
-from ggp_player.experiments.results import Results
+from ggp_player.experiments.results import Results, load_results
 from ggp_player.experiments.schedule import Schedule, Task, make_schedule
 from ggp_player.experiments.settings import Experiment
+from ggp_player.experiments.swiss import next_round
 from ggp_player.files import AnyPath
 
 _LOOKAHEAD = 200
@@ -27,18 +30,33 @@ def run_experiment(
     on_progress: Callable[[Results], None] = lambda results: None,
 ) -> Results:
     """Start, resume or extend the experiment in the folder `out`, and return all its results."""
-    schedule, folder = make_schedule(experiment), Folder(out)
-    if folder.has_matches():
-        schedule = schedule.continuing(folder.read_settings()[0])
-    is_timed = schedule.is_timed
-    opened = dask_pool(scheduler, is_timed) if scheduler else local_pool(jobs, is_timed)
-    with opened as pool, folder.claim(schedule.design):
-        results = Results(*folder.read_settings())
-        for outcome in folder.outcomes(schedule.design):
-            results.add(outcome)
-        on_progress(results)
-        _Run(schedule, pool, folder, results).finish(on_progress)
-    return results
+    schedule = schedule_in(Folder(out), experiment)
+    with open_pool(jobs, scheduler, schedule.is_timed) as pool:
+        return play_schedule(schedule, Folder(out), pool, on_progress)
+
+
+def schedule_in(folder: Folder, experiment: Experiment) -> Schedule:
+    schedule = make_schedule(experiment)
+    return schedule.continuing(folder.read_settings()[0]) if folder.has_matches() else schedule
+
+
+def open_pool(jobs: int, scheduler: str | None, is_timed: bool) -> AbstractContextManager[Pool]:
+    return dask_pool(scheduler, is_timed) if scheduler else local_pool(jobs, is_timed)
+
+
+def play_schedule(
+    schedule: Schedule, folder: Folder, pool: Pool, on_progress: Callable[[Results], None]
+) -> Results:
+    with folder.claim(schedule.design):
+        while True:
+            results = load_results(folder)
+            on_progress(results)
+            _Run(schedule, pool, folder, results).finish(on_progress)
+            design = results.design
+            if len(design.pairings) >= design.swiss or not (pairs := next_round(results)):
+                return results
+            schedule = dataclasses.replace(schedule, design=design.with_round(pairs))
+            folder.write_settings(schedule.design, results.runs)
 
 
 class _Run:

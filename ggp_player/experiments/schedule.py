@@ -2,11 +2,13 @@
 
 import dataclasses
 import functools
+import itertools
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import gdl
 from gdl import Rulesheet
@@ -16,13 +18,16 @@ from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture, GameEntry, MoveBudget, PlayerEntry
 from ggp_player.experiments.settings import Budgets, Experiment
-from ggp_player.experiments.sweeps import expand_spec, expand_values
+from ggp_player.experiments.sweeps import expand_spec, expand_values, label_of, split_named
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
 from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import PlayerSpec
+from ggp_player.players.kinds import KINDS
 from ggp_player.players.resources import plan_memory
-from ggp_player.players.spec import parse_stored_spec
+from ggp_player.players.spec import parse_spec, parse_stored_spec, split_name, split_settings
+
+_Entry = TypeVar("_Entry")
 
 _parse = functools.lru_cache(maxsize=8)(gdl.parse)
 
@@ -72,32 +77,81 @@ class Schedule:
             design.games[matchup.game].name,
             tuple(_within(budget, self.specs[player]) for player in lineup),
             match_settings(design, fixture),
-            # The stored format calls a matchup a table.
-            {"table": fixture.matchup, "number": fixture.number, "lineup": lineup},
+            design.details(fixture),
         )
 
     def continuing(self, earlier: Design) -> "Schedule":
-        """Return the schedule with the players that an earlier release made of the same specs.
+        """Return the schedule as it must be in order to go on from an earlier run.
 
-        Defaults improve between releases, and one experiment must not mix the two.
+        That run's games and players keep their places, and new ones come after. A player stays as
+        an earlier release made it of the same spec, since one experiment must not mix the two.
         """
-        players, specs = list(self.design.players), list(self.specs)
+        design = self.design
+        games = _old_ones_first(earlier.games, design.games, lambda old, new: old[:2] == new[:2])
+        order = _old_ones_first(earlier.players, design.players, _is_same_player)
+        if design.gauntlet and order[0]:
+            order = sorted(order)
+        rulesheets, specs = [self.rulesheets[n] for n in games], [self.specs[n] for n in order]
+        players = [design.players[n] for n in order]
         for place, (old, new) in enumerate(zip(earlier.players, players, strict=False)):
-            if old.label == new.label and old.spec != new.spec:
-                spec = parse_stored_spec(old.spec)
-                # A folder must never get code run that the user did not name.
-                if (spec.name, spec.code_hashes) == (specs[place].name, new.code_hashes):
-                    players[place], specs[place] = old, spec
-        design = dataclasses.replace(self.design, players=players)
+            if old.spec != new.spec and _is_same_player(old, new):
+                specs[place] = parse_stored_spec(old.spec)
+        entries = [design.games[n] for n in games]
         # The first release gave the role `random` to a player.
-        if [game[:2] for game in earlier.games] == [game[:2] for game in design.games]:
-            design = dataclasses.replace(design, games=earlier.games)
-        return Schedule(design, self.rulesheets, specs)
+        if [each[:2] for each in earlier.games] == [e[:2] for e in entries[: len(earlier.games)]]:
+            entries[: len(earlier.games)] = earlier.games
+        for place, spec in enumerate(specs):
+            is_old = spec is not self.specs[order[place]]
+            players[place] = players[place]._replace(
+                spec=earlier.players[place].spec if is_old else players[place].spec,
+                model_hashes=" ".join(spec.model_hashes(rulesheets)),
+            )
+        has_grown = (len(players), len(entries)) != (len(earlier.players), len(earlier.games))
+        design = dataclasses.replace(
+            design,
+            games=entries,
+            players=players,
+            pairings=earlier.pairings,
+            founders=earlier.founders or len(earlier.players) * has_grown,
+            settled=earlier.matchups if has_grown else earlier.settled,
+        )
+        return Schedule(design, rulesheets, specs)
 
     @property
     def is_timed(self) -> bool:
         budgets = self.design.budgets
         return any(_within(budget, spec).is_timed for budget in budgets for spec in self.specs)
+
+
+def _is_same_player(old: PlayerEntry, new: PlayerEntry) -> bool:
+    """A name may change, and a later release may have more keys, or other defaults."""
+    (old_kind, was), (kind, now) = (split_name(each.spec) for each in (old, new))
+    # A folder must never get code run that the user did not name.
+    if (old_kind, old.code_hashes) != (kind, new.code_hashes):
+        return False
+    if old.spec == new.spec:
+        return True
+    if kind not in KINDS or parse_stored_spec(old.spec).code_hashes != new.code_hashes:
+        return False
+    before, after = split_settings(old.spec, was), split_settings(new.spec, now)
+    if before.keys() == after.keys():
+        return False
+    return parse_spec(new.spec).label == re.sub(r" #\d+$", "", old.label) or (
+        parse_spec(new.spec).label == parse_spec(old.spec).label
+    )
+
+
+def _old_ones_first(
+    old: Sequence[_Entry], new: Sequence[_Entry], is_same: Callable[[_Entry, _Entry], bool]
+) -> list[int]:
+    """Return an order for `new`. If one of `old` is missing, it is the order that they have."""
+    left, order = list(range(len(new))), []
+    for entry in old:
+        if (place := next((n for n in left if is_same(entry, new[n])), None)) is None:
+            return list(range(len(new)))
+        left.remove(place)
+        order.append(place)
+    return order + left
 
 
 def match_settings(design: Design, fixture: Fixture) -> MatchSettings:
@@ -109,6 +163,7 @@ def match_settings(design: Design, fixture: Fixture) -> MatchSettings:
         memory_megabytes=design.memory,
         opening_turns=design.opening,
         equal_terms=True,
+        scramble=design.scramble,
     )
 
 
@@ -125,20 +180,27 @@ def make_schedule(experiment: Experiment) -> Schedule:
     rulesheets = [read_game(game) for game in experiment.games]
     for rulesheet in rulesheets:
         analyse(rulesheet)
-    specs = [spec for sweep in experiment.players for spec in expand_spec(sweep)]
+    budgets = _budgets(experiment)
+    named = [
+        (*each, spec)
+        for each in map(split_named, experiment.players)
+        for spec in expand_spec(each[1])
+    ]
+    specs = [_within(budgets[0], spec) if len(budgets) == 1 else spec for *_, spec in named]
     for spec in specs:
         if spec.name == "human":
             raise UsageError("a human cannot play in an experiment; use `ggp match`")
-        spec.check_code()
+        _within(budgets[0], spec).check_code()
         for rulesheet in rulesheets:
             spec.check_game(rulesheet)
     if experiment.sprt and len(specs) < 2:
         raise UsageError("an SPRT needs two players to compare")
-    budgets = _budgets(experiment)
-    if len(budgets) == 1:
-        specs = [_within(budgets[0], spec) for spec in specs]
+    if experiment.swiss > (most_rounds := len(specs) - 1 + len(specs) % 2) * (len(specs) > 1):
+        raise UsageError(f"{len(specs)} players have all met after {most_rounds} Swiss rounds")
     names = _told_apart([Path(rulesheet.source).stem for rulesheet in rulesheets])
-    labels = _told_apart([spec.label for spec in specs])
+    labels = _told_apart(
+        [label_of(spec, *each[:2]) for spec, each in zip(specs, named, strict=True)]
+    )
     design = Design(
         games=[
             GameEntry(name, rulesheet.digest, rulesheet.seat_count)
@@ -155,6 +217,8 @@ def make_schedule(experiment: Experiment) -> Schedule:
         sprt=experiment.sprt,
         memory=experiment.memory,
         matches=experiment.match_limit,
+        scramble=experiment.scramble,
+        swiss=experiment.swiss,
     )
     schedule = Schedule(design, rulesheets, specs)
     _check_matchups(schedule)
@@ -192,6 +256,9 @@ def _told_apart(names: list[str]) -> list[str]:
 
 
 def _check_matchups(schedule: Schedule) -> None:
+    if schedule.design.swiss:  # Any two may meet.
+        pairs = list(itertools.combinations(range(len(schedule.specs)), 2))
+        schedule = dataclasses.replace(schedule, design=schedule.design.with_round(pairs))
     for matchup in range(len(schedule.design.matchups)):
         for number in range(schedule.design.group_size(matchup)):
             task = schedule.task(Fixture(matchup, number))

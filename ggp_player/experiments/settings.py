@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -58,7 +58,7 @@ class Experiment(CheckedSettings):
 
     games: Annotated[Sequence[AnyPath], "a list of names or paths"]
     players: Annotated[Sequence[str], "a list of specs"]
-    """Specs, which may hold sweeps."""
+    """Specs, which may hold sweeps. `NAME=SPEC`, or a dictionary, gives them names."""
     matches: Annotated[int, Interval(ge=1)] | None = None
     """For each game, budget and matchup of players; in a game for one, for each player."""
     gauntlet: bool = False
@@ -74,10 +74,17 @@ class Experiment(CheckedSettings):
     sprt: Annotated[Sprt | None, "true, or a table of elo0, elo1, alpha and beta"] = None
     memory: int = DEFAULT_MEGABYTES
     """Megabytes for each job."""
+    swiss: Annotated[int, Interval(ge=0)] = 0
+    """Play so many rounds, each pairing players of like rating, instead of a round robin."""
+    scramble: bool = False
+    """Send remote players the rules under nonsense names, new in each match."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sprt", _as_sprt(self.sprt))
+        object.__setattr__(self, "players", _as_list(self.players))
         super().__post_init__()
+        if self.swiss and (self.gauntlet or self.sprt):
+            raise UsageError("a Swiss tournament can be neither a gauntlet nor an SPRT")
 
     @property
     def match_limit(self) -> int:
@@ -91,6 +98,7 @@ def read_experiment(path: AnyPath) -> Experiment:
     table, folder = toml_table(read_text(path), str(path)), Path(path).parent
     try:
         table |= {key: _as_sprt(value) for key, value in table.items() if key.lower() == "sprt"}
+        table |= {key: _as_list(value) for key, value in table.items() if key.lower() == "players"}
         experiment = Experiment.from_table(table, games=[], players=[])
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
@@ -99,6 +107,12 @@ def read_experiment(path: AnyPath) -> Experiment:
         games=[folder / game if (folder / game).is_file() else game for game in experiment.games],
         players=[_code_beside(folder, spec) for spec in experiment.players],
     )
+
+
+def _as_list(players: object) -> object:
+    if isinstance(players, Mapping):
+        return [f"{name}={spec}" for name, spec in players.items()]
+    return players
 
 
 def _as_sprt(value: object) -> object:

@@ -3,23 +3,36 @@
 import itertools
 import math
 import re
+from pathlib import Path
 
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
-from ggp_player.players.spec import split_name
+from ggp_player.players.spec import split_name, split_settings
 
 MOST_VALUES = 200
 
 _DEFAULT_POINTS = 8
 _NUMBER = r"\d+(?:\.\d+)?(?:e\d+)?"
-_RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:([+x])({_NUMBER}))?")
+RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:([+x])({_NUMBER}))?")
+
+
+def split_named(text: str) -> tuple[str, str]:
+    """Split `NAME=SPEC`. The name is empty where there is none."""
+    name, equals, spec = text.partition("=")
+    has_name = equals and ":" not in name and not Path(text.partition(":")[0]).is_file()
+    return (name.strip(), spec.strip()) if has_name else ("", text)
+
+
+def swept_settings(sweep: str) -> tuple[str, list[tuple[str, str, str]]]:
+    """Return the kind of player, and for each setting its key, its `=` and its values."""
+    name, settings = split_name(sweep)
+    # A comma that is not followed by `key=` goes on with a list of values.
+    return name, [pair.partition("=") for pair in re.split(r",(?=[^,=]*=)", settings) if pair]
 
 
 def expand_spec(sweep: str) -> list[PlayerSpec]:
     """Return a player for each combination of the values that a spec sweeps over."""
-    name, settings = split_name(sweep)
-    # A comma that is not followed by `key=` goes on with a list of values.
-    pairs = [pair.partition("=") for pair in re.split(r",(?=[^,=]*=)", settings) if pair]
+    name, pairs = swept_settings(sweep)
     choices = [
         [key + equals + value for value in expand_values(text)] for key, equals, text in pairs
     ]
@@ -29,11 +42,19 @@ def expand_spec(sweep: str) -> list[PlayerSpec]:
     return [parse_spec(f"{name}:{each}" if each else name) for each in combinations]
 
 
+def label_of(spec: PlayerSpec, name: str, sweep: str) -> str:
+    """A swept value is always shown, even if it is the default."""
+    swept = [key.strip() for key, _, text in swept_settings(sweep)[1] if expand_values(text)[1:]]
+    label = spec.label_with(swept)
+    values = split_settings(label, split_name(label)[1])
+    return " ".join([name, *(f"{key}={values[key]}" for key in swept)]) if name else label
+
+
 def expand_values(text: str) -> list[str]:
     """Expand `1,2`, `1|2`, `10..80` (eight points), `10..80+5` (a step) or `1..64x2` (a factor)."""
     values: list[str] = []
     for item in re.split(r"[,|]", text.strip("[] ").rstrip(",")):
-        found = _RANGE.fullmatch(item.strip())
+        found = RANGE.fullmatch(item.strip())
         values += [f"{value:.10g}" for value in _range(found)] if found else [item.strip()]
     return list(dict.fromkeys(values))
 

@@ -34,6 +34,10 @@ class BatchedGame:
     """
 
     def __init__(self, rulesheet: Rulesheet, openings: Sequence[Rulesheet] = ()) -> None:
+        if rulesheet.is_hidden:
+            raise UsageError(
+                f"{rulesheet.source} hides information, and a network would see it all"
+            )
         game = gdl.load(rulesheet, "circuit")
         assert isinstance(game, CircuitGame)
         self.game, self.rulesheet, self.chance_role = game, rulesheet, rulesheet.chance_role

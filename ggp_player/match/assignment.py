@@ -1,17 +1,23 @@
 """An assignment says which player takes which role, and `SeatedPlayer` makes that player."""
 
+import math
 import random
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gdl import Game, JointMove, Move, Role, Rulesheet, State
+from gdl import Game, JointMove, Move, Role, Rulesheet, State, Term
 from ggp_player.boards.presentation import file_beside, presentation_from
+from ggp_player.hidden.sight import News, Sight
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.base import as_decision
 from ggp_player.players.resources import MemoryPlan
 from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
 from ggp_player.view.log_writer import LogRequest, LogWriter
+
+_BELIEF_SHARE = 0.5
+"""Of the time for a move, the most that goes to finding states that fit the percepts."""
 
 
 class Assignment(NamedTuple):
@@ -58,6 +64,8 @@ class SeatedPlayer:
 
     def __init__(self, assignment: Assignment, game: Game, state: State | None = None) -> None:
         role, spec = assignment.role, assignment.spec
+        if game.rulesheet.is_hidden and spec.searches and not spec.is_timed:
+            game = game.best_engine(math.inf)
         self._seeds = random.Random(assignment.seed) if spec.code_hashes else None
         self._log = self._path = None
         if assignment.log:
@@ -71,7 +79,8 @@ class SeatedPlayer:
         watcher = self._path.players_watcher if self._path else None
         memory_bytes = assignment.memory.tree_bytes
         self._seed_globals()
-        seat = Seat(
+        self._guess: State | None = None
+        self._seat = Seat(
             game,
             role,
             assignment.seed,
@@ -82,14 +91,25 @@ class SeatedPlayer:
             assignment.chance,
             assignment.keeps,
         )
-        self.player = spec.create(seat)
+        self.player = spec.create(self._seat)
 
     def choose(self, state: State, clock: Clock) -> Decision:
+        """In a game of hidden information, `state` is ignored."""
         self._seed_globals()
+        if self.player.game.rulesheet.is_hidden:
+            state = self.guess(clock)
         decision = as_decision(self.player.choose(state, clock), self.player.game)
         if self._path:
             self._path.decided(decision)
         return decision
+
+    def guess(self, clock: Clock) -> State:
+        """Bring the belief up to date, if that is still to do, and draw a state from it."""
+        if self._guess is None:
+            belief = self._seat.belief
+            belief.update(time.monotonic() + _BELIEF_SHARE * clock.seconds_left, clock.interrupted)
+            self._guess = belief.guess()
+        return self._guess
 
     def _seed_globals(self) -> None:
         """A user's code may draw from the global generators, and should repeat all the same."""
@@ -98,8 +118,13 @@ class SeatedPlayer:
 
             seed_global_generators(self._seeds.getrandbits(32))
 
-    def observe(self, moves: JointMove) -> None:
-        self.player.observe(moves)
+    def observe(self, moves: News) -> None:
+        if isinstance(moves, Sight):
+            self._guess = None
+            self._seat.belief.add(moves)
+            self.player.perceive(moves)
+        else:
+            self.player.observe(moves)
         if self._path:
             self._path.moved(moves)
 
@@ -129,9 +154,11 @@ class _PathLogger:
             if value is not None:
                 self._send([Updated(node, value, visits)])
 
-    def moved(self, moves: JointMove) -> None:
+    def moved(self, news: News) -> None:
         if self._begin():
-            self._current = self._weighed.pop(moves[self._role], 0) or self._create(moves)
+            own = (news.move or Term("nil")) if isinstance(news, Sight) else news[self._role]
+            moves = (own,) if isinstance(news, Sight) else news
+            self._current = self._weighed.pop(own, 0) or self._create(moves)
             self._send([Moved(self._current, moves), *map(Deleted, self._weighed.values())])
             self._weighed.clear()
 

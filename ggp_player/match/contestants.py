@@ -5,16 +5,17 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import gdl
-from gdl import Game, JointMove
+from gdl import Game
+from gdl.language.converting import scrambled
 from gdl.language.kif import abbreviate
 from ggp_player.errors import UsageError
+from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.match.clocks import PLAY_GRACE_SECONDS, Clocks
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, TIMEOUT
-from ggp_player.match.state import Position
+from ggp_player.match.state import Question as Question
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Clock, Decision
 from ggp_player.players.human import TakeBack
@@ -27,20 +28,6 @@ _BUSY_CLOCKS, _BUSY_SECONDS = 4, 40.0
 _RETRY_SECONDS = 0.5
 _INFORMAL_REMOTE_START_CLOCK = 10
 _TOO_LATE = "no answer in time"
-
-
-class Question(NamedTuple):
-    """The point in a match at which players are asked to start or to move.
-
-    The functions let a user interface follow the thinking. Only a player in this process calls
-    `interrupted` and `offer`, which mean what they do in a `Clock`.
-    """
-
-    history: Sequence[JointMove]
-    position: Position
-    on_asked: Callable[[int], None] = lambda seat: None
-    interrupted: Callable[[], bool] = lambda: False
-    offer: Callable[[Decision], None] = lambda decision: None
 
 
 class FaultError(Exception):
@@ -72,7 +59,7 @@ class Contestant(ABC):
     def skip(self, question: Question) -> None:  # noqa: B027 - optional
         """Let a turn pass whose moves the referee makes."""
 
-    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:  # noqa: B027
+    def leave(self, history: Sequence[News], *, is_over: bool) -> None:  # noqa: B027
         """Leave the match, either because the game is over or because it is broken off."""
 
     def interrupt(self) -> None:  # noqa: B027 - optional
@@ -85,8 +72,23 @@ class RemoteContestant(Contestant):
     thinks_elsewhere = True
 
     def __init__(
-        self, assignment: Assignment, clocks: Clocks, match_id: str, *, waits_if_busy: bool = False
+        self,
+        assignment: Assignment,
+        clocks: Clocks,
+        match_id: str,
+        *,
+        waits_if_busy: bool = False,
+        scrambles: bool = False,
     ) -> None:
+        is_short = assignment.spec.name.endswith(messages.SHORT_FORM)
+        self._numbers_turns = not is_short and gdl.parse(assignment.rules).is_hidden
+        self._their_names: dict[str, str] = {}
+        if scrambles:
+            rulesheet, self._their_names = scrambled(gdl.parse(assignment.rules), assignment.seed)
+            role = assignment.role.respelled(self._their_names)
+            assignment = assignment._replace(rules=rulesheet.kif, role=role)
+            match_id = f"match.{match_id.rpartition('.')[2]}"  # Ours begins with the game's name.
+        self._our_names = {theirs: ours for ours, theirs in self._their_names.items()}
         self._assignment, self._clocks, self._match_id = assignment, clocks, match_id
         self._waits_if_busy = waits_if_busy
         self._turns_asked = 0
@@ -104,7 +106,7 @@ class RemoteContestant(Contestant):
     def play(self, question: Question) -> Decision:
         reply = self._ask_until(question.history, len(question.history) + 1)
         try:
-            return Decision(gdl.parse_term(reply))
+            return Decision(gdl.parse_term(reply).respelled(self._our_names))
         except gdl.GdlError:
             reply = abbreviate(reply)
             raise FaultError(f"{ILLEGAL_MOVE} {reply}", f"{reply!r} is not a move") from None
@@ -112,16 +114,15 @@ class RemoteContestant(Contestant):
     def skip(self, question: Question) -> None:
         self._ask_until(question.history, len(question.history) + 1)
 
-    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+    def leave(self, history: Sequence[News], *, is_over: bool) -> None:
         with contextlib.suppress(FaultError):
             if is_over:
                 self._ask_until(history, len(history))
-                last = history[-1] if history else None
-                self._send(messages.Stop(self._match_id, last), _LEAVE_SECONDS)
+                self._send(self._news(messages.Stop, history), _LEAVE_SECONDS)
             else:
                 self._send(messages.Abort(self._match_id), _LEAVE_SECONDS)
 
-    def _ask_until(self, history: Sequence[JointMove], turns: int) -> str:
+    def _ask_until(self, history: Sequence[News], turns: int) -> str:
         """Send PLAY for each of the first `turns` turns not yet sent, and return the last reply.
 
         The protocol cannot report a move without asking for the next one, so a player that is
@@ -129,11 +130,22 @@ class RemoteContestant(Contestant):
         """
         reply = ""
         while self._turns_asked < turns:
-            last = history[self._turns_asked - 1] if self._turns_asked else None
+            play = self._news(messages.Play, history[: self._turns_asked])
             self._turns_asked += 1
-            play = messages.Play(self._match_id, last)
             reply = self._send(play, self._clocks.play + PLAY_GRACE_SECONDS)
         return reply
+
+    def _news(
+        self, kind: type[messages.Play | messages.Stop], history: Sequence[News]
+    ) -> messages.Message:
+        """Return the message that reports the last turn."""
+        last, names = history[-1] if history else None, self._their_names
+        terms = last.percepts if isinstance(last, Sight) else last
+        told = None if terms is None else tuple(term.respelled(names) for term in terms)
+        if not self._numbers_turns:
+            return kind(self._match_id, told)
+        own = last.move if isinstance(last, Sight) else None
+        return kind(self._match_id, told or None, len(history), own and own.respelled(names))
 
     def _send(self, message: messages.Message, seconds: float) -> str:
         try:
@@ -178,7 +190,7 @@ class SupervisedContestant(Contestant):
     def skip(self, question: Question) -> None:
         self._catch_up(question.history)
 
-    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+    def leave(self, history: Sequence[News], *, is_over: bool) -> None:
         if is_over:
             self._catch_up(history)
         self._supervisor.stop()
@@ -186,7 +198,7 @@ class SupervisedContestant(Contestant):
     def interrupt(self) -> None:
         self._supervisor.hurry()
 
-    def _catch_up(self, history: Sequence[JointMove]) -> None:
+    def _catch_up(self, history: Sequence[News]) -> None:
         for moves in history[len(self._supervisor.history) :]:
             self._supervisor.apply(moves)
 
@@ -220,10 +232,10 @@ class InProcessContestant(Contestant):
     def start(self, question: Question) -> None:
         game, state = self._load_game(), question.position.state
         # A person may take back moves from before this start, and so is told of them all.
-        is_human = self._assignment.spec.is_human
-        self._turns_seen = 0 if is_human else len(question.history)
+        needs_all = self._assignment.spec.is_human or game.rulesheet.is_hidden
+        self._turns_seen = 0 if needs_all else len(question.history)
         with self._crash_as_fault():
-            first_state = None if is_human or state == game.initial_state else state
+            first_state = None if needs_all or state == game.initial_state else state
             self.seated = SeatedPlayer(self._assignment, game, first_state)
             self.seated.player.prepare(self._clock(self._clocks.start, question))
 
@@ -238,7 +250,7 @@ class InProcessContestant(Contestant):
     def skip(self, question: Question) -> None:
         self._catch_up(question.history)
 
-    def leave(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+    def leave(self, history: Sequence[News], *, is_over: bool) -> None:
         if is_over:
             with contextlib.suppress(FaultError):
                 self._catch_up(history)
@@ -246,7 +258,7 @@ class InProcessContestant(Contestant):
             self.seated.leave(is_over=is_over or not self._may_resume)
         self.seated = None
 
-    def _catch_up(self, history: Sequence[JointMove]) -> None:
+    def _catch_up(self, history: Sequence[News]) -> None:
         unseen, self._turns_seen = history[self._turns_seen :], len(history)
         if self.seated and not self._failure:
             with self._crash_as_fault():

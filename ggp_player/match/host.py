@@ -19,6 +19,7 @@ from gdl.language.writing import WAIT
 from gdl.rules import OPERATIONS
 from ggp_player.boards.notation import Notation
 from ggp_player.errors import OtherGameError, UsageError
+from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import NETWORK_MARGIN_SECONDS, SafetyMargin
 from ggp_player.match.served import CHOSEN, FALLBACK, GUESS, Archive, SentMove, ServedMatch
@@ -43,6 +44,10 @@ _CARRIES_RULES = re.compile(r"\s*\(\s*(?:(preview)\b|start\s+([^\s()]+))", re.IG
 
 MoveObserver = Callable[[int, gdl.Role, Decision, float, Notation], None]
 """A function that is told the turn, the role, its decision, its seconds, and how to write it."""
+
+
+def _told(news: News) -> tuple[gdl.Term, ...]:
+    return news.percepts if isinstance(news, Sight) else news
 
 
 class _FairLock:
@@ -81,6 +86,7 @@ class PlayerHost:
 
     Each match leaves a record and a transcript in `record_folder`, and a search log beside
     `log.path`, all named after it. The role `random` is an ordinary one, unless `chance` is set.
+    With `hidden`, all rules are taken for GDL-II, even if they have no `sees`.
     """
 
     def __init__(
@@ -94,6 +100,7 @@ class PlayerHost:
         log: LogRequest | None = None,
         on_move: MoveObserver = lambda *_: None,
         chance: bool = False,
+        hidden: bool = False,
     ) -> None:
         if spec.is_remote or spec.is_human:
             raise UsageError(f"{spec} cannot be served; seat it with `ggp match --player`")
@@ -111,7 +118,7 @@ class PlayerHost:
         self._on_move = on_move
         self._spectator = Spectator()
         self._latest_match: ServedMatch | None = None
-        self._chance = chance
+        self._chance, self._hidden = chance, hidden
         self._is_closed = False
         self._archive = Archive(record_folder)
         children_bytes = (memory_megabytes - _OWN_MEGABYTES) * 2**20
@@ -194,7 +201,7 @@ class PlayerHost:
                     for turn, reply in replies[: -_TURNS_SHOWN - 1 : -1]
                     if reply
                 ],
-                "played": [list(map(str, turn.moves)) for turn in match.turns],
+                "played": [list(map(str, _told(turn.moves))) for turn in match.turns],
             }
         return {
             "name": self.name,
@@ -254,6 +261,7 @@ class PlayerHost:
         if is_again and self.match and self.match.role != start.role:
             return "busy"
         rulesheet = gdl.parse(start.rules, "rules")
+        rulesheet = rulesheet.as_hidden() if self._hidden else rulesheet
         analyse(rulesheet)
         if start.role not in rulesheet.roles:
             roles = ", ".join(map(str, rulesheet.roles))
@@ -263,13 +271,7 @@ class PlayerHost:
         self.match = match = ServedMatch(start, rulesheet, received, self._spec_for(rulesheet))
         self._latest_match = match
         self._archive.append(f"{match.stem}.txt", f"# format {_TRANSCRIPT_VERSION}\n")
-        log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
-        assignment = Assignment(rulesheet.kif, start.match_id, match.role, match.spec, self._memory)
-        self.supervisor.join(
-            assignment._replace(
-                is_served=True, log=log, cores=available_cores(), chance=self._chance
-            )
-        )
+        self._join(match)
         try:
             self.supervisor.prepare(self.margin.deadline(received, start.start_clock))
         except UsageError as error:
@@ -281,6 +283,15 @@ class PlayerHost:
         _logger.info("Match %s: playing %s, starting on %s.", start.match_id, match.role, engine)
         return self._transcribe(match, start, received, "ready")
 
+    def _join(self, match: ServedMatch) -> None:
+        log = self._log and self._log._replace(path=self._log.path.with_name(f"{match.stem}.log"))
+        rulesheet, match_id = match.rulesheet, match.start.match_id
+        assignment = Assignment(rulesheet.kif, match_id, match.role, match.spec, self._memory)
+        chance = self._chance or rulesheet.is_hidden or match.open_rules is not None
+        self.supervisor.join(
+            assignment._replace(is_served=True, log=log, cores=available_cores(), chance=chance)
+        )
+
     def _continue(
         self,
         message: messages.Play | messages.Stop | messages.Abort,
@@ -290,8 +301,8 @@ class PlayerHost:
         match = self.match
         assert match is not None
         match.note_activity(match.start.play_clock)
-        if not isinstance(message, messages.Abort) and message.moves:
-            self._apply(match, message.moves)
+        if not isinstance(message, messages.Abort):
+            self._follow(match, message)
         if isinstance(message, messages.Play):
             move = self._play(match, received, round_trip)
             return self._transcribe(match, message, received, str(move))
@@ -299,6 +310,19 @@ class PlayerHost:
         reply = self._transcribe(match, message, received, "done" if is_over else "aborted")
         self._end("finished" if is_over else "aborted")
         return reply
+
+    def _follow(self, match: ServedMatch, message: messages.Play | messages.Stop) -> None:
+        has_percepts = message.turn is not None or (message.moves == () and bool(match.reply))
+        if has_percepts and not (match.rulesheet.is_hidden or match.open_rules or match.turns):
+            # Rules without `sees` do not say that they are GDL-II, but these messages do.
+            match.rulesheet = match.rulesheet.as_hidden()
+            self._join(match)
+        if match.rulesheet.is_hidden:
+            if sight := match.sight_in(message):
+                match.add_turn(sight)
+                self.supervisor.apply(sight)
+        elif moves := message.moves:
+            self._apply(match, match.open_rules.joint_move(moves) if match.open_rules else moves)
 
     def _apply(self, match: ServedMatch, moves: gdl.JointMove) -> None:
         roles = len(match.rulesheet.roles)

@@ -61,6 +61,8 @@ class MatchSettings:
     """Have local players think one at a time on one core, with their engines built beforehand.
 
     They then keep nothing for later matches, unless their specs ask to."""
+    scramble: bool = False
+    """Send remote players the rules under nonsense names, as tournaments do."""
 
     def check(self, specs: Sequence[PlayerSpec]) -> None:
         """Raise `UsageError` if these players cannot play with these settings."""
@@ -172,8 +174,12 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         taken: Counter[str | None] = Counter()
         for seat, each in enumerate(assignments):
             engine = each.spec.engine
+            if each.spec.is_random and rulesheet.is_hidden:
+                continue  # The referee draws its moves, which spares it a belief.
             if each.spec.is_remote:
-                contestants[seat] = RemoteContestant(each, clocks, match_id, waits_if_busy=equal)
+                contestants[seat] = RemoteContestant(
+                    each, clocks, match_id, waits_if_busy=equal, scrambles=settings.scramble
+                )
             elif each.spec.is_timed:
                 supervisor = self._supervisor(engine, taken[engine])
                 taken[engine] += 1
@@ -181,6 +187,7 @@ class GameMaster(AbstractContextManager["GameMaster"]):
                     each, clocks, supervisor, equal_terms=equal
                 )
             else:
+                engine = engine or ("auto" if rulesheet.is_hidden else None)
                 load_game = functools.partial(
                     self._cache.get, rulesheet, engine, each.memory.limits
                 )
@@ -205,6 +212,8 @@ def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> lis
         roles = ", ".join(map(str, rulesheet.roles))
         unless = "" if chance is None else ", or leave out that for `random`"
         raise UsageError(f"give one player for each role ({roles}){unless}; got {len(specs)}")
+    if rulesheet.is_hidden and sum(spec.is_human for spec in specs) > 1:
+        raise UsageError("two people at one screen would see each other's secrets; seat only one")
     for spec in specs:
         spec.check_game(rulesheet)
     return specs

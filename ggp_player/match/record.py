@@ -36,7 +36,7 @@ ILLEGAL_MOVE = "IL"
 
 _OTHER_KEYS = {"roles": "gameRoleNames", "players": "playerNamesFromHost", "goals": "goalValues"}
 """The keys of the file that are not simply a field's name in camel case."""
-_OPTIONAL_KEYS = ("seed", "goalValues", "scores")
+_OPTIONAL_KEYS = ("seed", "goalValues", "scores", "percepts")
 _LONGEST_NAME_IN_ID = 60
 _GGP_BASE_KEYS = (
     *("matchId", "randomToken", "startTime", "startClock", "playClock", "isCompleted", "isAborted"),
@@ -87,6 +87,8 @@ class MatchRecord:
     errors: list[list[str]] = field(default_factory=list)
     """For each state and role, what went wrong on the way to it. The first row is for START."""
     moves: list[list[str]] = field(default_factory=list)
+    percepts: list[list[list[str]]] | None = None
+    """For each turn and role, in a game of hidden information."""
     start_seconds: list[float] = field(default_factory=list)
     """How long each role took to answer START, where the game master wrote the record."""
     searches: list[list[dict[str, Any]]] = field(default_factory=list)
@@ -119,6 +121,7 @@ class MatchRecord:
             start_clock=start_clock,
             play_clock=play_clock,
             seed=seed,
+            percepts=[] if rulesheet.is_hidden else None,
             code_hashes={
                 path: digest for spec in specs if spec for path, digest in spec.code_hashes.items()
             },
@@ -127,11 +130,12 @@ class MatchRecord:
     def clear_turns(self) -> None:
         """Leave only the row of `errors` for START, with no fault in it."""
         self.moves, self.searches, self.states, self.state_times = [], [], [], []
+        self.percepts = None if self.percepts is None else []
         self.errors = [[""] * len(self.roles)]
 
     def keep_turns(self, count: int) -> None:
         """Drop every turn after the first `count`."""
-        del self.moves[count:], self.searches[count:]
+        del self.moves[count:], self.searches[count:], (self.percepts or [])[count:]
         del self.states[count + 1 :], self.state_times[count + 1 :], self.errors[count + 1 :]
         self.opening_turns = min(self.opening_turns, count)
 
@@ -140,6 +144,10 @@ class MatchRecord:
         self.moves.append(list(map(str, moves)))
         self.searches.append(searches)
         self.errors.append([""] * len(moves))
+
+    def add_percepts(self, percepts: Sequence[Sequence[gdl.Term]]) -> None:
+        self.percepts = self.percepts or []
+        self.percepts.append([list(map(str, own)) for own in percepts])
 
     def add_state(self, state: gdl.State) -> None:
         self.states.append(kif_list(sorted(state)))
@@ -159,7 +167,7 @@ class MatchRecord:
         """
         rulesheet = game.rulesheet
         if self.rules:
-            if self.rules_hash != rulesheet.digest:
+            if self.rules_hash not in (rulesheet.digest, rulesheet.as_hidden().digest):
                 raise UsageError(
                     f"{source} is a match of other rules ({printable(self.game_name)})"
                 )

@@ -17,7 +17,7 @@ from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.errors import UsageError
 from ggp_player.match.contestants import Contestant, FaultError, Question
 from ggp_player.match.record import CONNECTION_ERROR, ILLEGAL_MOVE, MatchRecord
-from ggp_player.match.state import Answer, Match, PlayedTurn, Position, position_of
+from ggp_player.match.state import Answer, Match, PlayedTurn, Position, percepts_of, position_of
 from ggp_player.players import Decision
 from ggp_player.players.human import TakeBack
 
@@ -74,10 +74,10 @@ class Referee:
     def run(self, match: Match, on_turn: TurnObserver = lambda record, answers: None) -> None:
         """Play to the end. If that is cut short, the record still holds what was played."""
         try:
-            match.note_start(self.start(Question(match.history, match.position)))
+            match.note_start(self.start(match.question()))
             while match.position.goals is None:
                 try:
-                    turn = self.play_turn(Question(match.history, match.position))
+                    turn = self.play_turn(match.question())
                 except TakeBack as wish:
                     self._take_back(match, wish.turns)
                     continue
@@ -87,7 +87,7 @@ class Referee:
             match.warn(f"the match is abandoned: {reason}")
         finally:
             match.record.is_aborted = not match.record.is_completed
-            self.dismiss(match.history, is_over=match.record.is_completed)
+            self.dismiss(match.question(), is_over=match.record.is_completed)
 
     def start(self, question: Question) -> list[Answer]:
         """Have the players join the match, which may be under way, and use the start clock."""
@@ -112,22 +112,23 @@ class Referee:
         moves = tuple(map(self._move_to_play, answers, position.legal))
         moves = opening or self._override(position, moves)
         after = position_of(self._game, self._game.next_state(position.state, moves))
-        return PlayedTurn(moves, after, answers, is_opening=opening is not None)
+        percepts = percepts_of(self._game, position.state, moves)
+        return PlayedTurn(moves, after, answers, opening is not None, percepts)
 
-    def dismiss(self, history: Sequence[JointMove], *, is_over: bool) -> None:
+    def dismiss(self, question: Question, *, is_over: bool) -> None:
         """Tell the players that the game is over, or else that the match is broken off."""
         for seat, future in self._futures.items():
             if not future.done():
                 self._contestants[seat].interrupt()
                 wait([future], _INTERRUPT_SECONDS)
-        for contestant in self._contestants.values():
-            contestant.leave(history, is_over=is_over)
+        for seat, contestant in self._contestants.items():
+            contestant.leave(question.as_seen_by(seat, self._game).history, is_over=is_over)
 
     def _take_back(self, match: Match, turns: int) -> None:
         """Neither a search nor the protocol can undo, so the players start again."""
-        self.dismiss(match.history, is_over=False)
+        self.dismiss(match.question(), is_over=False)
         match.go_back_to(len(match.history) - turns)
-        self.start(Question(match.history, match.position))
+        self.start(match.question())
 
     def _check_can_continue(self, question: Question) -> None:
         if len(question.history) >= self._turn_limit:
@@ -169,13 +170,15 @@ class Referee:
         try:
             if call:
                 question.on_asked(seat)
-                decision = call(question)
+                decision = call(question.as_seen_by(seat, self._game))
             if decision and decision.move not in legal:
                 move, choices = abbreviate(decision.move), abbreviate(", ".join(map(str, legal)))
                 reason = f"{move} is not legal for {self._game.roles[seat]}; legal moves: {choices}"
                 raise FaultError(f"{ILLEGAL_MOVE} {move}", reason)
         except FaultError as fault:
-            if self._is_informal:
+            # The reason would give the state away, and a wrong guess at it is no cause to stop.
+            is_misled = self._game.rulesheet.is_hidden and fault.code.startswith(ILLEGAL_MOVE)
+            if self._is_informal and not is_misled:
                 raise
             error, cause = fault.code, str(fault) if fault.code == CONNECTION_ERROR else ""
         return Answer(decision, time.monotonic() - asked, error, cause, had_choice=len(legal) > 1)

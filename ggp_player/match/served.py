@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gdl
 from gdl.rules import LEGAL
 from ggp_player.boards.presentation import presentation_from
 from ggp_player.files import append_whole
+from ggp_player.hidden.sight import News, OpenRules, Sight
 from ggp_player.match.failures import failure
 from ggp_player.match.record import MatchRecord, describe_search, milliseconds_now
 from ggp_player.match.workers.commands import StateReport
@@ -47,9 +48,9 @@ class SentMove:
 
 @dataclass
 class ServedTurn:
-    """A joint move from the master, and what this player had sent for it."""
+    """A joint move or a sight from the master, and what this player had sent for it."""
 
-    moves: gdl.JointMove
+    moves: News
     reply: SentMove | None
     time: int = field(default_factory=milliseconds_now)
 
@@ -62,7 +63,9 @@ class ServedMatch:
     ) -> None:
         self.spec = spec
         self.start = start
-        self.rulesheet = rulesheet
+        self.open_rules = OpenRules.of(rulesheet)
+        """A master of GDL-II sends an ordinary game so, and it is played as an ordinary one."""
+        self.rulesheet = rulesheet = self.open_rules.rulesheet if self.open_rules else rulesheet
         self.presentation = presentation_from(None, rulesheet)
         self.role = start.role.respelled(rulesheet.spelling)
         self.seat = rulesheet.roles.index(self.role)
@@ -80,16 +83,30 @@ class ServedMatch:
     def note_activity(self, clock: float) -> None:
         self.expires = time.monotonic() + _QUIET_CLOCKS * clock + _QUIET_SECONDS
 
-    def add_turn(self, moves: gdl.JointMove) -> None:
+    def add_turn(self, moves: News) -> None:
         self.turns.append(ServedTurn(moves, self.reply))
         self.reply = None
+
+    def own_move(self, turn: ServedTurn) -> gdl.Move | None:
+        news = turn.moves
+        return news.move if isinstance(news, Sight) else news[self.seat % len(news)]
+
+    def sight_in(self, message: messages.Play | messages.Stop) -> Sight | None:
+        """Return what a message of GDL-II tells of the last turn, unless there is no new one."""
+        percepts, sent = message.moves or (), self.reply
+        if message.turn is not None:
+            return Sight(message.last_move, percepts) if message.turn > len(self.turns) else None
+        if sent is None:
+            return None
+        is_void = sent.source == GUESS or sent.seconds > self.start.play_clock
+        return Sight(None if is_void else sent.decision.move, percepts, is_sure=False)
 
     def guess(self) -> gdl.Move:
         """Return a move without an engine: one that this role keeps making, or that the rules name.
 
         A move with no arguments comes first, since a wait or a pass is what is most often legal.
         """
-        made = Counter(turn.moves[self.seat % len(turn.moves)] for turn in self.turns)
+        made = Counter(filter(None, map(self.own_move, self.turns)))
         heads = [rule.head.args for rule in self.rulesheet.rules if rule.head.signature == LEGAL]
         named = [move for role, move in heads if role.is_variable or role == self.role]
         candidates = [*made, *(move for move in named if move.is_ground)]
@@ -98,6 +115,8 @@ class ServedMatch:
 
     def record(self, reports: Sequence[StateReport], is_over: bool) -> MatchRecord:
         """Finish the record. States and goals come from `reports`, so they stop where those do."""
+        if self.rulesheet.is_hidden:
+            return self._record_of_sights(is_over)
         record, known = self._record, [report for report in reports if report.state]
         # A report without a state means that the master sent the same moves twice.
         turns = [t for n, t in enumerate(self.turns, 1) if n >= len(reports) or reports[n].state]
@@ -105,7 +124,7 @@ class ServedMatch:
         for number, turn in enumerate(turns, start=1):
             # A single move is that of the role in control, which only an engine can name.
             made = known[number].moves if number < len(known) else ()
-            record.add_moves(made or turn.moves, self._searches(turn.reply))
+            record.add_moves(made or cast(gdl.JointMove, turn.moves), self._searches(turn.reply))
         if self.reply:
             record.searches.append(self._searches(self.reply))
         record.states = [report.state for report in reports if report.state]
@@ -117,6 +136,17 @@ class ServedMatch:
         record.is_completed, record.is_aborted = is_over, not is_over
         if len(known) > len(turns) and known[-1].goals:
             record.goals = list(known[-1].goals)
+        return record
+
+    def _record_of_sights(self, is_over: bool) -> MatchRecord:
+        """Only the master knows the moves, the states and the goals."""
+        record, seats = self._record, range(len(self.rulesheet.roles))
+        record.clear_turns()
+        for turn in self.turns:
+            percepts = cast(Sight, turn.moves).percepts
+            record.add_percepts([percepts * (seat == self.seat) for seat in seats])
+            record.searches.append(self._searches(turn.reply))
+        record.is_completed, record.is_aborted = is_over, not is_over
         return record
 
     def _searches(self, reply: SentMove | None) -> list[dict[str, Any]]:

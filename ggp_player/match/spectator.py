@@ -1,14 +1,29 @@
 """Follow a served match for its status page, on an engine that starts only if somebody looks."""
 
 import threading
-from typing import Any
+from typing import Any, cast
 
 import gdl
 from gdl import Game, State
 from gdl.language.operations import whole_turn
 from ggp_player.boards.presenter import Presenter
 from ggp_player.catalogue import load_at_once
+from ggp_player.hidden.sight import Sight
 from ggp_player.match.served import SentMove, ServedMatch
+
+
+def _own_view(match: ServedMatch, turns_shown: int) -> dict[str, Any]:
+    """The player knows no board, so its moves and percepts are listed."""
+    turns = list(enumerate(match.turns, start=1))[-turns_shown:][::-1]
+    seen = {f"turn {n}": list(map(str, cast(Sight, turn.moves).percepts)) for n, turn in turns}
+    moves = [(n, match.role, str(match.own_move(turn) or "?"), turn.reply) for n, turn in turns]
+    return {
+        "caption": f"The state is hidden. This is what {match.role} has seen",
+        "svg": "",
+        "facts": {turn: percepts for turn, percepts in seen.items() if percepts},
+        "match_id": match.start.match_id,
+        "moves": moves,
+    }
 
 
 class Spectator:
@@ -25,6 +40,8 @@ class Spectator:
     def picture(self, match: ServedMatch | None, turns_shown: int) -> dict[str, Any]:
         if match is None:
             return {}
+        if match.rulesheet.is_hidden:
+            return _own_view(match, turns_shown)
         with self._lock:
             turns = list(match.turns)
             try:
@@ -35,7 +52,7 @@ class Spectator:
         rows: list[tuple[int, gdl.Role, str, SentMove | None]] = []
         write = match.presentation.notation.write
         for number, turn in list(enumerate(turns, start=1))[-turns_shown:]:
-            moves = line[number - 1] if number <= len(line) else turn.moves
+            moves = line[number - 1] if number <= len(line) else cast(gdl.JointMove, turn.moves)
             for role, move in zip(match.rulesheet.roles, moves, strict=False):
                 if move not in waiting:
                     rows.append(
@@ -57,7 +74,7 @@ class Spectator:
             self._match, self._states, self._line = match, [self._game.initial_state], []
         game, presenter, states = self._game, self._presenter, self._states
         for turn in match.turns[len(states) - 1 : turns]:
-            moves = whole_turn(game, states[-1], turn.moves)
+            moves = whole_turn(game, states[-1], cast(gdl.JointMove, turn.moves))
             states.append(game.unchecked_next_state(states[-1], moves))
             self._line.append(moves)
         last = (states[-2], self._line[-1]) if len(states) > 1 else None

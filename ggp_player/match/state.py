@@ -1,11 +1,12 @@
 """A match as it stands: the positions so far, the moves between them, and the record of both."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gdl import Game, GdlError, GoalError, JointMove, Role, State
-from gdl.game import LegalMoves
+from gdl.game import LegalMoves, Percepts
 from ggp_player.boards.presentation import Presentation
+from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.record import MatchRecord, describe_search
 from ggp_player.players import Decision
 
@@ -37,12 +38,42 @@ def position_of(game: Game, state: State) -> Position:
     return Position(state, game.all_legal_moves(state))
 
 
+def percepts_of(game: Game, state: State, moves: JointMove) -> Percepts:
+    return game.percepts(state, moves) if game.rulesheet.is_hidden else ()
+
+
 def final_goals(game: Game, state: State) -> tuple[tuple[int, ...], str | None]:
     """Return the goals of a terminal state, and a warning if the rules give none or several."""
     try:
         return game.goals(state), None
     except GoalError as fault:
         return game.scores(state), f"{fault}; no goal counts as 0, and of several the lowest counts"
+
+
+class Question(NamedTuple):
+    """The point in a match at which players are asked to start or to move.
+
+    The functions let a user interface follow the thinking. Only a player in this process calls
+    `interrupted` and `offer`, which mean what they do in a `Clock`.
+
+    In a game of hidden information a contestant gets only the question `as_seen_by` its seat,
+    with sights for a history, and the position at the start.
+    """
+
+    history: Sequence[News]
+    position: Position
+    on_asked: Callable[[int], None] = lambda seat: None
+    interrupted: Callable[[], bool] = lambda: False
+    offer: Callable[[Decision], None] = lambda decision: None
+    percepts: Sequence[Percepts] = ()
+    """For each turn, in a game of hidden information."""
+
+    def as_seen_by(self, seat: int, game: Game) -> "Question":
+        if not game.rulesheet.is_hidden:
+            return self
+        turns = zip(self.history, self.percepts, strict=True)
+        sights = [Sight(cast(JointMove, moves)[seat], seen[seat]) for moves, seen in turns]
+        return self._replace(history=sights, position=Position(game.initial_state, ()), percepts=())
 
 
 class Answer(NamedTuple):
@@ -66,6 +97,8 @@ class PlayedTurn(NamedTuple):
     answers: Sequence[Answer]
     is_opening: bool = False
     """Whether the referee chose the moves, as part of a random opening."""
+    percepts: Percepts = ()
+    """Empty unless the game hides information."""
 
 
 class Match:
@@ -87,6 +120,7 @@ class Match:
         self.record, self.rulesheet, self.presentation = record, game.rulesheet, presentation
         self.positions = [position_of(game, game.initial_state if state is None else state)]
         self.history: list[JointMove] = []
+        self.percepts: list[Percepts] = []
         self._on_warning = on_warning
         self._causes_seen: set[tuple[Role, str]] = set()
         record.clear_turns()
@@ -113,7 +147,8 @@ class Match:
                 problem = f"The record is shown up to turn {turn + 1}, where {error}."
                 break
             after = position_of(game, game.next_state(match.position.state, moves))
-            match.add_turn(PlayedTurn(moves, after, [Answer()] * len(moves)))
+            percepts = percepts_of(game, match.position.state, moves)
+            match.add_turn(PlayedTurn(moves, after, [Answer()] * len(moves), percepts=percepts))
             if turn < len(searches) and searches[turn]:
                 record.searches[turn] = searches[turn]
         kept = len(match.positions)
@@ -123,6 +158,15 @@ class Match:
     @property
     def position(self) -> Position:
         return self.positions[-1]
+
+    def sights(self, seat: int) -> list[Sight]:
+        """Return all that a role has learned, in a game of hidden information."""
+        turns = zip(self.history, self.percepts, strict=True)
+        return [Sight(moves[seat], percepts[seat]) for moves, percepts in turns]
+
+    def question(self) -> Question:
+        """Return the match as it stands, for a referee. It does not change with the match."""
+        return Question(list(self.history), self.position, percepts=list(self.percepts))
 
     def note_start(self, answers: Sequence[Answer]) -> None:
         """Record how the players responded when they were asked to start."""
@@ -135,13 +179,16 @@ class Match:
         self.positions.append(turn.after)
         self.record.add_moves(turn.moves, searches)
         self.record.add_state(turn.after.state)
+        if turn.percepts:
+            self.percepts.append(turn.percepts)
+            self.record.add_percepts(turn.percepts)
         self.record.opening_turns += turn.is_opening
         self._note_faults(f"turn {len(self.history)}", turn.answers)
         self._note_result()
 
     def go_back_to(self, turn: int) -> None:
         """Take back every turn after the first `turn`."""
-        del self.history[turn:], self.positions[turn + 1 :]
+        del self.history[turn:], self.positions[turn + 1 :], self.percepts[turn:]
         self.record.keep_turns(turn)
         self._note_result()
 

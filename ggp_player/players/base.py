@@ -1,15 +1,20 @@
 """What every player is given, and what it must do."""
 
+import functools
 import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gdl import Game, JointMove, Move, Role, State, parse_term
+from ggp_player.hidden.sight import Sight
 from ggp_player.search.events import Watcher
 from ggp_player.search.settings import MoveStatistics
+
+if TYPE_CHECKING:
+    from ggp_player.hidden.belief import Belief
 
 
 class Decision(NamedTuple):
@@ -46,6 +51,14 @@ class Seat:
     keeps: bool = False
     """Whether what is learned may serve later matches. Not so where they must be independent."""
 
+    @functools.cached_property
+    def belief(self) -> "Belief":
+        """In a game of hidden information, the states that fit what this role has seen."""
+        from ggp_player.hidden.belief import Belief
+
+        seed = None if self.seed is None else abs(self.seed)
+        return Belief(self.game, self.game.role_index(self.role), seed)
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -73,13 +86,19 @@ class Player(ABC):
 
     @abstractmethod
     def choose(self, state: State, clock: Clock) -> Move | Decision:
-        """Return a legal move for `self.role` before `clock.deadline`."""
+        """Return a legal move for `self.role` before `clock.deadline`.
+
+        In a game of hidden information `state` is only a guess, drawn from `self.seat.belief`.
+        """
 
     def prepare(self, clock: Clock) -> None:  # noqa: B027 - optional
         """Use the start clock."""
 
     def observe(self, moves: JointMove) -> None:  # noqa: B027 - optional
         """Learn what was played, which need not be what this player chose."""
+
+    def perceive(self, sight: Sight) -> None:  # noqa: B027 - optional
+        """In a game of hidden information, this is called in place of `observe`."""
 
     def ponder(self, clock: Clock) -> None:  # noqa: B027 - optional
         """Think on the others' time, until `clock.interrupted()`."""

@@ -8,6 +8,7 @@ from ggp_player.boards.lines import read_move
 from ggp_player.boards.presenter import Turn, presenter_of
 from ggp_player.boards.text import wrapped
 from ggp_player.errors import UsageError
+from ggp_player.hidden.sight import Sight
 from ggp_player.players.base import Clock, Player, Seat
 
 _HELP = """\
@@ -38,8 +39,14 @@ class HumanPlayer(Player):
         self._turns.append((self._state, moves))
         self._state = self.game.next_state(self._state, moves)
 
+    def perceive(self, sight: Sight) -> None:
+        if sight.percepts:
+            _say(wrapped("You see:", map(str, sight.percepts)))
+
     def choose(self, state: State, clock: Clock) -> Move:
         legal = self.game.legal_moves(state, self.role)
+        if self.game.rulesheet.is_hidden:
+            state = self.seat.belief.known()
         if len(legal) == 1:
             return legal[0]
         self._draw(state)
@@ -75,7 +82,12 @@ class HumanPlayer(Player):
         for turns, (state, _) in enumerate(reversed(self._turns), start=1):
             if len(self.game.legal_moves(state, self.role)) > 1:
                 raise TakeBack(turns)
-        _say("You have no move to take back.")
+        is_hidden = self.game.rulesheet.is_hidden
+        _say(
+            "What you have seen cannot be unseen."
+            if is_hidden
+            else "You have no move to take back."
+        )
 
     def _draw(self, state: State) -> None:
         _say(f"\n{self._presenter.text(state, self._turns[-1] if self._turns else None)}")

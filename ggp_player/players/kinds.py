@@ -1,6 +1,7 @@
 """The built-in players and their keys. A search is imported only when a player is made."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,7 +24,12 @@ from ggp_player.players.human import HumanPlayer
 from ggp_player.players.simple import RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.search.settings import SearchSettings
-from ggp_player.search.techniques.table import TECHNIQUE_KEYS, TECHNIQUES, auto_switch
+from ggp_player.search.techniques.table import (
+    TECHNIQUE_KEYS,
+    TECHNIQUES,
+    TECHNIQUES_OFF,
+    auto_switch,
+)
 from ggp_player.weights import Weights
 
 if TYPE_CHECKING:
@@ -44,6 +50,8 @@ class Kind(NamedTuple):
     """For a player that does not search, and can make many choices at once."""
     check_keys: Callable[[str, list[str]], None] = lambda spec, given: None
     """Raises `UsageError` if the keys that were given do not go together."""
+    idle_keys: Callable[[Options, list[str]], Iterable[str]] = lambda options, given: ()
+    """Says which of the keys that were given will have no effect."""
     model: Callable[[Options, Rulesheet], DataFile | None] = lambda options, rulesheet: None
     """Returns the model that it would play by, if any."""
     warm_up: Callable[[], None] = lambda: None
@@ -53,7 +61,7 @@ class Kind(NamedTuple):
     is_random: bool = False
 
 
-_PLAIN_KEYS = {
+_SEARCH_KEYS = {
     "c": Key(40.0, number, "the exploration constant, on goals from 0 to 100"),
     "iterations": Key(
         None, count_up_to(10**12), "exactly this many playouts a move, and no clock", unset="none"
@@ -65,7 +73,7 @@ _INPUTS_KEY = Key(
     None, read_user_code, "your function of inputs, if the model has one", unset="none"
 )
 
-_UCT_KEYS = _PLAIN_KEYS | {
+_UCT_KEYS = _SEARCH_KEYS | {
     "batch": Key(None, count_up_to(2**16), "leaves a round", unset="auto"),
     "leaf_playouts": Key(None, count_up_to(2**16), "playouts from each leaf", unset="auto"),
     "transpositions": Key(True, switch, "one node for a state, however it is reached"),
@@ -89,6 +97,7 @@ _UCT_KEYS = _PLAIN_KEYS | {
     "evaluate": Key(
         None, read_user_code, "your leaf evaluator, in place of playouts", unset="none"
     ),
+    "variant": Key(None, read_user_code, "your Variant, for selection and back-up", unset="none"),
     "model": Key(None, read_model, "a model's file or bundled name: search by PUCT", unset="none"),
     "inputs": _INPUTS_KEY,
     "playout_depth": Key(0, whole_number, "turns that the model plays on from a leaf"),
@@ -97,7 +106,8 @@ _UCT_KEYS = _PLAIN_KEYS | {
 
 FILE_KEYS = ("weights", "model", "start_net")
 MODEL_KEYS = ("model", "inputs", "playout_depth", "root_mass")
-_UNGUIDED_KEYS = {"select", "playout", "evaluate", "leaf_playouts", "keep", "start_net"} | {
+_HOOK_KEYS = ("select", "playout", "evaluate", "variant")
+_UNGUIDED_KEYS = {*_HOOK_KEYS, "leaf_playouts", "keep", "start_net"} | {
     row.name for row in TECHNIQUES if row.needs_playouts or row.needs_ucb1
 }
 
@@ -110,22 +120,56 @@ _TEXTBOOK = {
     "transpositions": False,
     "reuse": False,
     "jitter": False,
-    "final": "visits",
-    "nodes": None,
     "threads": 1,
+    "ponder": False,
+    "puzzle": False,
+    "trial": False,
+    "keep": False,
+    **TECHNIQUES_OFF,
 }
+_PLAIN_KEYS = {
+    name: key._replace(default=_TEXTBOOK.get(name, key.default), before=None)
+    for name, key in _UCT_KEYS.items()
+    if name not in (*MODEL_KEYS, "start_net")
+}
+"""Those of `uct`, with each technique off."""
+
+_NEED_A_CLOCK = ("threads", "ponder", "puzzle", "trial", "keep")
+_BUILD_ON = {"ponder": "reuse", "trial": "reuse", "keep": "reuse", "alpha_beta": "solver"}
+
+
+def _idle_keys(options: Options, given: list[str]) -> Iterator[str]:
+    for key in given:
+        if key in _NEED_A_CLOCK and options["iterations"] and options[key] is not None:
+            if key != "threads" or options[key] > 1:
+                yield f"`iterations` switches off `{key}`, which needs a clock"
+        elif key in _BUILD_ON and not options[_BUILD_ON[key]]:
+            yield f"`{key}` does nothing without `{_BUILD_ON[key]}`"
 
 
 def _check_uct_keys(spec: str, given: list[str]) -> None:
     if "playout" in given and "evaluate" in given:
         raise UsageError(f"{spec}: `evaluate` takes the place of playouts, so leave out `playout`")
-    if "start_net" in given and {"select", "playout", "evaluate"} & set(given):
+    if "start_net" in given and set(_HOOK_KEYS) & set(given):
         raise UsageError(f"{spec}: a search by a `start_net` has no use for your own functions")
+    if "select" in given and "variant" in given:
+        raise UsageError(f"{spec}: give `select` or `variant`, not both")
     for key in given:
         if key in MODEL_KEYS and "model" not in given:
             raise UsageError(f"{spec}: `{key}` needs a `model`")
         if key in _UNGUIDED_KEYS and "model" in given:
             raise UsageError(f"{spec}: a search by a `model` has no use for `{key}`")
+
+
+def _create_search(seat: Seat, options: Options, *, is_textbook: bool = False) -> Player:
+    if not seat.game.rulesheet.is_hidden:
+        return _create_uct(seat, options)
+    from ggp_player.players.hidden import DeterminisedPlayer, HiddenPlayer
+
+    if is_textbook or any(options.get(key) for key in (*_HOOK_KEYS, *FILE_KEYS)):
+        return DeterminisedPlayer(seat, lambda guessing: _create_uct(guessing, options))
+    solves = options["solver"]
+    return HiddenPlayer(seat, options["c"], options["iterations"], solves=solves)
 
 
 def _create_uct(seat: Seat, options: Options) -> Player:
@@ -142,7 +186,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
     elif code := options.get("evaluate"):
         evaluator = user_evaluation.leaf_evaluator(code.load(), seat.game)
         leaf_playouts = leaf_playouts or 1
-    hooks = [code.load() for key in ("select", "playout", "evaluate") if (code := options.get(key))]
+    hooks = [code.load() for key in _HOOK_KEYS if (code := options.get(key))]
     in_python = not all(map(is_jitted, hooks))
     settings = SearchSettings(
         exploration=options["c"],
@@ -157,6 +201,9 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         memory_bytes=seat.memory_bytes,
         playouts_per_move=options["iterations"],
         chance=seat.chance,
+        variant=code.load()(**variant_arguments(options))
+        if (code := options.get("variant"))
+        else False,
         threads=1 if options["iterations"] else options.get("threads") or seat.cores,
         **{key: options[key] for key in TECHNIQUE_KEYS if key in options},
     )
@@ -164,7 +211,7 @@ def _create_uct(seat: Seat, options: Options) -> Player:
     if options.get("model"):
         return _guided_uct(seat, options, settings)
     is_puzzle = len(seat.game.roles) == 1 and options.get("puzzle", False) is not False
-    if is_puzzle and not (options["iterations"] or hooks or options["start_net"]):
+    if is_puzzle and not (options["iterations"] or hooks or options.get("start_net")):
         return PuzzlePlayer(seat, settings, ponders=ponders)
     select = options["select"].load() if options.get("select") else None
     keeps, net = options.get("keep", False), options.get("start_net")
@@ -182,6 +229,10 @@ def _create_uct(seat: Seat, options: Options) -> Player:
         keeps=keeps,
         start_net=value_net_in(net) if net else None,
     )
+
+
+def variant_arguments(options: Options) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key not in _UCT_KEYS}
 
 
 def _check_uct_game(options: Options, rulesheet: Rulesheet) -> None:
@@ -205,7 +256,7 @@ def _guided_uct(seat: Seat, options: Options, settings: SearchSettings) -> Playe
 _NET_KEYS = {
     "model": Key(None, read_model, "a model's file or bundled name", unset="bundled"),
     "inputs": _INPUTS_KEY,
-    "engine": _PLAIN_KEYS["engine"],
+    "engine": _SEARCH_KEYS["engine"],
 }
 
 
@@ -231,7 +282,7 @@ _GREEDY_KEYS = {
     "weights": Key(
         None, read_weights, "a JSON file of weights for fluents, or othello_squares", unset="none"
     ),
-    "engine": _PLAIN_KEYS["engine"],
+    "engine": _SEARCH_KEYS["engine"],
 }
 
 
@@ -255,16 +306,19 @@ KINDS = {
     "uct": Kind(
         "our strongest search; its defaults may improve",
         _UCT_KEYS,
-        _create_uct,
+        _create_search,
         _check_uct_game,
         check_keys=_check_uct_keys,
+        idle_keys=_idle_keys,
         model=lambda options, rulesheet: options["model"] or options["start_net"],
         uses_clock=True,
     ),
     "plain": Kind(
-        "textbook UCT, the fixed baseline",
+        "textbook UCT, the fixed baseline; each technique is a key, and off",
         _PLAIN_KEYS,
-        lambda seat, options: _create_uct(seat, {**_TEXTBOOK, **options}),
+        functools.partial(_create_search, is_textbook=True),
+        check_keys=_check_uct_keys,
+        idle_keys=_idle_keys,
         uses_clock=True,
     ),
     "net": _judging(
@@ -272,7 +326,7 @@ KINDS = {
     )._replace(model=model_file),
     "optimal": _judging(
         "exact best play, for yahtzee alone",
-        {"engine": _PLAIN_KEYS["engine"]},
+        {"engine": _SEARCH_KEYS["engine"]},
         _exact_judge,
         _exact_judge,
     )._replace(warm_up=warm_up_solvers),

@@ -1,10 +1,12 @@
 """Player specs: `name`, `name:key=value,...`, `my.py:MyPlayer`, or a remote player's address."""
 
 import contextlib
+import functools
 import hashlib
 import inspect
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -14,8 +16,9 @@ from ggp_player.errors import UsageError, unknown
 from ggp_player.keys import Key
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import DataFile, check_inputs
-from ggp_player.players.kinds import KINDS, MODEL_KEYS, Kind
+from ggp_player.players.kinds import KINDS, MODEL_KEYS, Kind, variant_arguments
 from ggp_player.players.user_code import UserCode, describe_failure, read_user_code
+from ggp_player.variants import Variant
 
 if TYPE_CHECKING:
     from ggp_player.networks.choices import Judge
@@ -65,8 +68,12 @@ class PlayerSpec:
     @property
     def label(self) -> str:
         """The spec without its defaults."""
-        keys = self._kind.keys
-        return self._written([key for key in keys if self.options[key] != keys[key].default])
+        return self.label_with(())
+
+    def label_with(self, shown: Collection[str]) -> str:
+        """The spec without its defaults, but for those of the keys that are `shown`."""
+        keys = self._kind.keys.items()
+        return self._written([n for n, key in keys if n in shown or self.options[n] != key.default])
 
     @property
     def code_hashes(self) -> dict[str, str]:
@@ -97,7 +104,15 @@ class PlayerSpec:
                 raise UsageError(f"{self.name} must be a subclass of ggp_player.players.Player")
             if inspect.isabstract(player_class):
                 raise UsageError(f"{self.name} must define choose(self, state, clock)")
-            _check_arguments(self.name, inspect.signature(player_class), self._arguments)
+            _check_arguments(self.name, player_class, self._arguments, positional=1)
+        elif isinstance(named := self.options.get("variant"), UserCode):
+            if not (isinstance(variant := named.load(), type) and issubclass(variant, Variant)):
+                raise UsageError(f"{named} must be a subclass of ggp_player.Variant")
+            _check_arguments(str(named), variant, variant_arguments(self.options), positional=0)
+            if shared := inspect.signature(variant).parameters.keys() & KINDS["uct"].keys.keys():
+                raise UsageError(f"{named}: `{min(shared)}` is a key of the search; rename yours")
+        for warning in self._kind.idle_keys(self.options, _given(self._kind.keys, self.options)):
+            _warn_once(f"warning: {self.label}: {warning}")
 
     def check_game(self, rulesheet: Rulesheet) -> None:
         """Raise `OtherGameError` if the player has a model, or knowledge, of other rules."""
@@ -137,9 +152,9 @@ class PlayerSpec:
 
     @property
     def _kind(self) -> Kind:
-        if self.name in KINDS:
-            return KINDS[self.name]
-        keys = dict.fromkeys(self.options, Key(None, _number_or_word, ""))
+        keys = dict.fromkeys(self.options, _OWN_KEY)
+        if kind := KINDS.get(self.name):
+            return kind._replace(keys=keys | kind.keys) if self.options.get("variant") else kind
         return Kind("a user's own player, or a remote one", keys, self._create_own, uses_clock=True)
 
     def _create_own(self, seat: Seat, _: object) -> Player:
@@ -169,7 +184,10 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
         raise UsageError(f"{unknown('player', name, KINDS)}.{hint}")
     keys = KINDS[name].keys
     options = {key: keys[key].default for key in keys}
-    for key, value in split_settings(spec, text).items():
+    settings = split_settings(spec, text)
+    if "variant" in keys and settings.get("variant", "none").lower() != "none":
+        keys = dict.fromkeys(sorted(settings), _OWN_KEY) | keys
+    for key, value in settings.items():
         if key not in keys:
             raise UsageError(f"{spec}: {unknown(f'`{name}` key', key, keys)}")
         try:
@@ -178,11 +196,20 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
             raise
         except ValueError as expected:
             raise UsageError(f"{spec}: {key} must be {expected}, not {value!r}") from None
-    given = [key for key in keys if options[key] not in (keys[key].default, False)]
-    KINDS[name].check_keys(spec, given)
+    KINDS[name].check_keys(spec, _given(keys, options))
     if isinstance(model := options.get("model"), DataFile):
         check_inputs(model, has_function=bool(options["inputs"]))
     return PlayerSpec(name, options)
+
+
+def _given(keys: dict[str, Key], options: dict[str, Value]) -> list[str]:
+    """Return the keys that ask for something."""
+    return [name for name, key in keys.items() if options[name] not in (key.default, False)]
+
+
+@functools.cache
+def _warn_once(warning: str) -> None:
+    logging.getLogger(__name__).warning("%s", warning)
 
 
 def parse_stored_spec(spec: str) -> PlayerSpec:
@@ -241,11 +268,15 @@ def _number_or_word(text: str) -> Value:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def _check_arguments(name: str, signature: inspect.Signature, given: dict[str, Value]) -> None:
+_OWN_KEY = Key(None, _number_or_word, "an argument of a user's class")
+
+
+def _check_arguments(name: str, own_class: type, given: dict[str, Value], positional: int) -> None:
+    signature = inspect.signature(own_class)
     try:
-        signature.bind(None, **given)
+        signature.bind(*[None] * positional, **given)
     except TypeError as error:
-        known = list(signature.parameters)[1:]
+        known = list(signature.parameters)[positional:]
         strangers = [key for key in given if key not in known]
         cause = unknown("key", strangers[0], known) if strangers else error
         raise UsageError(f"{name}: {cause}") from None

@@ -5,9 +5,12 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gdl import GdlError, JointMove, Role
+from gdl import GdlError, JointMove, Move, Role
 from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from gdl.terms import kif_list
+
+SHORT_FORM = "#short"
+"""After a player's address, it asks for percepts as GameController sends them."""
 
 _SOURCE = "message"
 _COMMENT = re.compile(r";[^\r\n]*")
@@ -41,18 +44,30 @@ class Start(NamedTuple):
 class Play(NamedTuple):
     match_id: str
     moves: JointMove | None
-    """The joint move of the last turn, or None on the first."""
+    """The joint move of the last turn, or in GDL-II the percepts. None on the first turn."""
+    turn: int | None = None
+    last_move: Move | None = None
+    """Only in the long form of GDL-II: the turns so far, and what was played for this role."""
 
     def __str__(self) -> str:
-        return f"( PLAY {self.match_id} {kif_list(self.moves) if self.moves else 'NIL'} )"
+        return _written("PLAY", *self)
 
 
 class Stop(NamedTuple):
     match_id: str
     moves: JointMove | None
+    turn: int | None = None
+    last_move: Move | None = None
 
     def __str__(self) -> str:
-        return f"( STOP {self.match_id} {kif_list(self.moves) if self.moves else 'NIL'} )"
+        return _written("STOP", *self)
+
+
+def _written(
+    keyword: str, match_id: str, moves: JointMove | None, turn: int | None, last_move: Move | None
+) -> str:
+    numbered = "" if turn is None else f"{turn} {last_move or 'NIL'} "
+    return f"( {keyword} {match_id} {numbered}{'NIL' if moves is None else kif_list(moves)} )"
 
 
 class Abort(NamedTuple):
@@ -115,6 +130,12 @@ def _from_fields(keyword: str, fields: list[Expression]) -> Message | Query:
             return Play(match_id, _moves(moves))
         case "stop", [Expression(str(match_id)), moves]:
             return Stop(match_id, _moves(moves))
+        case "play" | "stop", [Expression(str(match_id)), Expression(str(turn)), own, percepts]:
+            if turn.isascii() and turn.isdigit() and len(turn) < 10:
+                move = None if str(own).lower() == "nil" else to_term(own, _SOURCE, {})
+                return (Play if keyword == "play" else Stop)(
+                    match_id, _moves(percepts), int(turn), move
+                )
         case "abort", [Expression(str(match_id))]:
             return Abort(match_id)
     raise MessageError(f"a malformed {keyword.upper()}; expected {_FORMS[keyword]}")
@@ -132,7 +153,7 @@ def seconds_in(clock: Expression) -> float:
 
 def _moves(moves: Expression) -> JointMove | None:
     if isinstance(moves.value, list):
-        return tuple(to_term(move, _SOURCE, {}) for move in moves.value) or None
+        return tuple(to_term(move, _SOURCE, {}) for move in moves.value)
     if moves.value.lower() != "nil":
         raise MessageError(f"expected a list of moves or NIL, not {abbreviate(moves)}")
     return None

@@ -31,6 +31,8 @@ class Selection(NamedTuple):
     """The address of a user's rule, which takes the place of UCB1; or 0."""
     user_rule_failed: NDArray[np.bool_]
     """[1]"""
+    user_rule_place: NDArray[np.int64]
+    """[2] The path and the role for which that rule is being called."""
     own_role: int
     chance_role: int
     """NO_ROLE where every role chooses."""
@@ -95,6 +97,7 @@ def new_selection(
         random_state=np.array([seed], np.uint64),
         user_rule=0,
         user_rule_failed=np.zeros(1, np.bool_),
+        user_rule_place=np.zeros(2, np.int64),
         own_role=own_role,
         chance_role=chance_role,
         solves=bool(settings.solver),

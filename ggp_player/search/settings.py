@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from gdl import Move
 from ggp_player.search.techniques.table import TECHNIQUES_OFF
+from ggp_player.variants import Variant
 
 _TechniqueSettings: Any = make_dataclass(
     "_TechniqueSettings",
@@ -41,6 +42,9 @@ class SearchSettings(_TechniqueSettings):  # type: ignore[misc]
 
     chance: bool = True
     """Take the role `random` to move uniformly, unless it is our own."""
+
+    variant: Variant | Literal[False] = False
+    """A user's rules for selection and back-up."""
 
     root_mass: float = 1.0
     """With a guide: search only the likeliest moves at the root, whose priors add up to this."""

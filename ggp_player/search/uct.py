@@ -335,7 +335,7 @@ class Search:
     def _begin_tree(self, engine: Game, old_root: int | None) -> None:
         """Start afresh at `self.state`: one engine's handles mean nothing to another."""
         plays_out = self._evaluator is random_playouts and not self._guide
-        has_ucb1 = not (self._user_rule or self._guide)
+        has_ucb1 = not (self._user_rule or self._guide or self.settings.variant)
         self._candidates = tuning.candidates(
             self.settings, has_playouts=plays_out and engine.engine == "circuit", has_ucb1=has_ucb1
         )

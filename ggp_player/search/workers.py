@@ -122,8 +122,6 @@ class SharedTree:
             first = nodes + number * leaves
             scratch = np.arange(first, first + leaves, dtype=np.int32) + np.int32(leaves * threads)
             selection = new_selection(settings, wins, role, self.chance_role, new_seed())
-            if user_rule:
-                selection = selection._replace(user_rule=user_rule.address, probes=False)
             batch = new_batch(self.tree.pool[first : first + leaves], self.roles)
             self.workers.append(Worker(simulator, batch, scratch, selection))
 
@@ -143,17 +141,21 @@ class SharedTree:
                 columns[number] = len(blank_arm), len(blank_node)
                 technique.arm_column, technique.node_column = columns[number].tolist()
                 own_arm, own_node = row.blank_columns(self.roles)
-                blank_arm += own_arm
+                blank_arm += own_arm if technique.blank_arm is None else technique.blank_arm
+                self._user_rule = technique.selection_rule or self._user_rule
                 blank_node += own_node
                 self.evaluator = technique.evaluator or (
                     self._steered_playouts if row.needs_playouts else self.evaluator
                 )
         self.tree = trees.with_columns(self.tree, blank_node, blank_arm)
         needs_probes = not any(each.tries_joint_moves for each in running.values())
+        rule = self._user_rule.address if self._user_rule else 0
         for worker in self.workers:
             worker.selection.exploration[:] = exploration
-            probes = worker.selection.probes and needs_probes
-            worker.selection = worker.selection._replace(columns=columns, probes=probes)
+            probes = worker.selection.probes and needs_probes and not rule
+            worker.selection = worker.selection._replace(
+                columns=columns, probes=probes, user_rule=rule
+            )
 
     @property
     def step_limit(self) -> int:
@@ -180,6 +182,7 @@ class SharedTree:
         """Fill the worker's batch. Return how many paths it has, and how many leaves."""
         for number, technique in self.techniques.items():
             worker.selection.parameters[number] = technique.parameter
+            technique.before_select(self.tree, worker.batch, worker.selection)
         with worker.in_tree:
             worker.selection = with_room_for_moves(worker.selection, len(self.tree.arm_move))
             found = descent.descend(

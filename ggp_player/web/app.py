@@ -175,6 +175,7 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
         """The turn that followed, if any, serves for `does` and `next`."""
         session = store.find(session_id)
         with session.changed:
+            session.check_not_in_fog("an explanation")
             match, turns = session.match, len(session.match.history)
             turn = min(max(request.args.get("turn", turns, type=int), 0), turns)
             position, moves = match.positions[turn], match.history[turn] if turn < turns else None
@@ -185,6 +186,7 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
     def download(session_id: str) -> Response:
         session = store.find(session_id)
         with session.changed:
+            session.check_not_in_fog("the record")
             record = session.match.record
             response = jsonify(record.to_json())
         response.headers.set(
@@ -194,7 +196,9 @@ def _add_matches(app: Flask, store: SessionStore) -> None:
 
     @app.get("/api/matches/<session_id>/search")
     def watch(session_id: str) -> ResponseReturnValue:
-        if (log := store.find(session_id).log) is None:
+        session = store.find(session_id)
+        session.check_not_in_fog("the other's search")
+        if (log := session.log) is None:
             raise UsageError("no player in this match has searched")
         return redirect(store.viewer.show(log))
 

@@ -1,16 +1,19 @@
 """The thread that keeps a session going. Only it uses the session's engines and players."""
 
 import functools
+import logging
 import random
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import gdl
 from gdl import JointMove, Move
 from ggp_player.boards.clicks import find_clicks
 from ggp_player.errors import UsageError
+from ggp_player.hidden.belief import Belief
 from ggp_player.match.assignment import Assignment, assign, dice_seat
 from ggp_player.match.clocks import Clocks
 from ggp_player.match.contestants import (
@@ -21,7 +24,7 @@ from ggp_player.match.contestants import (
 )
 from ggp_player.match.record import MatchRecord
 from ggp_player.match.referee import Referee
-from ggp_player.match.state import Match, Position
+from ggp_player.match.state import Match, Position, position_of
 from ggp_player.players import Decision, PlayerSpec, parse_spec
 from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
@@ -32,13 +35,15 @@ from ggp_player.view.log_writer import LogRequest
 from ggp_player.web.seats import specialists
 from ggp_player.web.session import PlaySession, Previews
 
+_logger = logging.getLogger(__name__)
+
 START_CLOCKS = 2
 """A computer gets this many moves' time to start."""
 
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
-_PREVIEW_SECONDS = 2.0
+_PREVIEW_SECONDS = _BELIEF_SECONDS = 2.0
 _LEAST_HINT_SECONDS = 1.0
 _HINT_PATIENCE_SECONDS = 5.0
 """How long a hint waits for the circuit to be built, since one from Prolog is worth little."""
@@ -56,6 +61,7 @@ class SessionRunner:
         self._cache, self._log_folder = cache, log_folder
         self._game = cache.get(session.match.rulesheet, "auto")
         self._referee: Referee | None = None
+        self._belief: Belief | None = None
         self._epoch: int | None = None
         """The session's epoch when the players were started; None until they have been."""
         self._chosen: dict[int, Move] = {}
@@ -87,6 +93,8 @@ class SessionRunner:
         session, position = self.session, self.session.match.position
         if session.is_closed or session.wants_hint:
             return self._find_hint
+        if session.seat_in_fog is not None and len(session.known) <= len(session.match.history):
+            return self._find_known
         if session.awaited and session.previews is None:
             return self._find_previews
         if position.goals is not None and self._epoch is not None:
@@ -109,6 +117,12 @@ class SessionRunner:
         cause = str(error) if is_plain else describe_failure(error)
         with session.changed:
             session.notice = f"{session.activity or 'Play'} stopped: {cause}"
+            if session.seat_in_fog is not None:
+                _logger.warning("%s", session.notice)
+                session.notice = (
+                    "Play stopped. The cause may be a secret, so it is in the terminal."
+                )
+                session.known += [frozenset()] * (len(session.match.positions) - len(session.known))
             session.is_paused, session.wants_hint, session.wants_review = True, False, False
             session.previews = Previews({}, {})
             session.epoch += 1
@@ -122,7 +136,7 @@ class SessionRunner:
     def _snapshot(self) -> tuple[str, Question]:
         with self.session.changed:
             match = self.session.match
-            return self.session.stamp, Question(list(match.history), match.position)
+            return self.session.stamp, match.question()
 
     def _is_outdated(self, stamp: str) -> bool:
         return self.session.stamp != stamp or self.session.is_closed
@@ -130,7 +144,7 @@ class SessionRunner:
     def _dismiss_players(self, *, is_over: bool) -> None:
         referee, self._referee, self._epoch = self._referee, None, None
         if referee:
-            referee.dismiss(self._snapshot()[1].history, is_over=is_over)
+            referee.dismiss(self._snapshot()[1], is_over=is_over)
 
     def _start_players(self) -> None:
         """Neither a search nor the protocol can undo, so each epoch has players of its own."""
@@ -143,7 +157,7 @@ class SessionRunner:
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
         contestants, dice = {}, dice_seat(self._game.rulesheet, specs)
         for seat, spec in enumerate(specs):
-            if spec.is_human or seat == dice:
+            if spec.is_human or seat == dice or (spec.is_random and self._game.rulesheet.is_hidden):
                 continue
             assignment = self._assignment(specs, seat, seeds.getrandbits(63))
             if seat == logged:
@@ -228,6 +242,7 @@ class SessionRunner:
                 Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
                 lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
             )
+            question = question.as_seen_by(seats[0], self._game)
             adviser.start(question)
             hint = adviser.play(
                 question._replace(interrupted=lambda: not session.wants_hint or session.is_closed)
@@ -237,6 +252,22 @@ class SessionRunner:
                 session.hint, session.wants_hint = hint, False
             self._report("")
 
+    def _find_known(self) -> None:
+        """Work out the person's view of one more turn, from that person's sights alone."""
+        session = self.session
+        with session.changed:
+            seat, stamp, turn = session.seat_in_fog, session.stamp, len(session.known)
+            sights = [] if seat is None else session.match.sights(seat)[:turn]
+        belief = self._belief
+        if not belief or belief.role != seat or belief.sights != sights[: len(belief.sights)]:
+            belief = self._belief = Belief(self._game, seat or 0, seed=0)
+        belief.sights[:] = sights
+        belief.update(time.monotonic() + _BELIEF_SECONDS)
+        with session.changed:
+            if not self._is_outdated(stamp) and turn == len(session.known):
+                session.known.append(belief.known())
+                session.notify()
+
     def _find_previews(self) -> None:
         session, match = self.session, self.session.match
         with session.changed:
@@ -245,6 +276,9 @@ class SessionRunner:
         if not seats:
             return
         seat, legal = seats[0], position.legal[seats[0]]
+        if session.seat_in_fog is not None and self._belief:
+            position = position_of(self._game, self._belief.guess())
+            legal = tuple(move for move in legal if move in position.legal[seat])
 
         @functools.cache
         def after(move: Move) -> gdl.State | None:
@@ -272,9 +306,8 @@ class SessionRunner:
         session, (stamp, question) = self.session, self._snapshot()
         self._report("Reviewing")
         adviser = parse_spec("uct")
-        for so_far in reviews(
-            session.presenter, self._game, question.history, adviser, DEFAULT_SECONDS
-        ):
+        line = cast(list[JointMove], question.history)
+        for so_far in reviews(session.presenter, self._game, line, adviser, DEFAULT_SECONDS):
             with session.changed:
                 if self._is_outdated(stamp):
                     break

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gdl import Move
+from gdl import Move, State
 from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
 from ggp_player.boards.clicks import Clicks
@@ -70,9 +70,21 @@ class PlaySession:
         self.log: Path | None = None
         self.saved_when_over: str | None = None
         """The id of the match, once its last record has been written."""
-        for position in match.positions:
-            presenter.notice(position.state, position.legal)
+        self.known: list[State] = []
+        """In fog: after each turn so far, the fluents that the person can be sure of."""
+        self._notice(match.positions)
         self._folder = folder
+
+    @property
+    def seat_in_fog(self) -> int | None:
+        """That of a person from whom the state is hidden, until the game is over."""
+        if self.is_over or not self.match.rulesheet.is_hidden:
+            return None
+        return next((seat for seat, spec in enumerate(self.specs) if spec.is_human), None)
+
+    def check_not_in_fog(self, wanted: str) -> None:
+        if self.seat_in_fog is not None:
+            raise UsageError(f"{wanted} would show what is hidden, and so must wait for the end")
 
     @property
     def stamp(self) -> str:
@@ -93,6 +105,8 @@ class PlaySession:
         return self.match.position.is_playable and not (self.is_paused or self.awaited)
 
     def is_asked(self, seat: int, position: Position) -> bool:
+        if seat == self.seat_in_fog:  # Whether the others have a choice may be a secret.
+            return bool(set(position.legal[seat]) - self.presenter.waiting)
         return self.presenter.is_asked(seat, position.legal)
 
     def humans_asked(self, position: Position) -> list[int]:
@@ -133,6 +147,7 @@ class PlaySession:
     def go_back_to(self, turn: int) -> None:
         assert not self.is_over
         self.match.go_back_to(turn)
+        del self.known[turn + 1 :]
         self.is_paused, self.notice = not self.has_people, ""
         self.begin_turn(afresh=True)
 
@@ -155,7 +170,9 @@ class PlaySession:
 
     def change_players(self, specs: Sequence[PlayerSpec]) -> None:
         """Once a match is over, this is only for the next of its series."""
-        written = list(map(str, specs))
+        if (seat := self.seat_in_fog) is not None and not specs[seat].is_human:
+            self.check_not_in_fog("leaving your seat")
+        written, self.known = list(map(str, specs)), []
         if self.series:
             self.series.has_new_players |= (
                 bool(self.match.history) and written != self.series.players
@@ -172,7 +189,7 @@ class PlaySession:
         self.epoch += afresh
         self.chosen, self.thought, self.hint, self.previews = {}, None, None, None
         self.wants_hint, self.wants_review, self.review = False, False, None
-        self.presenter.notice(self.match.position.state, self.match.position.legal)
+        self._notice(self.match.positions if self.is_over else [self.match.position])
         self.save()
         self.notify()
 
@@ -194,6 +211,11 @@ class PlaySession:
     def notify(self) -> None:
         self.version += 1
         self.changed.notify_all()
+
+    def _notice(self, positions: Sequence[Position]) -> None:
+        """A board that grew to fit a hidden piece would give that piece away."""
+        for position in positions if self.seat_in_fog is None else ():
+            self.presenter.notice(position.state, position.legal)
 
     def _check(self, stamp: str) -> None:
         if stamp != self.stamp:

@@ -1,16 +1,17 @@
 """A session as the page sees it. Terms go as nested lists: `(mark 1 2)` is ["mark", "1", "2"]."""
 
 import contextlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import gdl
-from gdl import Move, Term
+from gdl import Move, State, Term
 from ggp_player.boards import svg
 from ggp_player.boards.board import SIDES
 from ggp_player.boards.curve import curve_svg
 from ggp_player.boards.declared import description_of
-from ggp_player.boards.presenter import Presenter, by_relation
+from ggp_player.boards.presenter import Presenter, Turn, by_relation
 from ggp_player.match.record import describe_search
+from ggp_player.match.state import Position
 from ggp_player.web.seats import specialists
 from ggp_player.web.session import PlaySession, Previews
 
@@ -20,12 +21,46 @@ _FEWEST_VISITS = 20
 """Of the best move, for its value to be shown as a confidence."""
 
 
+class _Shown(NamedTuple):
+    """All of a match that goes into a view."""
+
+    position: Position
+    before: State
+    last: Turn | None
+    played: list[Json]
+
+
+def _whole_truth(session: PlaySession, turn: int) -> _Shown:
+    positions, history = session.match.positions, session.match.history
+    before = positions[max(turn - 1, 0)].state
+    return _Shown(
+        positions[turn], before, (before, history[turn - 1]) if turn else None, _played(session)
+    )
+
+
+def _own_view(session: PlaySession, seat: int, turn: int) -> _Shown:
+    """Of the truth, this has only the person's legal moves, which follow from what was seen."""
+    known, match = session.known or [frozenset()], session.match
+    before, state = (known[min(max(each, 0), len(known) - 1)] for each in (turn - 1, turn))
+    legal = tuple(own * (each == seat) for each, own in enumerate(match.positions[turn].legal))
+    played = []
+    for number, (move, percepts, _) in enumerate(match.sights(seat), start=1):
+        place = {"turn": number, "seat": seat}
+        if move and move not in session.presenter.waiting:
+            played.append(place | _move(session.presenter, move))
+        if percepts:
+            text = ", ".join(_move(session.presenter, each)["written"] for each in percepts)
+            played.append(place | {"text": text, "term": ["sees"], "written": f"sees {text}"})
+    return _Shown(Position(state, legal), before, None, played)
+
+
 def view_of(session: PlaySession, turn: int | None = None) -> Json:
     """Show the position after `turn` turns, or the present one. Hold `session.changed`."""
     match, turns = session.match, len(session.match.history)
     turn = turns if turn is None else min(max(turn, 0), turns)
-    position, is_live = match.positions[turn], turn == turns
-    before, played = match.positions[max(turn - 1, 0)].state, _played(session)
+    seat, is_live = session.seat_in_fog, turn == turns
+    shown = _whole_truth(session, turn) if seat is None else _own_view(session, seat, turn)
+    position, before, played = shown.position, shown.before, shown.played
     earlier = [entry for entry in played if entry["turn"] <= turn]
     presenter, limit = session.presenter, session.presenter.move_limit
     inferred = presenter.board and description_of(presenter.board)
@@ -38,31 +73,33 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "title": presenter.title if match.presentation.about.title else "",
         "rules": match.presentation.about.rules,
         "board": match.presentation.board or inferred,
-        "picture": _picture(session, turn),
+        "picture": _picture(session, position.state, shown.last),
         "facts": presenter.facts(position.state),
         "allFacts": None if match.presentation.board else by_relation(sorted(position.state)),
         "moveLimit": limit,
         "turn": turn,
         "turns": turns,
         "specialists": specialists(match.rulesheet),
-        "seats": _seats(session, turn),
+        "seats": _seats(session, position),
         "fluents": [_spelled(fluent) for fluent in sorted(position.state)],
         "fluentsBefore": [_spelled(fluent) for fluent in sorted(before)],
         "played": played,
         "lastMoves": [entry for entry in earlier if entry["turn"] == earlier[-1]["turn"]],
         "asked": _asked(session) if is_live else None,
-        "search": _search(session, turn, is_live),
+        "search": _search(session, turn, is_live) if seat is None else None,
         "hint": session.hint
         and hint
         and _searched(presenter, hint) | _move(presenter, session.hint.move),
         "result": _result(session, turn),
         "isOver": position.goals is not None,
-        "isStuck": position.goals is None and not position.is_playable,
+        "isStuck": position.goals is None and not match.positions[turn].is_playable,
+        "isHidden": match.rulesheet.is_hidden,
+        "isInFog": seat is not None,
         "isPaused": session.is_paused,
-        "activity": session.activity,
+        "activity": session.activity if seat is None or session.wants_hint else "",
         "notice": session.notice,
         "canUndo": session.undo_turn is not None,
-        "canWatch": session.log is not None,
+        "canWatch": session.log is not None and seat is None,
         "series": session.series and session.series.tally(_player_seats(session)),
         "isFinished": session.is_over,
         "review": _review(session, turn),
@@ -89,12 +126,11 @@ def _player_seats(session: PlaySession) -> list[int]:
     return [session.presenter.roles.index(role) for role in session.presenter.players]
 
 
-def _picture(session: PlaySession, turn: int) -> Json | None:
+def _picture(session: PlaySession, state: State, last: Turn | None) -> Json | None:
     """The board as SVG, and where on it each spot lies, in shares of its width and height."""
-    match, presenter, state = session.match, session.presenter, session.match.positions[turn].state
+    match, presenter = session.match, session.presenter
     if not presenter.board or "script" in (match.presentation.board or {}):
         return None
-    last = (match.positions[turn - 1].state, match.history[turn - 1]) if turn else None
     drawing, board = presenter.svg(state, last), presenter.board
     frame, pieces, touched = (
         svg.frame_of(board),
@@ -150,9 +186,10 @@ def _review(session: PlaySession, turn: int) -> Json | None:
     }
 
 
-def _seats(session: PlaySession, turn: int) -> list[Json]:
-    match, position = session.match, session.match.positions[turn]
-    scores = match.presentation.scores(match.rulesheet, position.state)
+def _seats(session: PlaySession, position: Position) -> list[Json]:
+    match, is_open = session.match, session.seat_in_fog is None
+    scores = match.presentation.scores(match.rulesheet, position.state) if is_open else None
+    is_playable = position.is_playable if is_open else True
     seats = []
     for seat, (spec, written) in enumerate(zip(session.specs, match.record.players, strict=True)):
         is_stand_in = spec.is_human and written != str(spec)
@@ -162,7 +199,9 @@ def _seats(session: PlaySession, turn: int) -> list[Json]:
                 "spec": spec.label,
                 "player": written.partition(":c=")[0] if is_stand_in else spec.label,
                 "isChance": seat == match.rulesheet.chance_role and spec.is_random,
-                "isToMove": position.is_playable and session.is_asked(seat, position),
+                "isToMove": is_playable
+                and bool(position.legal[seat])
+                and session.is_asked(seat, position),
                 "score": scores[seat] if scores else None,
                 "goal": position.goals[seat] if position.goals else None,
             }

@@ -41,6 +41,12 @@ def test_cases(disagreement, path, engine):
     assert disagreement(path, engine) is None
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", ["montyhall", "blind_breakthrough_5x5", "kriegTTT_4x4"])
+def test_hidden_information(disagreement, shared, name, engine):
+    assert disagreement(shared / "gdl2" / f"{name}.kif", engine) is None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", CORPUS_SAMPLE)

@@ -3,7 +3,7 @@
 A tape is a list of instructions without branches. A slot holds one wire of the circuit for 512
 games at once. All tapes share one layout of slots:
 
-    the state | the flags | random inputs | outputs | scratch
+    the state | the flags | random inputs | outputs | percepts | scratch
 """
 
 from typing import NamedTuple
@@ -40,7 +40,9 @@ SCORE = 1
 """goal wires -> some role has no single goal; in their place, only each role's lowest"""
 PROGRESS = 2
 """state -> in binary: the goal now, then how many conditions of the best goal hold"""
-FIRST_TURN = 3
+PERCEPTS = 3
+"""state, moves -> each percept"""
+FIRST_TURN = 4
 
 # The tapes of one turn.
 LOOK = 0
@@ -113,6 +115,8 @@ class Circuit(NamedTuple):
     moves: list[Move]
     native_code: bytes = b""
     """An object file for this processor, if it is one that `native` knows."""
+    percepts: tuple[tuple[int, Term], ...] = ()
+    """In a game of hidden information: a role's index, and a term that it may see."""
 
 
 def gates_a_step(machine: Machine) -> float:

@@ -38,6 +38,7 @@ class SlotLayout(NamedTuple):
 
     first_input: int
     first_output: int
+    first_percept: int
     first_scratch: int
 
     @classmethod
@@ -48,7 +49,9 @@ class SlotLayout(NamedTuple):
         randoms = sum(_MOST_RANDOM_BITS_PER_DIGIT * each + SPARE_RANDOM_BITS for each in digits)
         first_output = first_input + FIRST_RANDOM + randoms
         outputs = FIRST_LEGAL + sum(map(len, netlist.moves)) + sum(map(len, netlist.goals))
-        return cls(first_input, first_output, first_output + _whole_words(outputs))
+        first_percept = first_output + _whole_words(outputs)
+        percept_slots = _whole_words(len(netlist.percepts)) if netlist.percepts else 0
+        return cls(first_input, first_output, first_percept, first_percept + percept_slots)
 
 
 class TurnTapes(NamedTuple):
@@ -97,6 +100,10 @@ class TurnBuilder:
             self._turn(each, chooses=True, sees_wins=True, steps_lost=len(stages))
             for each in folded
         ]
+
+    def percepts(self) -> Tape:
+        signals = self._netlist.percepts.values()
+        return self.tape(self._move_slots, dict(enumerate(signals, self._layout.first_percept)))
 
     def _size(self, folded: _Folded) -> int:
         cone = self._netlist.gates.cone(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
 
@@ -11,7 +11,7 @@ from gdl.circuit.gates.graph import OFF, ON, Gates, Signal, invert
 from gdl.circuit.gates.shrink import Body, MoveMerger, factor
 from gdl.circuit.ground import ALWAYS, GroundProgram
 from gdl.game import goal_value
-from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
+from gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, SEES, TERMINAL, TRUE
 from gdl.terms import Move, Role, State, Term
 
 _MAX_INLINED_BODIES = 2000
@@ -39,6 +39,8 @@ class Netlist:
     terminal: Signal
     goals: list[list[tuple[int, Signal]]]
     """For each role, its goal values in ascending order and when each holds."""
+    percepts: dict[tuple[int, Term], Signal] = field(default_factory=dict)
+    """When a role, by its index, sees a term."""
 
 
 def build_netlist(program: GroundProgram, roles: Sequence[Role]) -> Netlist:
@@ -57,7 +59,13 @@ def build_netlist(program: GroundProgram, roles: Sequence[Role]) -> Netlist:
         does.append(list(own_inputs.values()))
 
     wiring = _Wiring(program, gates, inputs, MoveMerger(gates, does))
-    wiring.connect(atom for each in (LEGAL, NEXT, GOAL, TERMINAL) for atom in atoms[each].values())
+    outputs = (LEGAL, NEXT, GOAL, TERMINAL, SEES)
+    wiring.connect(atom for each in outputs for atom in atoms[each].values())
+    percepts = {
+        (roles.index(role), percept): wiring.signal(atom)
+        for (role, percept), atom in atoms[SEES].items()
+        if role in roles
+    }
     goals: dict[Role, dict[int, Signal]] = {role: {} for role in roles}
     for (role, term), atom in atoms[GOAL].items():
         value = goal_value(term)
@@ -77,6 +85,7 @@ def build_netlist(program: GroundProgram, roles: Sequence[Role]) -> Netlist:
         ],
         terminal=wiring.signal(atoms[TERMINAL].get(())),
         goals=[sorted(goals[role].items()) for role in roles],
+        percepts={each: signal for each, signal in sorted(percepts.items()) if signal != OFF},
     )
 
 

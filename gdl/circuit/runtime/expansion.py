@@ -11,6 +11,7 @@ from gdl.circuit.codegen.machine import (
     IS_TERMINAL,
     LOOK,
     MOVE,
+    PERCEPTS,
     PROGRESS,
     WORD_BITS,
     Machine,
@@ -62,14 +63,51 @@ def advance(
 @subkernel
 def make_moves(machine: Machine, wires: Words, joint_moves: NDArray[np.int32]) -> None:
     """Turn the state in each lane into its successor by that row of `joint_moves`."""
+    _set_moves(machine, wires, joint_moves)
+    write(wires, machine.first_input + IS_MOVING, splat(ALL_LANES))
+    run(machine, FIRST_TURN + MOVE, wires, words_for(len(joint_moves)))
+
+
+@inlined
+def _set_moves(machine: Machine, wires: Words, joint_moves: NDArray[np.int32]) -> None:
     first_move = machine.first_output + FIRST_LEGAL
     clear(wires, first_move, first_move + len(machine.move_roles))
     for lane in range(len(joint_moves)):
         for role in range(machine.role_count):
             word = (first_move + joint_moves[lane, role]) * VECTOR_WORDS
             wires[word + lane // WORD_BITS] |= _ONE << np.uint64(lane % WORD_BITS)
-    write(wires, machine.first_input + IS_MOVING, splat(ALL_LANES))
-    run(machine, FIRST_TURN + MOVE, wires, words_for(len(joint_moves)))
+
+
+@allocating_kernel
+def perceive(
+    machine: Machine,
+    wires: Words,
+    states: Words,
+    parents: Handles,
+    joint_moves: NDArray[np.int32],
+    percepts: int,
+) -> Words:
+    """Return the outputs of the PERCEPTS tape for each state and joint move, as packed rows."""
+    outputs = FIRST_LEGAL + len(machine.move_roles) + len(machine.goal_roles)
+    start, blocks = machine.first_output + words_for(outputs) * WORD_BITS, words_for(percepts)
+    seen = np.empty((len(parents), blocks), np.uint64)
+    for first in range(0, len(parents), VECTOR_LANES):
+        lanes = min(VECTOR_LANES, len(parents) - first)
+        load_states(states, parents[first : first + lanes], wires)
+        _set_moves(machine, wires, joint_moves[first : first + lanes])
+        run(machine, PERCEPTS, wires, words_for(lanes))
+        clear(wires, start + percepts, start + blocks * WORD_BITS)
+        _read_rows(wires, start, seen[first : first + lanes])
+    return seen
+
+
+@subkernel
+def _read_rows(wires: Words, first_slot: int, rows: Words) -> None:
+    """Fill a packed row for each lane from the slots, which are spoilt."""
+    transpose(wires, first_slot, rows.shape[1])
+    for lane in range(len(rows)):
+        for block in range(rows.shape[1]):
+            rows[lane, block] = wires[packed_word(first_slot, block, lane)]
 
 
 @inlined
@@ -95,10 +133,7 @@ def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> 
         run(machine, FIRST_TURN + LOOK, wires, words_for(lanes))
         run(machine, GOALS, wires, words_for(lanes))
         clear(wires, first_output + outputs, first_output + blocks * WORD_BITS)
-        transpose(wires, first_output, blocks)
-        for lane in range(lanes):
-            for block in range(blocks):
-                facts[first + lane, block] = wires[packed_word(first_output, block, lane)]
+        _read_rows(wires, first_output, facts[first : first + lanes])
     return facts
 
 

@@ -124,6 +124,23 @@ class CircuitSimulator(Simulator):
         )
         return self.describe(children)
 
+    def perceive(
+        self, parents: Handles, joint_moves: NDArray[np.int32]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        rows = self.percept_rows(self._states, parents, joint_moves)
+        return expansion.list_fluents(rows, np.arange(len(rows), dtype=np.int32))
+
+    def percept_rows(
+        self, states: Words, parents: Handles, joint_moves: NDArray[np.int32]
+    ) -> Words:
+        """Return a bit for each percept, from rows of bits for fluents."""
+        parents, joint_moves = _for_kernel(parents), _for_kernel(joint_moves)
+        wires, percepts = self._lanes.wires, len(self._circuit.percepts)
+        return expansion.perceive(self._machine, wires, states, parents, joint_moves, percepts)
+
+    def percept(self, number: int) -> tuple[int, Term]:
+        return self._circuit.percepts[number]
+
     def describe(self, handles: Handles) -> Expansion:
         return expansion.describe(
             self._machine, self._lanes.wires, self._states, _for_kernel(handles)

@@ -1,4 +1,4 @@
-"""Write an experiment's CSV files, plots and self-contained HTML report."""
+"""Write an experiment's tables, plots and self-contained HTML report."""
 
 import base64
 from importlib import resources
@@ -6,39 +6,48 @@ from pathlib import Path
 
 import jinja2
 
-from ggp_player.experiments.report import tables
+from ggp_player.experiments.report import markup, tables
 from ggp_player.experiments.report.exports import write_csv_files
-from ggp_player.experiments.report.plots import plots
+from ggp_player.experiments.report.plots import Plot, plots
 from ggp_player.experiments.report.tables import TextTable
+from ggp_player.experiments.report.verdict import verdict
 from ggp_player.experiments.results import Results
 from ggp_player.files import AnyPath, on_os_error
 
 
 def write_report(results: Results, folder: AnyPath) -> Path:
-    """Return the path of the report. Each plot is also left beside it, as an SVG file."""
+    """Return the path of the report. Beside it, each plot is left as SVG and as PDF."""
     page = Path(folder, "report.html")
     with on_os_error(f"cannot write the report in {folder}"):
         write_csv_files(results, page.parent)
-        images = []
-        for name, caption, figure in plots(results):
-            path = page.with_name(f"{name}.svg")
-            figure.savefig(path, metadata={"Date": None, "Creator": None})
-            images.append((caption, base64.b64encode(path.read_bytes()).decode()))
-        page.write_text(_render(results, images), encoding="utf-8", errors="replace")
+        for suffix, write in (("md", markup.markdown), ("tex", markup.latex)):
+            text = write(paper_tables(results))
+            page.with_name(f"tables.{suffix}").write_text(text, encoding="utf-8", errors="replace")
+        parts = [tables.standings_table(results, scope) for scope in [*tables.scopes(results)][1:]]
+        write_page(
+            page,
+            plots(results),
+            title=", ".join(game.name for game in results.design.games),
+            verdict=verdict(results),
+            summary=_summary(results),
+            leading_tables=[tables.ratings_table(results), *tables.leading_tables(results)],
+            other_tables=[tables.comparisons_table(results), *parts, _provenance(results)],
+        )
     return page
 
 
-def _render(results: Results, images: list[tuple[str, str]]) -> str:
+def paper_tables(results: Results) -> list[TextTable]:
+    standings = tables.standings_table(results, next(tables.scopes(results)))
+    found = [tables.ratings_table(results), standings, tables.comparisons_table(results)]
+    return [table for table in found if table.rows]
+
+
+def write_page(page: Path, figures: list[Plot], **fields: object) -> None:
+    """Fill in `report.html`. Raises `OSError`."""
+    images = [(each.caption, base64.b64encode(each.save(page.parent)).decode()) for each in figures]
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    parts = [tables.standings_table(results, scope) for scope in [*tables.scopes(results)][1:]]
-    page: jinja2.Template = jinja2.Template(template, autoescape=True)
-    return page.render(
-        title=", ".join(game.name for game in results.design.games),
-        summary=_summary(results),
-        leading_tables=tables.leading_tables(results),
-        images=images,
-        other_tables=[tables.comparisons_table(results), *parts, _provenance(results)],
-    )
+    text = jinja2.Template(template, autoescape=True).render(images=images, **fields)
+    page.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _summary(results: Results) -> str:
@@ -46,7 +55,9 @@ def _summary(results: Results) -> str:
     facts = [
         f"{len(results.outcomes):,} matches",
         f"{results.matches_left:,} still to play" if results.matches_left else "",
-        "gauntlet" if design.gauntlet else "round robin",
+        f"{len(design.pairings)} Swiss rounds" if design.swiss else "",
+        "gauntlet" if design.gauntlet else "" if design.swiss else "round robin",
+        "scrambled rules for remote players" if design.scramble else "",
         f"{design.opening} random opening turns" if design.opening else "",
         f"seed {design.seed}",
     ]

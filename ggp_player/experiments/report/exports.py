@@ -8,6 +8,7 @@ from typing import Any
 
 from ggp_player.experiments.design import Design
 from ggp_player.experiments.report.tables import scopes
+from ggp_player.experiments.report.verdict import verdict
 from ggp_player.experiments.results import Results, Standing
 from ggp_player.experiments.statistics import Interval
 
@@ -49,6 +50,11 @@ def _comparison_rows(results: Results) -> Iterator[Row]:
             yield row | _spread("lead", row.pop("lead")) | _spread("elo", row.pop("elo"))
 
 
+def _rating_rows(results: Results) -> Iterator[Row]:
+    for player, rating in zip(results.design.players, results.ratings().elo, strict=True):
+        yield {"label": player.label, "spec": player.spec} | _spread("rating", rating)
+
+
 def _sprt_rows(results: Results) -> Iterator[Row]:
     design = results.design
     for matchup, run in results.sprts.items():
@@ -79,10 +85,12 @@ def _match_rows(results: Results) -> Iterator[Row]:
 
 def to_json(results: Results) -> Row:
     return {
+        "verdict": verdict(results),
         "matches": len(results.outcomes),
         "players": [_standing_row(standing) for standing in results.standings()],
         "standings": list(_standing_rows(results)),
         "comparisons": list(_comparison_rows(results)),
+        "ratings": list(_rating_rows(results)),
         "sprt": list(_sprt_rows(results)),
         "failures": [{"cause": cause, "matches": n} for cause, n in results.causes.most_common()],
     }
@@ -91,6 +99,7 @@ def to_json(results: Results) -> Row:
 def write_csv_files(results: Results, folder: Path) -> None:
     _write_csv(folder / "standings.csv", _standing_rows(results))
     _write_csv(folder / "comparisons.csv", _comparison_rows(results))
+    _write_csv(folder / "ratings.csv", _rating_rows(results))
     _write_csv(folder / "matches.csv", _match_rows(results))
 
 

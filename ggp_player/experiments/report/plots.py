@@ -1,8 +1,11 @@
 """The report's figures."""
 
 import math
+import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -14,14 +17,14 @@ from ggp_player.experiments.results import Results
 from ggp_player.experiments.statistics import Interval
 from ggp_player.players.spec import split_name, split_settings
 
-_STYLE = {
+STYLE = {
     "text.parse_math": False,  # A `$` in a name is just a character.
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _PANELS_A_ROW = 3
 _LONGEST_LABEL = 36
 _MOST_WRITTEN_CELLS = 14
@@ -35,11 +38,38 @@ class Plot(NamedTuple):
     caption: str
     figure: Figure
 
+    def save(self, folder: Path) -> bytes:
+        """Write it as PDF and as SVG, and return the SVG."""
+        # Publishers refuse matplotlib's usual fonts, which are of Type 3.
+        with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            self.figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
+            path = folder / f"{self.name}.svg"
+            self.figure.savefig(path, metadata={"Date": None, "Creator": None})
+        return path.read_bytes()
+
 
 def plots(results: Results) -> list[Plot]:
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         found = [*_parameter_plots(results), *_budget_plots(results)]
-        return [*(found or [_ranking_plot(results)]), *_cross_tables(results)]
+        return [
+            *_rating_plots(results),
+            *(found or [_ranking_plot(results)]),
+            *_cross_tables(results),
+        ]
+
+
+def _rating_plots(results: Results) -> Iterator[Plot]:
+    pairs = zip(results.design.players, results.ratings().elo, strict=True)
+    rated = sorted(((elo, _short(player.label)) for player, elo in pairs if elo), reverse=True)
+    if len(rated) > 2:
+        figure = Figure(figsize=(6.4, 0.9 + 0.3 * len(rated)), layout="constrained")
+        panel, (means, errors) = figure.subplots(), error_bars([elo for elo, _ in rated])
+        panel.errorbar(means, range(len(rated)), xerr=errors, fmt="o", color=COLOURS[0], capsize=3)
+        panel.set_yticks(range(len(rated)), [label for _, label in rated])
+        panel.set(ylim=(len(rated) - 0.5, -0.5), xlabel="rating in Elo")
+        panel.grid(axis="x", alpha=0.25)
+        yield Plot("ratings", "Ratings, with 95% intervals", figure)
 
 
 def _short(label: str) -> str:
@@ -63,8 +93,12 @@ def _sweeps(results: Results) -> dict[str, dict[str, dict[int, float]]]:
     for key in families:
         for (name, *others), values in families[key].items():
             if len(set(values.values())) > 1:
-                shown = [each for each in others if each in players[min(values)].label]
-                sweeps[key][":".join(filter(None, [name, ",".join(shown)]))] = values
+                label = players[max(values)].label
+                shown = [each for each in others if each in label]
+                family = ":".join(filter(None, [name, ",".join(shown)]))
+                if not label.startswith(name):  # The user has named it.
+                    family = re.sub(rf" {re.escape(key)}=\S+", "", label)
+                sweeps[key][family] = values
     return sweeps
 
 
@@ -109,7 +143,7 @@ def _panels(results: Results, height: float = 3.2) -> tuple[Figure, list[Axes]]:
     return figure, axes[: len(games)]
 
 
-def _error_bars(intervals: Sequence[Interval]) -> tuple[list[float], list[list[float]]]:
+def error_bars(intervals: Sequence[Interval]) -> tuple[list[float], list[list[float]]]:
     below = [each.mean - each.low for each in intervals]
     above = [each.high - each.mean for each in intervals]
     return [each.mean for each in intervals], [below, above]
@@ -122,8 +156,8 @@ def _lines(results: Results, panels: list[Series], x_label: str) -> Figure:
         for number, (label, points) in enumerate(series.items()):
             if points:
                 xs, intervals = zip(*sorted(points), strict=True)
-                means, errors = _error_bars(intervals)
-                colour, marker = _COLOURS[number % len(_COLOURS)], "os^D"[number // 7 % 4]
+                means, errors = error_bars(intervals)
+                colour, marker = COLOURS[number % len(COLOURS)], "os^D"[number // 7 % 4]
                 lines[label] = panel.errorbar(
                     xs, means, errors, color=colour, marker=marker, capsize=3
                 )
@@ -148,8 +182,8 @@ def _ranking_plot(results: Results) -> Plot:
     figure, axes = _panels(results, height=1 + 0.3 * len(labels))
     for game, panel in enumerate(axes):
         known = {each.player: each.goal for each in results.standings(game) if each.goal}
-        means, errors = _error_bars(list(known.values()))
-        panel.errorbar(means, list(known), xerr=errors, fmt="o", color=_COLOURS[0], capsize=3)
+        means, errors = error_bars(list(known.values()))
+        panel.errorbar(means, list(known), xerr=errors, fmt="o", color=COLOURS[0], capsize=3)
         panel.set_yticks(range(len(labels)), labels)
         panel.set(xlim=(-2, 102), ylim=(len(labels) - 0.5, -0.5), xlabel="mean goal")
         panel.grid(axis="x", alpha=0.25)

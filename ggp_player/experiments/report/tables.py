@@ -117,6 +117,26 @@ def sprt_table(results: Results) -> TextTable | None:
     return TextTable(title, ["game", "A", "B", "pairs", "LLR", "verdict"], rows, 3)
 
 
+def ratings_table(results: Results) -> TextTable:
+    """Players by games, with the best rated first."""
+    design, ratings = results.design, results.ratings().elo
+    by_game = [results.standings(game) for game in range(len(design.games))]
+    order = sorted(
+        range(len(ratings)), key=lambda n: -each.mean if (each := ratings[n]) else math.inf
+    )
+    rows = [
+        [
+            design.players[player].label,
+            written(ratings[player], "+.0f"),
+            *(written(standings[player].goal, ".0f") for standings in by_game),
+        ]
+        for player in order
+    ]
+    headers = ["player", "rating", *(game.name for game in design.games)]
+    title = "Ratings in Elo, and mean goal by game, with 95% intervals"
+    return _without_empty_columns(TextTable(title, headers, rows, 1))
+
+
 def leading_tables(results: Results) -> list[TextTable]:
     """Return the overall standings, any SPRT, and the commonest causes of failure."""
     causes = [[cause[:_LONGEST_CAUSE], f"{n:,}"] for cause, n in results.causes.most_common(5)]

@@ -11,6 +11,7 @@ from gdl.language.operations import whole_turn
 from gdl.process import connect_to_parent
 from gdl.terms import kif_list
 from ggp_player.errors import UsageError
+from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.match.state import final_goals
 from ggp_player.match.workers import commands
@@ -43,7 +44,12 @@ class _JoinedMatch:
         self._parent.send(commands.Signal.PREPARED)
         self._ponder()
 
-    def apply(self, moves: gdl.JointMove) -> None:
+    def apply(self, moves: News) -> None:
+        if isinstance(moves, Sight):
+            self._state = self._one_way_on(moves)
+            self.seated.observe(moves)
+            self._report_state()
+            return
         moves = whole_turn(self._game, self._state, moves)
         is_repeat, self._last_moves = moves == self._last_moves, moves
         try:
@@ -58,6 +64,15 @@ class _JoinedMatch:
         self._report_state()
         self.seated.observe(moves)
 
+    def _one_way_on(self, sight: Sight) -> gdl.State:
+        """Return a state that may follow the last guess, whether it fits the percepts or not."""
+        legal = self._game.all_legal_moves(self._state)
+        if not all(legal):
+            return self._state
+        seat, moves = self._game.role_index(self._assignment.role), list(map(random.choice, legal))
+        moves[seat] = sight.move if sight.move and sight.move in legal[seat] else moves[seat]
+        return self._game.next_state(self._state, moves)
+
     def _follow_illegal(self, moves: gdl.JointMove, error: gdl.IllegalMoveError) -> None:
         """The master has the last word. No search foresaw this state, so the player starts anew."""
         self._state = self._game.unchecked_next_state(self._state, moves)
@@ -66,6 +81,13 @@ class _JoinedMatch:
         self.seated = SeatedPlayer(self._assignment._replace(log=None), self._game, self._state)
 
     def think(self, request: int, deadline: float) -> None:
+        is_hidden = self._game.rulesheet.is_hidden
+        if is_hidden:
+            # The belief may take long, and a rough guess is better than no reply.
+            for move in self._game.legal_moves(self._state, self._assignment.role)[:1]:
+                rough = Decision(move, self._game.engine)
+                self._parent.send(commands.Offer(request, rough, False, is_fallback=True))
+            self._state = self.seated.guess(Clock(deadline, self._parent.poll))
         legal = self._game.legal_moves(self._state, self._assignment.role)
         is_stuck = not all(self._game.all_legal_moves(self._state))
         cannot_search = is_stuck or self._game.is_terminal(self._state)
@@ -79,7 +101,7 @@ class _JoinedMatch:
             decision = as_decision(choice, self._game)
             if decision.move in legal:
                 decision = decision._replace(move=legal[legal.index(decision.move)])
-            elif self._assignment.is_served:
+            elif self._assignment.is_served and not is_hidden:
                 raise gdl.IllegalMoveError(f"the player chose {decision.move}, which is not legal")
             self._parent.send(commands.Offer(request, decision, is_final))
 
@@ -92,6 +114,9 @@ class _JoinedMatch:
 
     def _report_state(self, warning: str | None = None) -> None:
         game, state = self._game, self._state
+        if game.rulesheet.is_hidden:
+            self._parent.send(commands.StateReport(game.engine, None, None))
+            return
         goals, fault = final_goals(game, state) if game.is_terminal(state) else (None, None)
         text = kif_list(sorted(state))
         self._parent.send(
@@ -108,9 +133,11 @@ class _CommandLoop:
     def _execute(self, command: commands.Command) -> None:
         match command:
             case commands.WarmUp(spec):
+                from ggp_player.players.hidden import warm_up_hidden
                 from ggp_player.search.warm_up import warm_up
 
                 warm_up()
+                warm_up_hidden()
                 if spec:
                     spec.warm_up()
                 gc.freeze()  # Spares each later collection a walk through all of numba.

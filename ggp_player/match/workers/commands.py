@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gdl import JointMove
+from ggp_player.hidden.sight import News
 from ggp_player.match.assignment import Assignment
 from ggp_player.players import Decision, PlayerSpec
 
@@ -34,9 +35,9 @@ class Prepare(NamedTuple):
 
 
 class Apply(NamedTuple):
-    """Play a joint move; answered by a `StateReport`."""
+    """Follow the match by one turn; answered by a `StateReport`."""
 
-    moves: JointMove
+    moves: News
 
 
 class Think(NamedTuple):
@@ -51,7 +52,9 @@ class StateReport(NamedTuple):
 
     engine: str
     state: str | None
-    """As KIF; or None if the moves were only the last ones sent again, and so changed nothing."""
+    """As KIF; or None if the moves were only the last ones sent again, and so changed nothing.
+
+    In a game of hidden information it is always None."""
     goals: tuple[int, ...] | None
     """None until the game is over."""
     warning: str | None = None

@@ -12,9 +12,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from gdl import JointMove
 from gdl.prolog.installation import has_prolog
 from ggp_player.errors import UsageError
+from ggp_player.hidden.sight import News
 from ggp_player.match.assignment import Assignment
 from ggp_player.match.clocks import thinking_deadline
 from ggp_player.match.workers import commands
@@ -53,7 +53,7 @@ class Supervisor:
         """`spec` is the player of all its matches, if that is known."""
         self.incidents: list[str] = []
         """Each restart in this match, with its cause."""
-        self.history: list[JointMove] = []
+        self.history: list[News] = []
         self._memory_bytes = memory_bytes
         self._news = threading.Event()
         self._hurried = threading.Event()
@@ -113,7 +113,7 @@ class Supervisor:
             if not fallback or fallback.failure:
                 raise UsageError(player.failure)
 
-    def apply(self, moves: JointMove) -> None:
+    def apply(self, moves: News) -> None:
         self.history.append(moves)
         for process in self.processes:
             process.send(commands.Apply(moves))

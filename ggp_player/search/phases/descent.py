@@ -137,6 +137,8 @@ def _choose(tree: Tree, batch: Batch, selection: Selection, choice: RoleChoice) 
     has_priors = not choice.is_simultaneous and dispatch.fill_priors(tree, batch, selection, choice)
     arms, exploration = _arms(tree, choice, has_priors), exploration_for(selection, choice)
     visits = tree.visits[choice.node]
+    if selection.user_rule:
+        selection.user_rule_place[0], selection.user_rule_place[1] = choice.path, choice.role
     return share_out(selection, exploration, arms, visits, choice.descents, choice.weight)
 
 

@@ -17,6 +17,7 @@ from ggp_player.search.techniques.table import SPARE_SHARE, TECHNIQUES
 from ggp_player.search.techniques.traits import Traits, measure_traits
 from ggp_player.search.tree import NONE, Tree
 from ggp_player.search.tree.batch import Batch
+from ggp_player.search.user_selection import UserSelection
 from ggp_player.search.value_net.trainer import NetTrainer
 
 
@@ -115,6 +116,10 @@ class Technique:
     """In a round. A larger batch would gain it nothing, or harm it."""
     tries_joint_moves = False
     """Whether `choose` is random enough that the solver need not probe for untried joint moves."""
+    blank_arm: tuple[float, ...] | None = None
+    """Its numbers in a new arm, if they are fewer or other than its row says."""
+    selection_rule: UserSelection | None = None
+    """To take the place of UCB1."""
 
     def start(self, setup: Setup) -> bool:
         """Get ready for a search. Return False if the game turns out not to suit."""
@@ -130,6 +135,9 @@ class Technique:
 
     def prepare_root(self, tree: Tree, root: Leaves) -> None:
         """Called before the rounds from a root, and again after each pause in them."""
+
+    def before_select(self, tree: Tree, batch: Batch, selection: Selection) -> None:
+        """Called as each round begins."""
 
     @staticmethod
     def fill_priors(

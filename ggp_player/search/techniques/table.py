@@ -14,6 +14,9 @@ from ggp_player.keys import Key, switch, whole_number
 if TYPE_CHECKING:
     from ggp_player.search.techniques.base import Setup, Technique
 
+MOST_OWN_STATISTICS = 8
+"""The numbers that a user's variant may keep for each move."""
+
 SPARE_SHARE = 0.25
 """Of a search's memory, what the tree leaves over if any row `needs_memory`."""
 
@@ -181,6 +184,13 @@ TECHNIQUES = (
         "cutoff",
         "ggp_player.search.techniques.experimental.cutoff:Cutoff",
         Key(0, whole_number, "end playouts in a learned evaluation after so many turns"),
+    ),
+    Row(
+        "variant",
+        "ggp_player.search.techniques.user_variant:UserVariant",
+        None,
+        needs_playouts=False,
+        arm_columns=(0.0,) * MOST_OWN_STATISTICS,
     ),
     Row(
         "puct",

@@ -32,6 +32,8 @@ class LoggedGame:
             rulesheet = read_game(games_folder() / f"{name}.kif")  # An older log has only the name.
         else:
             raise UsageError("this log does not hold its rules")
+        if rulesheet.is_hidden:
+            raise UsageError("this player does not know the position, as the game hides it")
         presentation = presentation_from(None, rulesheet)
         with contextlib.suppress(UsageError):
             presentation = parse_presentation(header.get("board", "").encode(), name, rulesheet)

@@ -67,7 +67,7 @@ class MatchPage {
           element(".stepper", {}, part("back", "span"), this.slider, part("forward", "span")),
         ),
         part("rules", "section.card"),
-        !this.view.rules && whyCard((atom) => ask(`${this.path}/why?${new URLSearchParams({ atom, turn: this.view.turn })}`)),
+        !this.view.rules && !this.view.isInFog && whyCard((atom) => ask(`${this.path}/why?${new URLSearchParams({ atom, turn: this.view.turn })}`)),
       ),
     );
   }
@@ -139,7 +139,7 @@ class MatchPage {
     const drawer = this.script ?? (view.picture ? board : plain);
     const goTo = (turn) => this.goTo(turn);
     document.title = document.getElementById("title").textContent = view.title || titled(view.game);
-    const position = [view.stamp, view.turn, view.asked, view.hint];
+    const position = [view.stamp, view.turn, view.asked, view.hint, view.facts];
     this.update("seats", view.seats, () => panels.seats(view));
     this.update("status", panels.status(view), () => panels.status(view));
     this.update("board", [position, view.picture?.svg, this.selection], () => drawer.draw(view, controls));
@@ -147,7 +147,7 @@ class MatchPage {
     this.update("search", [view.search, view.hint, view.canWatch], () => panels.search(view));
     this.update("review", view.review, () => review(view, goTo));
     this.update("rules", view.rules, () => panels.rules(view));
-    this.update("limit", [view.moveLimit, view.turn], () => panels.limit(view));
+    this.update("limit", [view.moveLimit, view.turn, view.isInFog], () => panels.limit(view));
     this.update("series", view.series, () => panels.series(view));
     this.update("played", [view.stamp, view.turn], () => panels.played(view, goTo));
     const abilities = [view.canUndo, !view.asked, view.isPaused, view.isOver, view.seats.map((seat) => seat.spec)];
@@ -182,12 +182,12 @@ class MatchPage {
     return [
       turn < turns && button("Play on from here", true, () => this.act("branch", { turn: this.view.turn })),
       isOver && !series && button("Play again", true, () => this.act("branch", { turn: 0 })),
-      isFinished && !this.view.review && button("Review", true, () => this.act("review")),
+      isFinished && !this.view.review && !this.view.isHidden && button("Review", true, () => this.act("review")),
       button("Undo", canUndo, () => this.act("undo")),
       !isWatched && !isFinished && button("Hint", asked, () => this.act("hint")),
       (isWatched || isPaused) && (series || !isOver) && button(isPaused ? "Resume" : "Pause", isPaused || !isOver, pause, "Pause"),
       button("Players", true, () => this.changePlayers()),
-      element("a.button", { href: `/api/${this.path}/record`, "data-key": "Save" }, "Save"),
+      !this.view.isInFog && element("a.button", { href: `/api/${this.path}/record`, "data-key": "Save" }, "Save"),
     ];
   }
 

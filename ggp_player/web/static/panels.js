@@ -29,7 +29,8 @@ export function status(view) {
   return view.isPaused && !view.activity ? "Paused" : `${view.activity || "Playing"}…`;
 }
 
-export function limit({ moveLimit, turn }) {
+export function limit({ moveLimit, turn, isInFog }) {
+  if (isInFog) return "This is only what you know. The rest is shown at the end.";
   return moveLimit ? `${moveLimit - turn} of ${moveLimit} moves left` : [];
 }
 

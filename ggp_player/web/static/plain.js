@@ -11,5 +11,5 @@ export function facts(relations) {
 }
 
 export function draw(view) {
-  return element(".card", {}, view.fluents.length ? facts(view.facts) : "Nothing is true in this state.");
+  return element(".card", {}, view.fluents.length ? facts(view.facts) : `Nothing is ${view.isInFog ? "known" : "true"} in this state.`);
 }

@@ -44,7 +44,6 @@ def test_all_errors_are_found_at_once():
         ("(<= (p ?x) (p (s ?x)))", "grow without bound"),
         ("(<= (p (s ?x)) (q ?x)) (<= (q ?x) (p ?x))", "grow without bound"),
         ("(<= (role b) (succ 0 1))", "must be a fact"),
-        ("(<= (sees a ?m) (does a ?m))", "hidden information"),
     ],
 )
 def test_errors(rules, cause):

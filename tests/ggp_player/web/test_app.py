@@ -300,3 +300,25 @@ def test_the_game_gives_the_rules_of_a_record_without_them(tmp_path, kernels):
     with play_server(PlaySettings(game=game, record=record, record_dir=str(tmp_path))):
         (saved,) = tmp_path.glob("*.json")
     assert json.loads(saved.read_text())["moves"] == [["(take 1)", "noop"], ["noop", "(take 2)"]]
+
+
+def test_nothing_hidden_is_sent_before_the_end(site):
+    def views_of(seed):
+        fields = {"game": "liars_dice", "players": ["human", "random"], "seed": seed}
+        match = start(site, fields)
+        view_when(site, match, lambda view: view["asked"])
+        site.post(f"{match}/hint", json={"stamp": site.get(match).json["stamp"]})
+        view = view_when(site, match, lambda view: view["hint"])
+        for path in ("record", "search", "why?atom=(true (die second ?x))"):
+            assert "would show what is hidden" in site.get(f"{match}/{path}").text
+        during = json.dumps([view, site.get(f"{match}?turn=0").json])
+        move(site, match, "(bid 2 6)")
+        view_when(site, match, lambda view: view["isOver"])
+        return during, json.dumps(site.get(match).json), site.get(f"{match}/record").json
+
+    during, after, record = views_of(1)
+    own, other = gdl.parse_term(record["moves"][0][2]).args
+    assert f'["die", "first", "{own}"]' in during
+    assert '"die", "second"' not in during
+    assert "(roll" not in during
+    assert f'["die", "second", "{other}"]' in after

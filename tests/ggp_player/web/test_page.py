@@ -7,6 +7,7 @@ import threading
 import time
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 from support import CASES, bundled, running
 
@@ -385,3 +386,18 @@ def test_uploaded_rules_say_why_a_move_is_not_legal(page, site):
     page.get_by_label("A move or an atom").fill("place 1 1")
     page.get_by_role("button", name="Why?").click()
     expect(page.get_by_label("Explanation")).to_contain_text("the rule on line 10 fails")
+
+
+def test_in_fog_the_others_stones_show_only_at_the_end(page, site):
+    start(page, site, "Four in the fog", "human", "random")
+    expect(page.get_by_text("This is only what you know.")).to_be_visible()
+    expect(page.get_by_role("link", name="Save")).to_have_count(0)
+    stones = page.locator(".board .piece")
+    spot(page, "c 3").click()
+    wait_for_turn(page, 2)
+    expect(stones).to_have_count(1)
+    while not page.get_by_role("link", name="Save").count():
+        with contextlib.suppress(PlaywrightTimeoutError):
+            page.locator(".square.legal").first.click(timeout=300)
+    last_state = json.loads(saved(page).read_text())["states"][-1]
+    expect(stones).to_have_count(last_state.count("(cell "))

@@ -1,0 +1,1 @@
+"""Games as environments for reinforcement learning: in batches, and for other libraries."""

@@ -1,0 +1,143 @@
+"""Any game as a PettingZoo environment, with an agent for each role but `random`.
+
+An observation holds `observation` and `action_mask`. The reward is the goal over 100, at the end.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.simulator import BEST_GOAL
+from ggp_player.boards.presenter import presenter_of
+from ggp_player.environments.vector import AnyGame, VectorEnv
+from ggp_player.errors import UsageError, missing_extra
+
+with missing_extra("pettingzoo"):
+    import pettingzoo
+    from gymnasium import spaces
+
+Observation = dict[str, NDArray[np.int8]]
+ByAgent = dict[str, Any]
+
+
+class _OneGame:
+    """What the two kinds of environment share."""
+
+    metadata: dict[str, Any] = {"name": "ggp_v0", "render_modes": ["ansi"]}  # noqa: RUF012
+
+    def __init__(
+        self, game: AnyGame, *, planes: bool = False, render_mode: str | None = None
+    ) -> None:
+        self._env = env = VectorEnv(game, 1, restarts=False)
+        self._has_planes, self.render_mode, self._last = planes, render_mode, env.reset()
+        self._seats = {str(role): n for n, role in enumerate(env.roles) if n != env.chance_role}
+        self.possible_agents, self.agents = list(self._seats), list[str]()
+        self.fluents, self.moves = env.fluents, {a: env.moves[n] for a, n in self._seats.items()}
+        self.action_spaces: ByAgent = {
+            a: spaces.Discrete(len(own)) for a, own in self.moves.items()
+        }
+        self.observation_spaces = {agent: self._space_of(agent) for agent in self._seats}
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def observe(self, agent: str) -> Observation:
+        seat, seen = self._seats[agent], self._last.observations[0]
+        if self._env.game.rulesheet.is_hidden:
+            seen = seen[seat, : len(self._env.percepts[seat])]
+        return {
+            "observation": (self._env.planes(seen) if self._has_planes else seen).astype(np.int8),
+            "action_mask": self._last.legal[0, seat, : len(self.moves[agent])].astype(np.int8),
+        }
+
+    def render(self) -> str:
+        """Return the whole position as text."""
+        return presenter_of(self._env.game).text(self._env.state(0))
+
+    def close(self) -> None:
+        """The circuit holds no process."""
+
+    def _space_of(self, agent: str) -> spaces.Dict:
+        parts = self.observe(agent).items()
+        return spaces.Dict({name: spaces.Box(0, 1, each.shape, np.int8) for name, each in parts})
+
+    def _begin(self, seed: int | None) -> None:
+        self._last, self.agents = self._env.reset(seed), list(self.possible_agents)
+
+    def _play(self, actions: ByAgent) -> None:
+        """An agent that has only one legal move may be left out."""
+        joint = self._last.legal.argmax(axis=2)
+        for agent, seat in self._seats.items():
+            if agent in actions:
+                joint[0, seat] = actions[agent]
+            elif self._has_choice(agent):
+                raise UsageError(f"{agent} has a choice to make, and no action was given")
+        self._last = self._env.step(joint)
+
+    def _has_choice(self, agent: str) -> bool:
+        return bool(self._last.legal[0, self._seats[agent]].sum() > 1)
+
+    def _outcomes(self) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Return the rewards, the terminations, the truncations and the infos."""
+        last, agents = self._last, self.agents
+        return (
+            {agent: float(last.goals[0, self._seats[agent]] / BEST_GOAL) for agent in agents},
+            dict.fromkeys(agents, bool(last.done[0] and not last.unfinished[0])),
+            dict.fromkeys(agents, bool(last.unfinished[0])),
+            {agent: {} for agent in agents},
+        )
+
+
+class ParallelEnv(_OneGame, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """All agents act in each step, as the roles do in GDL."""
+
+    def reset(self, seed: int | None = None, options: object = None) -> tuple[ByAgent, ByAgent]:
+        self._begin(seed)
+        return {agent: self.observe(agent) for agent in self.agents}, self._outcomes()[3]
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ...]:
+        self._play(actions)
+        results = {agent: self.observe(agent) for agent in self.agents}, *self._outcomes()
+        self.agents = [] if self._last.done[0] else self.agents
+        return results
+
+
+class TurnBasedEnv(_OneGame, pettingzoo.AECEnv):  # type: ignore[misc]
+    """Only agents with a choice are asked. Where several have one, none sees the others' first.
+
+    Where information is hidden every agent is asked on every turn, or percepts would be lost.
+    """
+
+    def reset(self, seed: int | None = None, options: object = None) -> None:
+        self._begin(seed)
+        self._chosen: ByAgent = {}
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._select_agent()
+
+    def step(self, action: int | None) -> None:
+        if self._last.done[0]:
+            self._was_dead_step(action)
+            return
+        agent, mask = self.agent_selection, self.observe(self.agent_selection)["action_mask"]
+        if action is None or not (0 <= action < len(mask) and mask[action]):
+            raise self._env.illegal_move(
+                0, self._seats[agent], -1 if action is None else int(action)
+            )
+        self._chosen[agent] = action
+        self._select_agent()
+
+    def _select_agent(self) -> None:
+        asks_all = self._env.game.rulesheet.is_hidden
+        while not self._last.done[0]:
+            asked = (each for each in self.agents if asks_all or self._has_choice(each))
+            if waiting := [agent for agent in asked if agent not in self._chosen]:
+                break
+            self._play(self._chosen)
+            self._chosen = {}
+        self.agent_selection: str = self.agents[0] if self._last.done[0] else waiting[0]
+        self.rewards, self.terminations, self.truncations, self.infos = self._outcomes()
+        self._accumulate_rewards()

@@ -1,0 +1,144 @@
+"""The kernels of `VectorEnv`. They hold each game as a position of the circuit."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS, Machine
+from gdl.circuit.runtime.positions import Children, Positions, Stepper, is_terminal, score, work_out
+from gdl.circuit.runtime.vector import count_ones, trailing_zeros
+from gdl.circuit.runtime.wires import Words
+from gdl.jit import inlined, kernel, random_below
+
+ALL_LEGAL = -1
+OPEN, FINISHED, UNFINISHED = range(3)
+"""An unfinished game has passed the turn limit, or left a role without a move."""
+
+_ONE = np.uint64(1)
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
+
+
+class Games(NamedTuple):
+    positions: Positions
+    """[games, words]"""
+    turns: NDArray[np.int32]
+    """[games]"""
+    status: NDArray[np.int8]
+    """[games]"""
+
+
+@inlined
+def _bits(rows: Words, row: int, first: int, count: int) -> np.uint64:
+    """Return the `count` bits of a row from bit `first` on, or 64 if there are more."""
+    word, shift = first >> 6, np.uint64(first & 63)
+    bits = rows[row, word] >> shift
+    if shift and word + 1 < rows.shape[1]:
+        bits |= rows[row, word + 1] << (np.uint64(WORD_BITS) - shift)
+    return np.uint64(bits if count >= WORD_BITS else bits & (_ONE << np.uint64(count)) - _ONE)
+
+
+@inlined
+def _legal_bits(machine: Machine, role: int) -> tuple[int, int]:
+    """Return where in a position a role's legal moves begin, and how many bits they take."""
+    first = machine.first_moves[role]
+    return machine.first_input + FIRST_LEGAL + first, machine.first_moves[role + 1] - first
+
+
+@inlined
+def _count_legal(machine: Machine, positions: Positions, game: int, role: int) -> int:
+    (first, moves), count = _legal_bits(machine, role), 0
+    for offset in range(0, moves, WORD_BITS):
+        count += count_ones(_bits(positions, game, first + offset, moves - offset))
+    return count
+
+
+@kernel
+def draw_actions(
+    machine: Machine, games: Games, role: int, random_state: Words, actions: NDArray[np.int64]
+) -> None:
+    """Fill a role's column of `actions` with uniformly random legal ones."""
+    first, moves = _legal_bits(machine, role)
+    for game in range(len(actions)):
+        count = _count_legal(machine, games.positions, game, role)
+        skipped = random_below(count, random_state) if count > 1 else 0
+        actions[game, role] = 0
+        for offset in range(0, moves, WORD_BITS):
+            bits = _bits(games.positions, game, first + offset, moves - offset)
+            if skipped < count_ones(bits):
+                for _ in range(skipped):
+                    bits &= bits - _ONE
+                actions[game, role] = offset + np.int64(trailing_zeros(bits))
+                break
+            skipped -= count_ones(bits)
+
+
+@kernel
+def number_moves(
+    machine: Machine, games: Games, actions: NDArray[np.int64], joint_moves: NDArray[np.int32]
+) -> int:
+    """Fill `joint_moves`. Return the flat index of the first illegal action, or ALL_LEGAL."""
+    for role in range(actions.shape[1]):
+        first, moves = _legal_bits(machine, role)
+        first_move = machine.first_moves[role]
+        for game in range(len(actions)):
+            action = 0
+            if games.status[game] == OPEN:
+                action = actions[game, role]
+                if not (0 <= action < moves and _bits(games.positions, game, first + action, 1)):
+                    return int(game * actions.shape[1] + role)
+            joint_moves[game, role] = first_move + action
+    return ALL_LEGAL
+
+
+@kernel
+def advance(stepper: Stepper, games: Games, children: Children) -> None:
+    """Make `children.joint_moves` in the games that are open."""
+    work_out(stepper, games.positions, children)
+    for game in range(len(games.positions)):
+        if games.status[game] == OPEN:
+            games.turns[game] += 1
+            for word in range(games.positions.shape[1]):
+                games.positions[game, word] = children.positions[game, word]
+
+
+@kernel
+def judge(stepper: Stepper, games: Games, turn_limit: int, goals: NDArray[np.int32]) -> None:
+    """Set each game's status, and the `goals` [games, roles] of those that are over."""
+    for game in range(len(games.positions)):
+        if is_terminal(stepper, games.positions, game):
+            games.status[game] = FINISHED
+            for role in range(goals.shape[1]):
+                goals[game, role] = score(stepper, games.positions, game, role)
+            continue
+        is_open = games.turns[game] < turn_limit
+        for role in range(goals.shape[1]):
+            is_open &= _count_legal(stepper.machine, games.positions, game, role) > 0
+        games.status[game] = OPEN if is_open else UNFINISHED
+        if not is_open:
+            goals[game, :] = stepper.unfinished_goal
+
+
+@kernel
+def restart(games: Games, chosen: NDArray[np.bool_], start: Words) -> None:
+    for game in range(len(chosen)):
+        if chosen[game]:
+            games.turns[game], games.status[game] = 0, OPEN
+            for word in range(len(start)):
+                games.positions[game, word] = start[word]
+
+
+@kernel
+def unpack(rows: Words, firsts: NDArray[np.int64], counts: NDArray[np.int64], flags: Words) -> None:
+    """Spread runs of each row's bits out into bytes. `flags` is [rows, runs, bytes / 8]."""
+    for run in range(len(firsts)):
+        first, count = firsts[run], counts[run]
+        for place in range(0, flags.shape[2], 8):
+            offset, width = 8 * place, min(8, flags.shape[2] - place)
+            for row in range(len(rows)):
+                bits = np.uint64(0)
+                if offset < count:
+                    bits = _bits(rows, row, first + offset, count - offset)
+                for part in range(width):
+                    flags[row, run, place + part] = _BITS_AS_BYTES[bits & np.uint64(255)]
+                    bits >>= np.uint64(8)

@@ -1,0 +1,261 @@
+"""Thousands of games of one rulesheet, stepped side by side on the circuit."""
+
+import functools
+import os
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import gdl
+from gdl import Game, Rulesheet, State, Term
+from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS
+from gdl.circuit.engine import CircuitGame
+from gdl.circuit.runtime.positions import new_children
+from gdl.circuit.runtime.wires import Words
+from gdl.language.kif import abbreviate
+from gdl.simulator import DEFAULT_STEP_LIMIT
+from ggp_player.catalogue import read_game
+from ggp_player.environments import stepping
+from ggp_player.environments.planes import Planes, find_planes
+from ggp_player.environments.stepping import OPEN, UNFINISHED, Games
+from ggp_player.errors import UsageError
+
+AnyGame = str | os.PathLike[str] | Rulesheet | Game
+Flags = NDArray[np.bool_]
+
+_MOST_STEP_BYTES = 2**32
+
+
+class Step(NamedTuple):
+    """All games after a step. The arrays are new each time, so they may be kept."""
+
+    observations: Flags
+    """[games, fluents] In a game of hidden information, [games, roles, most percepts of a role]."""
+    legal: Flags
+    """[games, roles, most moves of a role]"""
+    done: Flags
+    """[games] Whether the game has ended. If it has been restarted, the two above show the next."""
+    goals: NDArray[np.int32]
+    """[games, roles] 0 where the game goes on."""
+    unfinished: Flags
+    """[games] Whether it has ended at the turn limit, or because a role had no move."""
+    actions: NDArray[np.int64]
+    """[games, roles] As they were played, so with the moves that chance drew."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Saved games. Index it like an array, to pick some or to repeat one."""
+
+    rules_hash: str
+    positions: Words
+    turns: NDArray[np.int32]
+    percepts: Words
+    dice: Words | None = None
+    """Only a snapshot that was not indexed rolls the same dice again."""
+
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    def __getitem__(self, index: Any) -> "Snapshot":
+        rows = np.atleast_1d(np.arange(len(self))[index])
+        return Snapshot(
+            self.rules_hash, self.positions[rows], self.turns[rows], self.percepts[rows]
+        )
+
+
+class VectorEnv:
+    """An action is an index into `moves[role]`. Every role acts in every step, if only to wait.
+
+    The role `random` draws its own moves unless `chance` is off, and its column of the actions is
+    then ignored, or may be left out. Without `restarts`, a game that has ended stays as it is.
+    """
+
+    _dice: Words
+
+    def __init__(
+        self,
+        game: AnyGame,
+        games: int,
+        *,
+        seed: int | None = None,
+        chance: bool = True,
+        restarts: bool = True,
+        turn_limit: int = DEFAULT_STEP_LIMIT,
+    ) -> None:
+        self.game = on_the_circuit(game)
+        circuit, seats = self.game.circuit, range(len(self.game.roles))
+        self.roles, self.fluents = self.game.roles, tuple(circuit.fluents)
+        firsts = circuit.machine.first_moves
+        self.moves = tuple(tuple(circuit.moves[firsts[seat] : firsts[seat + 1]]) for seat in seats)
+        self.percepts: tuple[tuple[Term, ...], ...] = tuple(
+            tuple(term for role, term in circuit.percepts if role == seat) for seat in seats
+        )
+        self.chance_role = self.game.rulesheet.chance_role if chance else None
+        self.games = self._checked_count(games)
+        self._restarts, self._turn_limit = restarts, int(turn_limit)
+        self._simulator = self.game.simulator(1)
+        self._stepper = self._simulator.stepper
+        self._start = self._snapshot_of(self.game.initial_state)
+        self._games = Games(
+            self._start.positions.repeat(games, axis=0),
+            np.zeros(games, np.int32),
+            np.zeros(games, np.int8),
+        )
+        self._seen = self._start.percepts.repeat(games, axis=0)
+        children = new_children(self._stepper, games)
+        children.parents[:games], children.used[0] = np.arange(games), games
+        self._children = children._replace(winners=children.winners[:0])
+        self._seed(seed)
+        if self.restore(self._start).done.any():
+            raise UsageError(f"{self.game.rulesheet.source} is over before its first move")
+
+    def __len__(self) -> int:
+        return self.games
+
+    def reset(self, seed: int | None = None, *, games: ArrayLike | None = None) -> Step:
+        """Begin anew: all games, or those that `games` picks by a mask or by indices."""
+        if seed is not None:
+            self._seed(seed)
+        return self.restore(self._start, games=games)
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Make a move for each role in each game. An `IllegalMoveError` leaves all as they were."""
+        played, dice = self._as_actions(actions), self._dice.copy()
+        machine, joint_moves = self._stepper.machine, self._children.joint_moves[: self.games]
+        if self.chance_role is not None:
+            stepping.draw_actions(machine, self._games, self.chance_role, dice, played)
+        culprit = stepping.number_moves(machine, self._games, played, joint_moves)
+        if culprit != stepping.ALL_LEGAL:
+            raise self.illegal_move(*divmod(culprit, len(self.roles)), int(played.flat[culprit]))
+        self._dice = dice
+        if self._seen.size:
+            self._perceive(joint_moves)
+        stepping.advance(self._stepper, self._games, self._children)
+        return self._describe(played, restarts=self._restarts)
+
+    def random_actions(self) -> NDArray[np.int64]:
+        """Return a uniformly random legal action for each role in each game."""
+        actions = np.empty((self.games, len(self.roles)), np.int64)
+        for role in range(len(self.roles)):
+            stepping.draw_actions(self._stepper.machine, self._games, role, self._choices, actions)
+        return actions
+
+    def save(self) -> Snapshot:
+        positions, turns = self._games.positions.copy(), self._games.turns.copy()
+        rules_hash = self._start.rules_hash
+        return Snapshot(rules_hash, positions, turns, self._seen.copy(), self._dice.copy())
+
+    def restore(self, saved: Snapshot | State, *, games: ArrayLike | None = None) -> Step:
+        """Put saved games, or one state, in place of all games or of those that `games` picks."""
+        saved = saved if isinstance(saved, Snapshot) else self._snapshot_of(saved)
+        rows = np.atleast_1d(np.arange(self.games)[slice(None) if games is None else games])  # type: ignore[index]
+        if saved.rules_hash != self._start.rules_hash:
+            raise UsageError("these games were saved under other rules")
+        if len(saved) not in (1, len(rows)):
+            raise UsageError(f"{len(saved):,} saved games cannot take the place of {len(rows):,}")
+        self._games.positions[rows], self._games.turns[rows] = saved.positions, saved.turns
+        self._seen[rows] = saved.percepts
+        if saved.dice is not None and len(saved) == len(rows) == self.games:
+            self._dice = saved.dice.copy()
+        return self._describe(np.zeros((self.games, len(self.roles)), np.int64), restarts=False)
+
+    def state(self, game: int) -> State:
+        """Return one game's state, for `self.game`. It holds what is hidden too."""
+        flags = _unpacked(self._games.positions[[game]], [0], [len(self.fluents)])
+        return self.game.state(self.fluents[number] for number in np.flatnonzero(flags))
+
+    @functools.cached_property
+    def board(self) -> Planes | None:
+        """How the fluents lie on the board, if the game has one and hides nothing."""
+        return None if self.game.rulesheet.is_hidden else find_planes(self.game, self.fluents)
+
+    def planes(self, observations: Flags) -> Flags:
+        """Turn observations [..., fluents] into [..., planes, rows, columns]."""
+        if self.board is None:
+            raise UsageError(f"{self.game.rulesheet.source} has no board that all roles see")
+        return self.board.of(observations)
+
+    def _checked_count(self, games: int) -> int:
+        widest = max(map(len, (*self.moves, *self.percepts)))
+        most = _MOST_STEP_BYTES // (len(self.fluents) + len(self.roles) * (2 * widest + WORD_BITS))
+        if not (isinstance(games, int | np.integer) and 1 <= games <= most):
+            raise UsageError(f"the number of games must be from 1 to {most:,}, not {games!r}")
+        return int(games)
+
+    def _seed(self, seed: int | None) -> None:
+        states = np.random.SeedSequence(seed).generate_state(2, np.uint64).astype(np.uint64)
+        self._dice, self._choices = states[:1], states[1:]
+
+    def _snapshot_of(self, state: State) -> Snapshot:
+        self._simulator.store(0, state)
+        position = self._simulator.positions(np.zeros(1, np.int32))
+        nothing_seen = np.zeros((1, -(-len(self.game.circuit.percepts) // WORD_BITS)), np.uint64)
+        return Snapshot(self.game.rulesheet.digest, position, np.zeros(1, np.int32), nothing_seen)
+
+    def _as_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
+        given, shape = np.asarray(actions), (self.games, len(self.roles))
+        if given.dtype.kind not in "iu":
+            raise UsageError(f"actions must be integers, not {given.dtype}")
+        columns = given[:, None] if given.ndim == 1 else given
+        if self.chance_role is not None and columns.shape == (self.games, len(self.roles) - 1):
+            columns = np.insert(columns, self.chance_role, 0, axis=1)
+        if columns.shape != shape:
+            raise UsageError(f"actions must be [games, roles], so {shape}, not {given.shape}")
+        return np.array(columns, np.int64, order="C")
+
+    def illegal_move(self, game: int, role: int, action: int) -> gdl.IllegalMoveError:
+        """Return the error for an action that is not legal."""
+        moves, who = self.moves[role], f"{self.roles[role]} in game {game}"
+        place = f"{self.game.rulesheet.source}: action {action}"
+        if not 0 <= action < len(moves):
+            return gdl.IllegalMoveError(f"{place} of {who} is not from 0 to {len(moves) - 1}")
+        legal = ", ".join(map(str, self.game.legal_moves(self.state(game), self.roles[role])))
+        return gdl.IllegalMoveError(
+            f"{place}, {moves[action]}, is not legal for {who}; legal moves: {abbreviate(legal)}"
+        )
+
+    def _perceive(self, joint_moves: NDArray[np.int32]) -> None:
+        words, is_open = self._stepper.machine.first_input // WORD_BITS, self._games.status == OPEN
+        states = np.ascontiguousarray(self._games.positions[:, :words])
+        rows = self._children.parents[: self.games]
+        self._seen[is_open] = self._simulator.percept_rows(states, rows, joint_moves)[is_open]
+
+    def _describe(self, actions: NDArray[np.int64], *, restarts: bool) -> Step:
+        games, machine = self._games, self._stepper.machine
+        goals = np.zeros(actions.shape, np.int32)
+        stepping.judge(self._stepper, games, self._turn_limit, goals)
+        done, unfinished = games.status != OPEN, games.status == UNFINISHED
+        first_moves = machine.first_input + FIRST_LEGAL + machine.first_moves
+        if restarts:
+            stepping.restart(games, done, self._start.positions[0])
+        legal = _unpacked(games.positions, first_moves[:-1], np.diff(first_moves))
+        if not restarts:
+            legal[done] = False
+        if self.game.rulesheet.is_hidden:
+            self._seen[done & restarts] = 0
+            counts = np.array(list(map(len, self.percepts)))
+            observations = _unpacked(self._seen, counts.cumsum() - counts, counts)
+        else:
+            observations = _unpacked(games.positions, [0], [len(self.fluents)])[:, 0]
+        return Step(observations, legal, done, goals, unfinished, actions)
+
+
+def on_the_circuit(game: AnyGame) -> CircuitGame:
+    if isinstance(game, Game):
+        game = best if isinstance(best := game.best_engine(), CircuitGame) else game.rulesheet
+    if not isinstance(game, Game):
+        game = gdl.load(game if isinstance(game, Rulesheet) else read_game(game), "circuit")
+    assert isinstance(game, CircuitGame)
+    return game
+
+
+def _unpacked(rows: Words, firsts: ArrayLike, counts: ArrayLike) -> Flags:
+    """Return runs of each row's bits [rows, runs, longest run]. Rows are padded to whole words."""
+    firsts, counts = np.asarray(firsts, np.int64), np.asarray(counts, np.int64)
+    longest = int(counts.max())
+    words = np.empty((len(rows), len(firsts), -(-longest // 8)), np.uint64)
+    stepping.unpack(rows, firsts, counts, words)
+    return words.view(np.bool_)[:, :, :longest]

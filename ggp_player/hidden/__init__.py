@@ -1,0 +1,1 @@
+"""Hidden information: what a role believes, and searches over what it can tell apart."""
