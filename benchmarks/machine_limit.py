@@ -33,7 +33,8 @@ def gates_per_second() -> float:
         slot, other = chains[gate % _CHAINS], chains[(gate + 1) % _CHAINS]
         rows.append((XOR_THIRD, slot, slot, other, slot))
     rows += [(0, slot, slot, slot, slot - _CHAINS) for slot in chains]
-    library = native.Library(native.assemble({0: np.array(rows, np.uint32)}, _CHAINS, processor))
+    assembled = native.assemble([np.array(rows, np.uint32)], _CHAINS, processor)
+    library = native.Library(assembled.code)
     wires, seconds = aligned_zeros(3 * _CHAINS * VECTOR_WORDS), []
     for _ in range(20):
         started = time.perf_counter()

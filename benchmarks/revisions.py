@@ -81,8 +81,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.25, help="for each measurement")
     parser.add_argument("--rounds", type=int, default=5, help="of which the median is taken")
     parser.add_argument("--games", nargs="+", default=GAMES.split())
+    parser.add_argument("--bare", action="store_true", help="measure only the playouts")
     args = parser.parse_args()
-    columns, rows = [BARE, *SPECS], []
+    columns, rows = [BARE] if args.bare else [BARE, *SPECS], []
     print(f"| Game | {' | '.join(columns)} |\n|---{'|--:' * len(columns)}|")
     with contextlib.ExitStack() as stack:
         ours, theirs = (

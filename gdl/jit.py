@@ -5,6 +5,7 @@ its module changes, or any module of this project that it imports, directly or n
 """
 
 import functools
+import gc
 import hashlib
 import pickle
 import re
@@ -12,12 +13,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite
+import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numpy.typing import NDArray
 
 from gdl.cache_folder import CacheFolder
@@ -94,8 +96,61 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         return repr((self._source, str(signature), processor, compiler, numba.config.BOUNDSCHECK))
 
 
+class _Compiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """numba makes millions of objects, and collecting them meanwhile is a fifth of its time."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into kernels, and is optimised and translated there.
+
+    numba would do both for the helper too, and for each helper between it and the kernel.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # This keeps a copy with the functions as they are.
+        self._finalized = False
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _HelperCompiler(_Compiler):
+    def define_pipelines(self) -> Any:
+        codegen, name = self.state.targetctx.codegen(), self.state.func_id.func_qualname
+        self.state.library = _HelperLibrary(codegen, name)
+        return super().define_pipelines()
+
+
+class Receipt:
+    """A note in the cache that some kernels have been compiled. It is a hint, and may be wrong."""
+
+    def __init__(self, name: str, module: str) -> None:
+        processor = llvmlite.binding.get_host_cpu_name()
+        self._identity = repr((name, source_digest(module), processor, numba.__version__))
+
+    def exists(self) -> bool:
+        return _KERNELS.find(self._identity) is not None
+
+    def write(self) -> None:
+        _KERNELS.keep(self._identity, b"")
+
+
 def _compile(function: _Function, **options: object) -> _Function:
-    kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
+    kernel = numba.njit(error_model="numpy", **options)(function)
     # No digest covers a closure's values, or a source outside this project.
     if _is_ours(function.__module__) and not function.__closure__:
         kernel._cache = _KernelCache(function)
@@ -118,6 +173,7 @@ def allocating_kernel(function: _Function) -> _Function:
 def _for_kernels(function: _Function, **options: object) -> _Function:
     """Python cannot call the result. Unpacking its arguments would be most of the compiling."""
     bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    options |= {"pipeline_class": _HelperCompiler}
     return cast(_Function, numba.njit(error_model="numpy", **bare, **options)(function))
 
 

@@ -4,18 +4,14 @@ from itertools import chain
 
 import numpy as np
 
+from gdl import loops
 from gdl.circuit.codegen import native
 from gdl.circuit.codegen.machine import (
     FIRST_LEGAL,
-    FIRST_TURN,
     GENERAL,
     GOAL_BITS,
     IS_FAULTY,
-    LOOK,
-    MOVE,
-    PERCEPTS,
     TAKE_WINS,
-    TAPES_PER_TURN,
     Circuit,
     Machine,
     Turns,
@@ -35,22 +31,19 @@ from gdl.circuit.rewrite.unfold import unfold_calls
 from gdl.game import CHANCE_ROLE
 from gdl.rules import Rulesheet
 
-_MOST_STAGED_GATES = 600_000
+_MOST_GATES_IN_PYTHON = 25_000
+_GATES_PER_MOVE = 10
+"""Up to here, the loops that lay a circuit out take less time than loading numba would."""
+
+_MOST_STAGED_GATES = 1_600_000
 """The gates of a game times its stages. More would take too long to build."""
 
 _MOST_MOVES_IN_GATES = 20_000
 _MOST_SPARE_MOVES_IN_GATES = 1_000
 """Beyond these a kernel chooses for the general turn; the second is for where it is seldom used."""
 
-_MOST_NATIVE_INSTRUCTIONS = 300_000
-_SHORT_TAPE = 12_000
-"""Assembling takes 20 microseconds an instruction. A tape that is left out is interpreted."""
-
-_LONGEST_SEARCH_TAPE = 60_000
-"""Of the general turn's LOOK and MOVE, by which the value net and alpha-beta take every step."""
-
 _GENERAL_TURN_PENALTY = 4
-"""Beside stages, the general turn is seldom assembled, and it never brings lanes into step."""
+"""Beside stages, the general turn's code is not in the caches, and it brings no lanes into step."""
 
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
@@ -61,7 +54,9 @@ def compile_rules(rulesheet: Rulesheet) -> Circuit:
     program = ground(rules, rulesheet.spelling)
     netlist = build_netlist(program, rulesheet.roles)
     del program
-    return compile_netlist(netlist, [role != CHANCE_ROLE for role in rulesheet.roles])
+    size = len(netlist.gates.nodes) + _GATES_PER_MOVE * sum(map(len, netlist.moves))
+    with loops.compiled(size > _MOST_GATES_IN_PYTHON):
+        return compile_netlist(netlist, [role != CHANCE_ROLE for role in rulesheet.roles])
 
 
 def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
@@ -83,6 +78,9 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
     progress = builder.tape({}, dict(enumerate(measures, layout.first_output)))
     tapes = [goal_tape, score, progress, builder.percepts(), *chain(*(t.tapes for t in turns))]
     processor = native.this_processor()
+    code, slots = b"", max(layout.first_scratch, *map(slots_needed, tapes))
+    if processor:
+        code, slots = native.assemble(tapes, layout.first_scratch, processor)
     machine = Machine(
         instructions=np.concatenate(tapes),
         tape_starts=np.cumsum([0, *map(len, tapes)], dtype=np.int64),
@@ -94,15 +92,12 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
         fluent_count=len(netlist.fluents),
         first_input=layout.first_input,
         first_output=layout.first_output,
-        slot_count=max(layout.first_scratch, *map(slots_needed, tapes)) + native.SPARE_SLOTS,
+        slot_count=slots,
         move_roles=np.array([r for r, own in enumerate(netlist.moves) for _ in own], np.int32),
         first_moves=np.cumsum([0, *map(len, netlist.moves)], dtype=np.int32),
         goal_roles=np.array([role for role, _, _ in goal_wires], np.int32),
         goal_values=np.array([value for _, value, _ in goal_wires], np.int32),
     )
-    code = b""
-    if processor and (chosen := _worth_assembling(tapes, bool(stages))):
-        code = native.assemble(chosen, layout.first_scratch, processor)
     percepts = tuple(netlist.percepts)
     return Circuit(machine, netlist.initial_state, netlist.fluents, moves, code, percepts)
 
@@ -126,20 +121,6 @@ def _stages(netlist: Netlist) -> list[Stage]:
     moves = sum(map(len, netlist.moves))
     most = min(_MOST_STAGED_GATES // (1 + size + 4 * moves), MOST_STAGES)
     return find_stages(sample_games(netlist), most) if most > 1 else []
-
-
-def _worth_assembling(tapes: list[Tape], has_stages: bool) -> dict[int, Tape]:
-    """Pick the tapes that playouts spend their time in, and any other that is short."""
-    first_busy = FIRST_TURN + has_stages * TAPES_PER_TURN
-    chosen, instructions = {}, 0
-    for number, tape in sorted(enumerate(tapes), key=lambda each: len(each[1])):
-        is_for_search = number in (PERCEPTS, FIRST_TURN + LOOK, FIRST_TURN + MOVE)
-        longest = _LONGEST_SEARCH_TAPE if is_for_search else _SHORT_TAPE
-        if number >= first_busy or len(tape) <= longest:
-            instructions += len(tape)
-            if instructions <= _MOST_NATIVE_INSTRUCTIONS:
-                chosen[number] = tape
-    return chosen
 
 
 def _describe_turns(turns: list[TurnTapes], stages: list[Stage]) -> Turns:

@@ -1,13 +1,11 @@
 """How many cores and how much memory a player may use."""
 
-import contextlib
-import math
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 from gdl import BuildLimits
 from gdl.circuit.limits import DEFAULT_LIMITS
+from ggp_player.cores import available_cores as available_cores
 from ggp_player.errors import UsageError
 
 DEFAULT_MEGABYTES = 2048
@@ -21,28 +19,6 @@ _FEWEST_FREE_MEGABYTES = 100
 _TREE_SHARE = 0.75
 _BUILD_SHARE = 0.9
 """These may add up to over 1: while the circuit is built the tree grows slowly, on Prolog."""
-
-_CGROUP = Path("/sys/fs/cgroup")
-_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
-"""In cgroup v2 and in v1, the files that give the microseconds allowed, and then their period."""
-
-
-def available_cores() -> int:
-    """Return the count within the process's CPU affinity and its container's CPU quota."""
-    import loky  # Imported here because most processes never ask, and it takes 40 ms.
-
-    return max(int(min(loky.cpu_count(), _quota_in_cores())), 1)
-
-
-def _quota_in_cores() -> float:
-    """loky rounds this up, and so would put two jobs on a core and a half."""
-    for names in _QUOTA_FILES:
-        with contextlib.suppress(OSError, ValueError):  # With no quota, v2 says `max`.
-            words = " ".join((_CGROUP / name).read_text() for name in names).split()
-            allowed, period = map(int, words)
-            if allowed > 0:
-                return allowed / period
-    return math.inf
 
 
 def share_the_gpu() -> None:

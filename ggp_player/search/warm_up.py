@@ -1,44 +1,173 @@
-"""Compile every kernel, or load it from the cache, before a clock is running."""
+"""Compile the kernels, or load them from the cache, before a clock is running.
 
+numba compiles on one thread, so what the cache lacks is compiled in child processes, side by side.
+Each *part* below calls some kernels on a tiny game, and needs as few of the others as it can.
+"""
+
+import contextlib
 import functools
+import logging
+import queue
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 import gdl
+from gdl import loops
 from gdl.circuit.compiler import compile_rules
 from gdl.circuit.engine import CircuitGame
+from gdl.jit import Receipt
+from gdl.process import Child, ChildGoneError, connect_to_parent
+from ggp_player.cores import available_cores
 from ggp_player.search.evaluation import Leaves
 from ggp_player.search.events import Watcher
+from ggp_player.search.phases.attachment import open_handles
 from ggp_player.search.puzzles import guesses
 from ggp_player.search.puzzles.visited import Visited
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Round
 from ggp_player.search.techniques.table import TECHNIQUES
 from ggp_player.search.tree import index
-from ggp_player.search.tree.batch import new_batch
 from ggp_player.search.uct import Search
+from ggp_player.search.workers import Capacity, SharedTree
+
+_logger = logging.getLogger(__name__)
+
+_MODULE = "ggp_player.search.warm_up"
+_MOST_PROCESSES = 4
+"""Each takes about 400 MB."""
 
 _TWO_STEPS = """
     (role walker) (init start) (legal walker left) (legal walker right) (goal walker 100)
     (<= (next middle) (true start)) (<= (next end) (true middle)) (<= terminal (true end))
 """
+_SETTINGS = SearchSettings(nodes=16)
+_START = np.zeros(1, np.int32)
+
+
+@functools.cache
+def _game() -> CircuitGame:
+    rulesheet = gdl.parse(_TWO_STEPS)
+    return CircuitGame(rulesheet, compile_rules(rulesheet))
+
+
+def _empty_tree() -> SharedTree:
+    return SharedTree(_game(), 0, _SETTINGS, Capacity(16, 64, 1), lambda: 0)
+
+
+def _descent() -> None:
+    shared = _empty_tree()
+    shared.select(shared.workers[0], np.zeros(0, np.int64), 1, 1)
+
+
+def _back_up() -> None:
+    shared = _empty_tree()
+    shared.back_up(shared.workers[0], 0, 0, 1, np.zeros((0, 1)), {})
+
+
+def _playouts() -> None:
+    _game().simulator(1).play_out(_START, 1, seed=0)
+
+
+def _growth() -> None:
+    search = Search(_game(), "walker", _SETTINGS)
+    open_handles(_START, search.simulator.describe(_START))
+    search.advance(["left"])
+    index.grow(search.tree)
+
+
+def _techniques(*names: str) -> None:
+    shared = _empty_tree()
+    shared.simulator.store(0, _game().initial_state)
+    empty = Round(shared.tree, shared.workers[0].batch, 0, 0, 1)
+    for row in TECHNIQUES:
+        if row.name in names if names else not row.needs_memory:
+            row.load()().warm_up(empty, Leaves(shared.simulator, _START, 1, 0, 0.0, _START))
+
+
+def _extras() -> None:
+    _techniques()
+    search = Search(_game(), "walker", _SETTINGS, watcher=Watcher(lambda events: None))
+    search.run(64)
+    Search(_game(), "walker", SearchSettings(nodes=16, mast=None)).run(64)
+    guesses.Novelty()(search.simulator, _START, _START)
+    Visited().add(np.ones(1, np.uint64))
+    search.simulator.standing_goals(_START)
+
+
+def _large_builds() -> None:
+    with loops.compiled():
+        compile_rules(_game().rulesheet)
+
+
+_PARTS: dict[str, Callable[[], None]] = {
+    "descent": _descent,
+    "growth": _growth,
+    "playouts": _playouts,
+    "back-up": _back_up,
+    "value net": functools.partial(_techniques, "value_net"),
+    "alpha-beta": functools.partial(_techniques, "alpha_beta"),
+    "extras": _extras,
+    "large builds": _large_builds,
+}
+FOR_A_COUNT = ("descent", "growth", "playouts", "back-up")
+"""What every search needs. With a count of playouts, any other kernel can wait until it is used."""
+FOR_A_PROOF = (*FOR_A_COUNT, "value net", "alpha-beta")
+FOR_A_CLOCK = (*FOR_A_PROOF, "extras")
+FOR_A_TOURNAMENT = tuple(_PARTS)
+
+
+def _log(message: str) -> None:
+    _logger.info("%s", message)
+
+
+def compile_kernels(parts: Sequence[str], report: Callable[[str], None] = _log) -> None:
+    """See that the cache has these parts. `report` is told how far that is, if it takes work."""
+    missing = [part for part in parts if not Receipt(part, _MODULE).exists()]
+    waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
+    done: list[str] = []
+
+    def tell() -> None:
+        report(f"Compiling the kernels, which happens only once: {len(done)} of {len(missing)}")
+
+    def feed(child: Child) -> None:
+        # Whatever a child leaves undone is compiled where it is needed, and fails there if it must.
+        with contextlib.suppress(queue.Empty, ChildGoneError):
+            while True:
+                child.send(waiting.get_nowait())
+                done.append(child.receive())
+                tell()
+
+    if not missing:
+        return
+    tell()
+    for part in missing:
+        waiting.put(part)
+    children = [Child(_MODULE) for _ in missing[: min(available_cores(), _MOST_PROCESSES)]]
+    with ThreadPoolExecutor(len(children)) as threads:
+        try:
+            list(threads.map(feed, children))
+        finally:
+            for child in children:
+                child.kill()
 
 
 @functools.cache
 def warm_up() -> None:
-    rulesheet = gdl.parse(_TWO_STEPS)
-    game = CircuitGame(rulesheet, compile_rules(rulesheet))
-    watcher = Watcher(lambda events: None)
-    search = Search(game, "walker", SearchSettings(nodes=16), watcher=watcher)
-    search.advance(["left"])
-    index.grow(search.tree)
-    Search(game, "walker", SearchSettings(nodes=16), watcher=watcher).run(64)
-    Search(game, "walker", SearchSettings(nodes=16, mast=None)).run(64)
-    handles = np.array([search.root], np.int32)
-    empty = Round(search.tree, new_batch(handles, 1), 0, 0, 1)
-    for row in TECHNIQUES:
-        row.load()().warm_up(empty, Leaves(search.simulator, handles, 1, 0, 0.0, handles))
-    guesses.Novelty()(search.simulator, handles, handles)
-    Visited().add(np.ones(1, np.uint64))
-    search.simulator.standing_goals(handles)
-    game.is_terminal(game.initial_state)
+    """Load all that a search under a clock may call."""
+    compile_kernels(FOR_A_CLOCK)
+    for part in FOR_A_CLOCK:
+        _PARTS[part]()
+
+
+def main() -> None:
+    parent = connect_to_parent()
+    while True:
+        _PARTS[part := parent.recv()]()
+        Receipt(part, _MODULE).write()
+        parent.send(part)
+
+
+if __name__ == "__main__":
+    main()

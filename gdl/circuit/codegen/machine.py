@@ -114,7 +114,7 @@ class Circuit(NamedTuple):
     fluents: list[Term]
     moves: list[Move]
     native_code: bytes = b""
-    """An object file for this processor, if it is one that `native` knows."""
+    """The tapes as machine code for this processor, if it is one that `native` knows."""
     percepts: tuple[tuple[int, Term], ...] = ()
     """In a game of hidden information: a role's index, and a term that it may see."""
 

@@ -1,46 +1,38 @@
-"""Tapes as machine code for x86 processors, assembled and loaded by LLVM.
+"""Tapes as machine code for x86 processors.
 
-LLVM's own code generator takes far too long on a block of 100,000 operations, so `registers` does
-that work, and LLVM only encodes the result.
+LLVM's code generator takes far too long on a block of 100,000 operations, and even its assembler
+takes seconds. So `operations`, `ternary`, `registers` and `x86` do that work, in this order.
 """
 
-import functools
+import contextlib
+import ctypes
+import mmap
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
+import numpy as np
 
-from gdl.circuit.codegen import registers
+from gdl.circuit.codegen import registers, ternary, x86
+from gdl.circuit.codegen.operations import lower
 from gdl.circuit.codegen.tape import Tape
+from gdl.errors import EngineError
 
-SPARE_SLOTS = 2
-"""Of scratch, beyond what a tape needs: half of an instruction may have to be put aside too."""
-
-_SLOT_BYTES = 64
+_ALIGNMENT = 64
+_HUGE_PAGE_BYTES = 2**21
 
 
 class Processor(NamedTuple):
     feature: str
     words: int
     """Of 64 bits, in a register."""
-    register_name: str
-    register_count: int
-    """The last one holds all ones."""
-    suffix: str
-    move: str
-    fill_with_ones: str
+    registers: int
+    """That can hold values."""
 
 
-AVX512 = Processor("avx512f", 8, "zmm", 32, "q", "vmovdqa64", "vpternlogq zmm31, zmm0, zmm0, 255")
-AVX2 = Processor("avx2", 4, "ymm", 16, "", "vmovdqa", "vpcmpeqd ymm15, ymm15, ymm15")
-
-_MNEMONICS = {
-    registers.AND: "vpand",
-    registers.AND_NOT: "vpandn",
-    registers.OR: "vpor",
-    registers.XOR: "vpxor",
-}
+AVX512 = Processor("avx512f", 8, 32)
+AVX2 = Processor("avx2", 4, 15)
 
 
 def this_processor() -> Processor | None:
@@ -57,67 +49,45 @@ def this_processor() -> Processor | None:
     return AVX2 if features.get(AVX2.feature) else None
 
 
-def assemble(tapes: Mapping[int, Tape], first_scratch: int, processor: Processor) -> bytes:
-    """Return an object file with a function for each of these numbered tapes.
-
-    A function takes the address of the wires, and works on one register's worth of each.
-    """
-    functions = []
-    for number, tape in tapes.items():
-        text = "\\0A".join(assembly(tape, first_scratch, processor))
-        # The address arrives in rdi, and the caller expects no vector register to be kept.
-        functions.append(
-            f"define void @tape{number}() naked nounwind {{\n"
-            f'call void asm sideeffect inteldialect "{text}", ""()\nunreachable\n}}'
-        )
-    module = llvm.parse_assembly("\n".join(functions))
-    return bytes(_target_machine(f"+{processor.feature}").emit_object(module))
+class Assembled(NamedTuple):
+    code: bytes
+    """The offset of each tape's function in 64 bits, and then the functions."""
+    slots_needed: int
 
 
-def assembly(tape: Tape, first_scratch: int, processor: Processor) -> Iterator[str]:
-    """Yield the lines of a tape's function, in Intel's syntax."""
-    vectors = [f"{processor.register_name}{n}" for n in range(processor.register_count)]
-    mnemonics = {kind: name + processor.suffix for kind, name in _MNEMONICS.items()}
-    unused_bytes = _SLOT_BYTES - 8 * processor.words
-
-    @functools.cache
-    def name(place: registers.Place) -> str:
-        if place >= 0:
-            return vectors[place]
-        slot = -1 - place
-        # Scratch lasts for one call, so it is packed to fill the cache lines.
-        return f"[rdi + {_SLOT_BYTES * slot - unused_bytes * max(slot - first_scratch, 0)}]"
-
-    yield processor.fill_with_ones
-    for kind, target, left, right in registers.allocate(tape, first_scratch, len(vectors) - 1):
-        if kind == registers.LOAD:
-            yield f"{processor.move} {name(target)}, {name(right)}"
-        elif kind == registers.STORE:
-            yield f"{processor.move} {name(target)}, {name(left)}"
-        elif kind == registers.NOT:
-            yield f"{mnemonics[registers.XOR]} {name(target)}, {name(left)}, {vectors[-1]}"
-        else:
-            yield f"{mnemonics[kind]} {name(target)}, {name(left)}, {name(right)}"
-    yield "vzeroupper"
-    yield "ret"
+def assemble(tapes: Sequence[Tape], first_scratch: int, processor: Processor) -> Assembled:
+    """A tape's function takes the address of the wires, and works on a register's worth of each."""
+    offsets, slots = np.zeros(len(tapes), np.int64), first_scratch
+    code = bytearray(offsets.nbytes)
+    for number, tape in enumerate(tapes):
+        code += bytes(-len(code) % _ALIGNMENT)
+        offsets[number], operations = len(code), lower(tape, first_scratch)
+        if processor == AVX512:
+            operations = ternary.merged(operations, first_scratch)
+        found = registers.allocate(operations, first_scratch, processor.registers)
+        code += x86.for_avx512(found) if processor == AVX512 else x86.for_avx2(found, first_scratch)
+        slots = max(slots, -int(found.places.min(initial=0)))
+    code[: offsets.nbytes] = offsets.tobytes()
+    return Assembled(bytes(code), slots)
 
 
 class Library:
-    """An object file in memory. Its functions last for as long as this does."""
+    """Assembled code in memory. Its functions last for as long as this does."""
 
     def __init__(self, code: bytes) -> None:
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(""))
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        self._engine.finalize_object()
+        self._code = code
+        self._memory = mmap.mmap(-1, len(code) + 2 * _HUGE_PAGE_BYTES, mmap.MAP_PRIVATE)
+        origin = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
+        skipped = -origin % _HUGE_PAGE_BYTES
+        self._start = origin + skipped
+        if len(code) > _HUGE_PAGE_BYTES // 8 and hasattr(mmap, "MADV_HUGEPAGE"):
+            with contextlib.suppress(OSError):
+                self._memory.madvise(mmap.MADV_HUGEPAGE)
+        self._memory[skipped : skipped + len(code)] = code
+        extent = ctypes.c_void_p(origin), ctypes.c_size_t(len(self._memory))
+        if ctypes.CDLL(None).mprotect(*extent, mmap.PROT_READ | mmap.PROT_EXEC):
+            raise EngineError("this system does not let a circuit run as machine code")
 
     def address(self, tape_number: int) -> int:
-        """Return where a tape's function lies, or 0 if it has none."""
-        return int(self._engine.get_function_address(f"tape{tape_number}"))
-
-
-def _target_machine(features: str) -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    llvm.initialize_native_asmparser()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(features=features, opt=0, jit=True)
+        """Return where a tape's function lies."""
+        return self._start + int(np.frombuffer(self._code, np.int64, tape_number + 1)[-1])

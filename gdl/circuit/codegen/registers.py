@@ -1,172 +1,173 @@
-"""Turn a tape into two-operand vector operations, and keep its values in registers."""
+"""Keep the values of operations in registers.
 
-import itertools
-from collections.abc import Iterator
-
-from gdl.circuit.codegen.tape import (
-    INVERT_FIRST,
-    INVERT_PAIR,
-    INVERT_SECOND,
-    INVERT_THIRD,
-    XOR_THIRD,
-    Tape,
-)
-
-AND, AND_NOT, OR, XOR, NOT, LOAD, STORE = range(7)
-"""AND_NOT inverts its left operand."""
-
-_NEVER_AGAIN = 2**62
-
-_Operation = tuple[int, int, int]
-"""A kind, and two values. For a STORE, a value and the slot that it goes to.
-
-An operation's result is the value with its number. The wire in slot s is the value -1 - s.
+When registers run out, the value that is needed last gives way (Belady, 1966).
 """
 
-Place = int
-"""A register's number, or -1 - s for slot s."""
+from typing import NamedTuple
 
-Instruction = tuple[int, Place, Place, Place]
-"""A kind, a target and two operands. Only a STORE's target or a last operand can be a slot."""
+import numpy as np
+
+from gdl.circuit.codegen.operations import (
+    FIRST_MASK,
+    NO_VALUE,
+    SECOND_MASK,
+    STORE,
+    THIRD_MASK,
+    Operations,
+    applied,
+)
+from gdl.loops import Numbers, loop
+
+LOAD = STORE + 1
+
+_NEVER_AGAIN = 2**62
+_NOWHERE = -1
 
 
-def allocate(tape: Tape, first_scratch: int, registers: int) -> list[Instruction]:
-    """Return instructions with the tape's effect on the slots before `first_scratch`."""
-    return _Allocator(first_scratch, registers).run(_lower(tape, first_scratch))
+class Instructions(NamedTuple):
+    """An instruction has two registers and a *place*: a register's number, or -1 - s for slot s.
+
+    A table's operands are the target's old value, the source and the place, in that order.
+    LOAD copies the place to the target, and STORE the target to the place.
+    """
+
+    tables: Numbers
+    targets: Numbers
+    sources: Numbers
+    places: Numbers
 
 
-def _lower(tape: Tape, first_scratch: int) -> list[_Operation]:
-    """A value may be held inverted, so by De Morgan's laws only an output ever needs a NOT."""
-    operations: list[_Operation] = []
-    held: dict[int, tuple[int, bool]] = {}
+def allocate(operations: Operations, first_scratch: int, registers: int) -> Instructions:
+    """Only an operation of three operands needs its target's old value."""
+    uses = _next_uses(*operations, first_scratch)
+    code = _allocate(*operations, uses, first_scratch, registers)
+    return Instructions(*code.reshape(-1, 4).T)
 
-    def read(slot: int, inverts: int) -> tuple[int, bool]:
-        value, inverted = held[slot] if slot >= first_scratch else (-1 - slot, False)
-        return value, inverted != bool(inverts)
 
-    def both(left: tuple[int, bool], right: tuple[int, bool]) -> tuple[int, bool]:
-        if left == right:
-            return left
-        if right[1]:
-            left, right = right, left
-        operations.append((OR if right[1] else AND_NOT if left[1] else AND, left[0], right[0]))
-        return len(operations) - 1, right[1]
+@loop
+def _next_uses(
+    tables: Numbers, firsts: Numbers, seconds: Numbers, thirds: Numbers, first_scratch: int
+) -> Numbers:
+    """Return, for each operation, when its three operands and its result are next read."""
+    coming = [_NEVER_AGAIN] * (first_scratch + len(tables) + 1)  # The last is for NO_VALUE.
+    uses = [_NEVER_AGAIN] * (4 * len(tables))
+    for number in range(len(tables) - 1, -1, -1):
+        is_store = tables[number] == STORE
+        uses[4 * number + 3] = coming[first_scratch + number]
+        if is_store or uses[4 * number + 3] != _NEVER_AGAIN:
+            first, third = firsts[number], thirds[number]
+            second = NO_VALUE if is_store else seconds[number]
+            uses[4 * number], uses[4 * number + 1] = coming[first], coming[second]
+            uses[4 * number + 2] = coming[third]
+            coming[first] = coming[second] = coming[third] = number
+    return np.asarray(uses, np.int64)
 
-    for operation, first, second, third, target in tape.tolist():
-        value, inverted = both(
-            read(first, operation & INVERT_FIRST), read(second, operation & INVERT_SECOND)
-        )
-        pair = value, inverted != bool(operation & INVERT_PAIR)
-        last = read(third, operation & INVERT_THIRD)
-        if operation & XOR_THIRD:
-            operations.append((XOR, pair[0], last[0]))
-            value, inverted = len(operations) - 1, pair[1] != last[1]
-        else:
-            value, inverted = both(pair, last)
-        if target >= first_scratch:
-            held[target] = value, inverted
+
+@loop
+def _allocate(
+    tables: Numbers,
+    firsts: Numbers,
+    seconds: Numbers,
+    thirds: Numbers,
+    uses: Numbers,
+    first_scratch: int,
+    registers: int,
+) -> Numbers:
+    values = first_scratch + len(tables)
+    register_of, slot_of = [_NOWHERE] * values, list(range(values))
+    for value in range(first_scratch, values):
+        slot_of[value] = _NOWHERE
+    holders, next_uses = [NO_VALUE] * registers, [_NEVER_AGAIN] * registers
+    free_slots = list(range(values + 2, first_scratch - 1, -1))
+    code = [0] * (4 * 6 * len(tables))
+    length = 0
+
+    def emit(at: int, table: int, target: int, source: int, place: int) -> int:
+        code[at], code[at + 1], code[at + 2], code[at + 3] = table, target, source, place
+        return at + 4
+
+    def place_of(value: int) -> int:
+        return register_of[value] if register_of[value] >= 0 else -1 - slot_of[value]
+
+    def vacate(at: int) -> tuple[int, int]:
+        """Return a register that holds nothing now, and the new length of the code."""
+        register = 0
+        for other in range(registers):
+            if next_uses[other] > next_uses[register]:
+                register = other
+            if next_uses[other] == _NEVER_AGAIN:
+                break
+        old = holders[register]
+        if old != NO_VALUE:
+            register_of[old], holders[register] = _NOWHERE, NO_VALUE
+            if slot_of[old] == _NOWHERE:
+                slot_of[old] = free_slots.pop()
+                at = emit(at, STORE, register, 0, -1 - slot_of[old])
+        next_uses[register] = 0
+        return register, at
+
+    for number in range(len(tables)):
+        table, result_use = tables[number], uses[4 * number + 3]
+        if table != STORE and result_use == _NEVER_AGAIN:
             continue
-        if inverted:
-            operations.append((NOT, value, value))
-            value = len(operations) - 1
-        operations.append((STORE, value, target))
-    return operations
+        operands = firsts[number], NO_VALUE if table == STORE else seconds[number], thirds[number]
+        count = 1 + (operands[1] != NO_VALUE) + (operands[2] != NO_VALUE)
 
-
-class _Allocator:
-    """When registers run out, the value that is needed last gives way (Belady, 1966)."""
-
-    def __init__(self, first_scratch: int, registers: int) -> None:
-        self._first_scratch = first_scratch
-        self._free_registers = list(range(registers))[::-1]
-        self._free_slots: list[int] = []
-        self._fresh_slots = itertools.count(first_scratch)
-        self._register_of: dict[int, Place] = {}
-        self._slot_of: dict[int, Place] = {}
-        self._next_use: dict[int, int] = {}
-        """For the values in registers."""
-        self._code: list[Instruction] = []
-
-    def run(self, operations: list[_Operation]) -> list[Instruction]:
-        in_registers = self._register_of
-        for number, (kind, left, right), uses in zip(
-            itertools.count(), operations, _next_uses(operations)
+        # One operand of three is overwritten: best one that is done with, else one in memory.
+        overwritten, best = _NOWHERE, -1
+        for index in range(count):
+            register, use = register_of[operands[index]], uses[4 * number + index]
+            if register >= 0:
+                next_uses[register] = 0
+            merit = use if register < 0 else _NEVER_AGAIN + 1 if use == _NEVER_AGAIN else 0
+            if count == 3 and merit > best:
+                overwritten, best = index, merit
+        # Of the others one must be in a register: best the one that is needed again first.
+        source = int(overwritten == 0)
+        last = min(count - 1, 2 - (overwritten == 2))
+        if register_of[operands[source]] < 0 and (
+            register_of[operands[last]] >= 0 or uses[4 * number + last] < uses[4 * number + source]
         ):
-            result_use, left_use, right_use = uses
-            if kind == STORE:
-                self._code.append((STORE, -1 - right, self._loaded(left, left), 0))
-                if left >= 0:
-                    self._slot_of.setdefault(left, -1 - right)
-                self._used(left, left_use)
-                if left_use == _NEVER_AGAIN:
-                    self._free_slot(left)
-                continue
-            if kind != AND_NOT and left not in in_registers:
-                left, right, left_use, right_use = right, left, right_use, left_use
-            operands = self._loaded(left, right), self._place(right)
-            self._used(left, left_use)
-            self._used(right, right_use)
-            target = self._take_register(number, result_use)
-            self._code.append((kind, target, *operands))
-            # Not before, or a value that gives way to the target could overwrite an operand.
-            for value, next_use in ((left, left_use), (right, right_use)):
-                if next_use == _NEVER_AGAIN:
-                    self._free_slot(value)
-        return self._code
+            source, last = last, source
+        # x86 inverts only the operand that is in a register.
+        if count == 2 and registers < 16 and table != applied(table, SECOND_MASK, FIRST_MASK, 0):
+            source, last = 0, 1
+        value = operands[source]
+        if register_of[value] < 0:
+            register, length = vacate(length)
+            length = emit(length, LOAD, register, 0, place_of(value))
+            register_of[value], holders[register] = register, value
+        held, place = register_of[value], place_of(operands[last])
+        old_place = place_of(operands[max(overwritten, 0)])
 
-    def _place(self, value: int) -> Place:
-        place = self._register_of.get(value)
-        return self._slot_of.get(value, value) if place is None else place
-
-    def _loaded(self, value: int, partner: int) -> Place:
-        """Return the value's register. Finding one never takes `partner` out of its own."""
-        if value in self._register_of:
-            return self._register_of[value]
-        if partner in self._next_use:
-            self._next_use[partner] = -1
-        slot = self._place(value)
-        register = self._take_register(value, -1)
-        self._code.append((LOAD, register, 0, slot))
-        return register
-
-    def _used(self, value: int, next_use: int) -> None:
-        if value not in self._next_use:
-            return
-        if next_use == _NEVER_AGAIN:
-            del self._next_use[value]
-            self._free_registers.append(self._register_of.pop(value))
+        target = _NOWHERE
+        if count == 3 and best > _NEVER_AGAIN:
+            target = old_place
+        elif count == 3:
+            target, length = vacate(length)
+            length = emit(length, LOAD, target, 0, old_place)
+        for index in range(count):
+            register = register_of[operands[index]]
+            if register >= 0:
+                next_uses[register] = uses[4 * number + index]
+                if next_uses[register] == _NEVER_AGAIN:
+                    register_of[operands[index]], holders[register] = _NOWHERE, NO_VALUE
+        if table == STORE:
+            length = emit(length, STORE, held, 0, -1 - seconds[number])
+            if slot_of[value] == _NOWHERE:
+                slot_of[value] = seconds[number]
         else:
-            self._next_use[value] = next_use
-
-    def _free_slot(self, value: int) -> None:
-        if (slot := -1 - self._slot_of.pop(value, 0)) >= self._first_scratch:
-            self._free_slots.append(slot)
-
-    def _take_register(self, value: int, next_use: int) -> Place:
-        register = self._free_registers.pop() if self._free_registers else self._evict()
-        self._register_of[value], self._next_use[value] = register, next_use
-        return register
-
-    def _evict(self) -> Place:
-        value = max(self._next_use, key=self._next_use.__getitem__)
-        del self._next_use[value]
-        register = self._register_of.pop(value)
-        if value >= 0 and value not in self._slot_of:
-            slot = self._free_slots.pop() if self._free_slots else next(self._fresh_slots)
-            self._slot_of[value] = -1 - slot
-            self._code.append((STORE, -1 - slot, register, 0))
-        return register
-
-
-def _next_uses(operations: list[_Operation]) -> Iterator[tuple[int, int, int]]:
-    """For each operation, yield when its result and each of its operands is next read."""
-    coming: dict[int, int] = {}
-    uses = []
-    for number in reversed(range(len(operations))):
-        kind, left, right = operations[number]
-        if kind == STORE:
-            right = left
-        after = coming.get(left, _NEVER_AGAIN), coming.get(right, _NEVER_AGAIN)
-        uses.append((coming.pop(number, _NEVER_AGAIN), *after))
-        coming[left] = coming[right] = number
-    return reversed(uses)
+            if target == _NOWHERE:
+                target, length = vacate(length)
+            masks = [FIRST_MASK] * 3
+            masks[last], masks[source] = THIRD_MASK, SECOND_MASK
+            length = emit(length, applied(table, masks[0], masks[1], masks[2]), target, held, place)
+            register_of[first_scratch + number] = target
+            holders[target], next_uses[target] = first_scratch + number, result_use
+        # Not before, or a value that gives way to the target could overwrite an operand.
+        for index in range(count):
+            value = operands[index]
+            if uses[4 * number + index] == _NEVER_AGAIN and slot_of[value] >= first_scratch:
+                free_slots.append(slot_of[value])
+                slot_of[value] = _NOWHERE
+    return np.asarray(code, np.int64)[:length]

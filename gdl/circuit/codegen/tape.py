@@ -5,14 +5,13 @@ An instruction does the work of up to two gates. With each `'` an optional inver
     target = (first' AND second')' AND third'      or      target = (first' AND second') XOR third
 """
 
-import itertools
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.gates.graph import AND, XOR, Gates, Signal, node_of
+from gdl.circuit.gates.graph import AND, XOR, Gates, Signal
+from gdl.loops import Numbers, loop
 
 Tape = NDArray[np.uint32]
 """[instructions, 5], with the columns below."""
@@ -26,8 +25,7 @@ INVERT_PAIR = 4
 INVERT_THIRD = 8
 XOR_THIRD = 16
 
-_Step = tuple[int, tuple[int, int, int]]
-"""An operation, with operands that are still nodes."""
+_COPY = -1
 
 
 def emit(
@@ -45,90 +43,121 @@ def emit(
     if targets is None:
         targets = range(first_output, first_output + len(outputs))
         first_output += len(outputs)
-    steps = _fuse(gates, outputs)
-    # An output is a step that copies its signal. Numbers below 0 keep these apart from nodes.
-    copies = {-1 - place: _step(each, each, 0, each) for place, each in enumerate(outputs)}
-    steps |= copies
-    slots = {node_of(signal): slot for signal, slot in inputs.items()}
-    holders = {slot: node for node, slot in slots.items()}
-    slots |= zip(copies, targets, strict=True)
-    replaced = {copy: holders[slots[copy]] for copy in copies if slots[copy] in holders}
-    order = _after_last_reads(steps, _depth_first(steps, copies), replaced)
+    cone, signals = np.array(gates.cone(outputs), np.int64), np.array(outputs, np.int64)
+    nodes = gates.as_array()
+    # A *step* is a row of the tape whose operands are still steps. Inputs come first, then the
+    # gates, and then the outputs, each of which copies its signal.
+    numbers, first_copy = np.zeros(len(nodes), np.int64), len(inputs) + len(cone)
+    numbers[np.fromiter(inputs, np.int64, len(inputs)) >> 1] = np.arange(len(inputs))
+    numbers[cone] = np.arange(len(inputs), first_copy)
+    operands = np.concatenate([nodes[cone, 1:], np.column_stack([signals, signals])])
+    operands = 2 * numbers[operands >> 1] | operands & 1
+    readers = np.bincount(operands.ravel() >> 1, minlength=first_copy)
+    kinds = np.concatenate([nodes[cone, 0], np.full(len(signals), _COPY)])
+    steps = _fuse(kinds, *operands.T, readers, len(inputs)).reshape(-1, 4)
 
-    last_reader = {operand: node for node in order for operand in steps[node][1]}
-    fresh_slots = itertools.count(first_output)
-    # Reusing the slot freed last keeps the live wires few, and in cache.
-    free: list[int] = []
-    rows: list[int] = []
-    for node in order:
-        operation, (first, second, third) = steps[node]
-        for operand in {first, second, third}:
-            if last_reader[operand] == node and operand in steps:
-                free.append(slots[operand])
-        if node >= 0:
-            slots[node] = free.pop() if free else next(fresh_slots)
-        rows += operation, slots[first], slots[second], slots[third], slots[node]
-    return np.array(rows, np.uint32).reshape(-1, 5)
+    slots = np.array([*inputs.values(), *[0] * len(cone), *targets], np.int64)
+    order = _depth_first(*steps.T[1:], len(inputs), first_copy)
+    order = _after_last_reads(steps, order, slots, len(inputs), first_copy)
+    last_readers = _last_reads(steps, order)
+    slots = _assign_slots(
+        *steps.T[1:], order, last_readers, slots, len(inputs), first_copy, first_output
+    )
+    rows = np.column_stack([steps[order, 0], slots[steps[order, 1:]], slots[order]])
+    return rows.astype(np.uint32)
 
 
-def _step(first: Signal, second: Signal, flags: int, third: Signal) -> _Step:
-    flags |= INVERT_FIRST * (first & 1) | INVERT_SECOND * (second & 1) | INVERT_THIRD * (third & 1)
-    return flags, (first >> 1, second >> 1, third >> 1)
-
-
-def _fuse(gates: Gates, outputs: Sequence[Signal]) -> dict[int, _Step]:
+@loop
+def _fuse(
+    kinds: Numbers, lefts: Numbers, rights: Numbers, readers: Numbers, inputs: int
+) -> Numbers:
     """Give each gate a step, but let a gate take in an AND that nothing else reads."""
-    cone, nodes = gates.cone(outputs), gates.nodes
-    readers = Counter([signal >> 1 for node in cone for signal in nodes[node][1:]])
-    readers.update(map(node_of, outputs))
-    steps: dict[int, _Step] = {}
-    fusible = set()
-    for node in cone:
-        kind, other, inner = nodes[node]
-        flags = XOR_THIRD if kind == XOR else 0
-        if inner >> 1 not in fusible:
-            other, inner = inner, other
-        if inner >> 1 in fusible:
-            _, first, second = nodes[inner >> 1]
-            del steps[inner >> 1]
-            steps[node] = _step(first, second, flags | INVERT_PAIR * (inner & 1), other)
-        else:
-            steps[node] = _step(inner, inner, flags, other)
-            if kind == AND and readers[node] == 1:
-                fusible.add(node)
-    return steps
+    steps = [0] * (4 * (inputs + len(kinds)))
+    is_fusible = [False] * (inputs + len(kinds))
+    for gate in range(len(kinds)):
+        third, inner = lefts[gate], rights[gate]
+        flags = XOR_THIRD if kinds[gate] == XOR else 0
+        if not is_fusible[inner >> 1]:
+            third, inner = inner, third
+        first = second = inner
+        if is_fusible[inner >> 1]:
+            first, second = lefts[(inner >> 1) - inputs], rights[(inner >> 1) - inputs]
+            flags |= INVERT_PAIR * (inner & 1)
+        elif kinds[gate] == AND:
+            is_fusible[inputs + gate] = readers[inputs + gate] == 1
+        flags |= INVERT_FIRST * (first & 1) | INVERT_SECOND * (second & 1)
+        at = 4 * (inputs + gate)
+        steps[at], steps[at + 1] = flags | INVERT_THIRD * (third & 1), first >> 1
+        steps[at + 2], steps[at + 3] = second >> 1, third >> 1
+    return np.asarray(steps, np.int64)
 
 
-def _depth_first(steps: dict[int, _Step], roots: Iterable[int]) -> list[int]:
+@loop
+def _depth_first(
+    firsts: Numbers, seconds: Numbers, thirds: Numbers, inputs: int, first_copy: int
+) -> Numbers:
     """Order the steps so that each value is used soon after it is made."""
-    order = []
-    unvisited = set(steps)
-    pending = [(root, False) for root in roots][::-1]
-    while pending:
-        node, is_ready = pending.pop()
-        if is_ready:
-            order.append(node)
-        elif node in unvisited:
-            unvisited.remove(node)
-            first, second, third = steps[node][1]
-            pending += (node, True), (third, False), (second, False), (first, False)
-    return order
+    order, count = [0] * len(firsts), 0
+    is_visited = [False] * len(firsts)
+    pending = [0] * (4 * len(firsts))  # A step whose operands are done stands here inverted.
+    for copy in range(first_copy, len(firsts)):
+        pending[0], depth = copy, 1
+        while depth:
+            step, depth = pending[depth - 1], depth - 1
+            if step < 0:
+                order[count], count = ~step, count + 1
+            elif step >= inputs and not is_visited[step]:
+                is_visited[step] = True
+                for each in (~step, thirds[step], seconds[step], firsts[step]):
+                    pending[depth], depth = each, depth + 1
+    return np.asarray(order, np.int64)[:count]
+
+
+def _last_reads(steps: Numbers, order: Numbers) -> Numbers:
+    """Return the last place in the order at which each step is read, or -1."""
+    places = np.full(len(steps), -1)
+    np.maximum.at(places, steps[order, 1:].ravel(), np.arange(len(order)).repeat(3))
+    return places
 
 
 def _after_last_reads(
-    steps: dict[int, _Step], order: list[int], replaced: dict[int, int]
-) -> list[int]:
-    """Hold each copy back until nothing more reads the input that it has `replaced`."""
-    if not replaced:
-        return order
-    last_read = {operand: place for place, node in enumerate(order) for operand in steps[node][1]}
-    places = {node: float(place) for place, node in enumerate(order)}
-    overwritten = set(replaced.values())
-    for copy, old in replaced.items():
-        if steps[copy][1][0] in overwritten and steps[copy][1][0] != old:
-            raise ValueError("an input that is overwritten cannot be an output too")
-        places[copy] = max(places[copy], last_read.get(old, -1) + 0.5)
-    return sorted(order, key=places.__getitem__)
+    steps: Numbers, order: Numbers, slots: Numbers, inputs: int, first_copy: int
+) -> Numbers:
+    """Hold each copy back until nothing more reads the input that it replaces."""
+    holders = np.full(slots.max() + 1, -1)
+    holders[slots[:inputs]] = np.arange(inputs)
+    replaced = np.full(len(steps), -1)
+    replaced[first_copy:] = holders[slots[first_copy:]]
+    copied = steps[first_copy:, 1]
+    if (np.isin(copied, replaced) & (copied != replaced[first_copy:])).any():
+        raise ValueError("an input that is overwritten cannot be an output too")
+    earliest = np.where(replaced >= 0, _last_reads(steps, order)[replaced] + 0.5, 0)
+    return order[np.argsort(np.maximum(np.arange(len(order)), earliest[order]), kind="stable")]
+
+
+@loop
+def _assign_slots(
+    firsts: Numbers,
+    seconds: Numbers,
+    thirds: Numbers,
+    order: Numbers,
+    last_reads: Numbers,
+    slots: Numbers,
+    inputs: int,
+    first_copy: int,
+    first_scratch: int,
+) -> Numbers:
+    """Reusing the slot freed last keeps the live wires few, and in cache."""
+    free, freed, fresh = [0] * len(order), 0, first_scratch
+    for place, step in enumerate(order):
+        for operand in (firsts[step], seconds[step], thirds[step]):
+            if last_reads[operand] == place and operand >= inputs:
+                free[freed], freed, last_reads[operand] = slots[operand], freed + 1, -1
+        if step < first_copy and freed:
+            slots[step], freed = free[freed - 1], freed - 1
+        elif step < first_copy:
+            slots[step], fresh = fresh, fresh + 1
+    return np.asarray(slots, np.int64)
 
 
 def gate_count(tape: Tape) -> int:

@@ -1,7 +1,13 @@
 """A Boolean circuit of AND and XOR gates, in which equal gates are one gate."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
+from itertools import chain
+
+import numpy as np
+
+from gdl.loops import Numbers, loop
 
 Signal = int
 """Twice the number of a node, plus 1 if its value is inverted. Node 0 is constant."""
@@ -30,6 +36,7 @@ class Gates:
     def __init__(self) -> None:
         self.nodes: list[tuple[int, Signal, Signal]] = [(INPUT, OFF, OFF)]
         """The kind and the two inputs of each node. An XOR's inputs are never inverted."""
+        self._flat = array("q")
         self._known: dict[tuple[int, Signal, Signal], Signal] = {}
 
     def new_input(self) -> Signal:
@@ -72,17 +79,20 @@ class Gates:
 
     def cone(self, outputs: Iterable[Signal]) -> list[int]:
         """Return the gates that `outputs` depend on, inputs first."""
-        needed = bytearray(len(self.nodes))
-        for signal in outputs:
-            needed[signal >> 1] = True
-        cone = []
-        node = len(needed)
-        while (node := needed.rfind(True, 0, node)) > 0:
-            kind, left, right = self.nodes[node]
-            if kind != INPUT:
-                cone.append(node)
-                needed[left >> 1] = needed[right >> 1] = True
-        return cone[::-1]
+        return self._cone(outputs).tolist()  # type: ignore[no-any-return]
+
+    def as_array(self) -> Numbers:
+        """Return `nodes` as [nodes, 3]. Keep no view of it while gates are being added."""
+        self._flat.extend(chain.from_iterable(self.nodes[len(self._flat) // 3 :]))
+        return np.frombuffer(self._flat, np.int64).reshape(-1, 3)
+
+    def _cone(self, outputs: Iterable[Signal], changed: Iterable[int] | None = None) -> Numbers:
+        """With `changed` nodes, return only the gates that also depend on one of those."""
+        nodes, roots = self.as_array(), np.fromiter(outputs, np.int64) >> 1
+        nodes = nodes[: roots.max(initial=0) + 1]
+        is_changed = np.full(len(self.nodes), changed is None)
+        is_changed[list(changed or ())] = True
+        return _cone(*nodes.T, roots, is_changed[: len(nodes)])
 
     def substitute(
         self, outputs: Sequence[Signal], replacements: Mapping[Signal, Signal]
@@ -93,11 +103,10 @@ class Gates:
         def image(signal: Signal) -> Signal:
             return images.get(signal >> 1, signal & ~1) ^ (signal & 1)
 
-        for node in self.cone(outputs):
+        for node in self._cone(outputs, images).tolist():
             kind, left, right = self.nodes[node]
-            if left >> 1 in images or right >> 1 in images:
-                build = self.both if kind == AND else self.differ
-                images[node] = build(image(left), image(right))
+            build = self.both if kind == AND else self.differ
+            images[node] = build(image(left), image(right))
         return [image(signal) for signal in outputs]
 
     def _gate(self, gate: tuple[int, Signal, Signal]) -> Signal:
@@ -106,6 +115,24 @@ class Gates:
             signal = self._known[gate] = 2 * len(self.nodes)
             self.nodes.append(gate)
         return signal
+
+
+@loop
+def _cone(
+    kinds: Numbers, lefts: Numbers, rights: Numbers, roots: Numbers, is_changed: Numbers
+) -> Numbers:
+    is_needed = [False] * len(kinds)
+    for node in roots:
+        is_needed[node] = True
+    for node in range(len(kinds) - 1, 0, -1):
+        if is_needed[node]:
+            is_needed[lefts[node] >> 1] = is_needed[rights[node] >> 1] = True
+    cone, count = [0] * len(kinds), 0
+    for node in range(len(kinds)):
+        is_gate = is_needed[node] and kinds[node] != INPUT
+        if is_gate and (is_changed[lefts[node] >> 1] or is_changed[rights[node] >> 1]):
+            is_changed[node], cone[count], count = True, node, count + 1
+    return np.asarray(cone[:count], np.int64)
 
 
 def conjuncts(gates: Gates, signal: Signal, *, leaves_only: bool = False) -> list[Signal]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from gdl.circuit.gates.graph import AND, Gates, Signal
 from gdl.circuit.gates.wiring import Netlist
+from gdl.loops import Numbers, loop
 
 GAMES = 32
 _ALL_GAMES = 2**GAMES - 1
@@ -46,8 +47,8 @@ class Sample(NamedTuple):
 def sample_games(netlist: Netlist) -> Sample:
     """Play from the initial state, for fewer turns in a larger game. Always the same games."""
     gates, chooser = netlist.gates, random.Random(0)
-    looking = gates.cone([netlist.terminal, *chain(*netlist.legal)])
-    moving = gates.cone(netlist.next)
+    looking = np.array(gates.cone([netlist.terminal, *chain(*netlist.legal)]), np.int64)
+    moving = np.array(gates.cone(netlist.next), np.int64)
     turns = _GATE_BUDGET // (1 + len(looking) + len(moving) + len(netlist.true))
     wires = Wires(gates)
     state = [_ALL_GAMES * (fluent in netlist.initial_state) for fluent in netlist.fluents]
@@ -55,7 +56,7 @@ def sample_games(netlist: Netlist) -> Sample:
     for _ in range(min(max(turns, _FEWEST_TURNS), _MOST_TURNS)):
         wires.set(netlist.true, state)
         wires.work_out(looking)
-        going &= ~wires.values[netlist.terminal]
+        going &= ~int(wires.values[netlist.terminal])
         for legal, does in zip(netlist.legal, netlist.does, strict=True):
             chosen = _choose(wires.get(legal), chooser)
             going &= sum(chosen)
@@ -70,25 +71,32 @@ def sample_games(netlist: Netlist) -> Sample:
 
 
 class Wires:
-    """The value of each signal in every sample game: a Python integer with a bit for each game."""
+    """The value of each signal in every sample game: an integer with a bit for each game."""
 
     def __init__(self, gates: Gates) -> None:
-        self._nodes = gates.nodes
-        self.values = [0, _ALL_GAMES] * len(gates.nodes)
+        self._nodes = gates.as_array().copy()
+        self.values = np.tile([0, _ALL_GAMES], len(gates.nodes))
 
     def get(self, signals: Iterable[Signal]) -> list[int]:
-        return [self.values[signal] for signal in signals]
+        return list(self.values[list(signals)].tolist())
 
     def set(self, inputs: Sequence[Signal], values: Sequence[int]) -> None:
-        for signal, value in zip(inputs, values, strict=True):
-            self.values[signal], self.values[signal + 1] = value, value ^ _ALL_GAMES
+        signals, games = np.array(inputs, np.int64), np.array(values, np.int64)
+        self.values[signals], self.values[signals + 1] = games, games ^ _ALL_GAMES
 
-    def work_out(self, cone: Iterable[int]) -> None:
-        values = self.values
-        for node in cone:
-            kind, left, right = self._nodes[node]
-            value = values[left] & values[right] if kind == AND else values[left] ^ values[right]
-            values[2 * node], values[2 * node + 1] = value, value ^ _ALL_GAMES
+    def work_out(self, cone: Numbers) -> None:
+        self.values = _work_out(cone, *self._nodes[cone].T, self.values)
+
+
+@loop
+def _work_out(
+    cone: Numbers, kinds: Numbers, lefts: Numbers, rights: Numbers, values: Numbers
+) -> Numbers:
+    for place, node in enumerate(cone):
+        left, right = values[lefts[place]], values[rights[place]]
+        value = left & right if kinds[place] == AND else left ^ right
+        values[2 * node], values[2 * node + 1] = value, value ^ _ALL_GAMES
+    return np.asarray(values)
 
 
 def _choose(legal: list[int], chooser: random.Random) -> list[int]:

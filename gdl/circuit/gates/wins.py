@@ -24,6 +24,8 @@ def winning_moves(
     `following` maps each fluent to its next value. The answers hold where `terminal` does not, so
     whatever would have ended the game already is folded away: only lines through the move remain.
     """
+    if len(gates.cone([won])) > _MOST_VISITS:
+        return None
     (won_next,) = gates.substitute([won], following)
     effects = _Effects(gates, won_next, moves, conjuncts(gates, invert(terminal)))
     wins, most_visits = [], min(most_visits, _MOST_VISITS)

@@ -20,11 +20,12 @@ from gdl.circuit.runtime.vector import (
     ALL_LANES,
     VECTOR_LANES,
     VECTOR_WORDS,
+    count_lanes,
     count_ones,
     splat,
     trailing_zeros,
 )
-from gdl.circuit.runtime.wires import Words, packed_word, run, transpose, write
+from gdl.circuit.runtime.wires import Words, packed_word, read, run, transpose, write
 from gdl.jit import GOLDEN_GAMMA, allocating_kernel, inlined, kernel, scramble, subkernel
 from gdl.simulator import Expansion, Handles
 
@@ -122,8 +123,13 @@ def words_for(bits: int) -> int:
 
 
 @allocating_kernel
-def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> Words:
-    """Return the outputs of the LOOK and GOALS tapes for each state, as packed rows."""
+def observe(
+    machine: Machine, wires: Words, states: Words, handles: Handles, wants_all_goals: bool
+) -> Words:
+    """Return the outputs of the LOOK and GOALS tapes for each state, as packed rows.
+
+    Unless it `wants_all_goals`, those of a state that is not terminal may be left out.
+    """
     outputs = FIRST_LEGAL + len(machine.move_roles) + len(machine.goal_roles)
     blocks, first_output = words_for(outputs), machine.first_output
     facts = np.empty((len(handles), blocks), np.uint64)
@@ -131,8 +137,11 @@ def observe(machine: Machine, wires: Words, states: Words, handles: Handles) -> 
         lanes = min(VECTOR_LANES, len(handles) - first)
         load_states(states, handles[first : first + lanes], wires)
         run(machine, FIRST_TURN + LOOK, wires, words_for(lanes))
-        run(machine, GOALS, wires, words_for(lanes))
-        clear(wires, first_output + outputs, first_output + blocks * WORD_BITS)
+        filled = FIRST_LEGAL + len(machine.move_roles)
+        if wants_all_goals or count_lanes(read(wires, first_output + IS_TERMINAL)):
+            run(machine, GOALS, wires, words_for(lanes))
+            filled = outputs
+        clear(wires, first_output + filled, first_output + blocks * WORD_BITS)
         _read_rows(wires, first_output, facts[first : first + lanes])
     return facts
 
@@ -171,7 +180,7 @@ def list_fluents(states: Words, handles: Handles) -> tuple[NDArray[np.int32], ND
 
 @allocating_kernel
 def describe(machine: Machine, wires: Words, states: Words, handles: Handles) -> Expansion:
-    facts = observe(machine, wires, states, handles)
+    facts = observe(machine, wires, states, handles, np.bool_(False))
     facts_on = 0
     for word in facts.ravel():
         facts_on += count_ones(word)

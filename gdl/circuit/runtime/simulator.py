@@ -106,10 +106,11 @@ class CircuitSimulator(Simulator):
 
     def outputs_on(self, handle: int) -> list[int]:
         """Return the outputs of the LOOK and GOALS tapes that are on in one state."""
-        handles = np.array([handle], np.int32)
-        return _bits_on(
-            expansion.observe(self._machine, self._lanes.wires, self._states, handles)[0]
-        )
+        return _bits_on(self._outputs(np.array([handle], np.int32))[0])
+
+    def _outputs(self, handles: Handles) -> Words:
+        wires, handles = self._lanes.wires, _for_kernel(handles)
+        return expansion.observe(self._machine, wires, self._states, handles, True)
 
     def expand(
         self, parents: Handles, joint_moves: NDArray[np.int32], children: Handles
@@ -156,8 +157,7 @@ class CircuitSimulator(Simulator):
         return measures & (2**GOAL_BITS - 1), measures >> GOAL_BITS
 
     def standing_goals(self, handles: Handles) -> NDArray[np.float64]:
-        machine = self._machine
-        outputs = expansion.observe(machine, self._lanes.wires, self._states, _for_kernel(handles))
+        machine, outputs = self._machine, self._outputs(handles)
         first_word, first_bit = divmod(FIRST_LEGAL + len(machine.move_roles), WORD_BITS)
         words = np.ascontiguousarray(outputs[:, first_word:])
         holds = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, first_bit:]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import bundled, compiled
 
+from gdl import loops
 from gdl.circuit.codegen import native, turns
 from gdl.circuit.codegen.tape import emit, slots_needed
 from gdl.circuit.gates.graph import OFF, ON, Gates
@@ -24,28 +25,37 @@ def random_circuit(seed):
     inputs = [gates.new_input() for _ in range(INPUTS)]
     signals = list(inputs)
     for _ in range(400):
-        left, right = (each ^ chooser.getrandbits(1) for each in chooser.sample(signals, 2))
+        pair = chooser.choice(signals), chooser.choice(signals[-3:] if seed % 3 else signals)
+        left, right = (each ^ chooser.getrandbits(1) for each in pair)
         signals.append(chooser.choice([gates.both, gates.differ])(left, right))
     made = [each for each in signals if each >> 1 > INPUTS]
     return gates, inputs, [ON, OFF, *chooser.sample(made, 40)]
 
 
 @pytest.mark.parametrize("processor", [None, native.AVX2, native.AVX512])
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_tape_that_overwrites_its_inputs_does_what_its_gates_do(seed, processor):
+    with loops.compiled(bool(seed % 2)):
+        assert_tape_does_what_its_gates_do(seed, processor)
+
+
+def assert_tape_does_what_its_gates_do(seed, processor):
     gates, inputs, outputs = random_circuit(seed)
-    targets, first_scratch = random.Random(seed).sample(range(1, 60), len(outputs)), 60
-    slots = {signal: slot for slot, signal in enumerate([OFF, *inputs])}
+    spread = [1, 1, 9, 200][seed % 4]  # Far slots need longer addresses.
+    targets = [spread * slot for slot in random.Random(seed).sample(range(1, 60), len(outputs))]
+    slots = {signal: spread * slot for slot, signal in enumerate([OFF, *inputs])}
+    first_scratch, filled = 60 * spread, list(slots.values())[1:]
     tape = emit(gates, slots, outputs, first_scratch, targets)
-    wires = aligned_zeros(8 * (slots_needed(tape) + native.SPARE_SLOTS)).reshape(-1, 8)
-    wires[1 : 1 + INPUTS] = np.random.default_rng(seed).integers(2**32, size=(INPUTS, 1))
+    code, needed = native.assemble([tape], first_scratch, processor) if processor else (b"", 0)
+    wires = aligned_zeros(8 * (needed or slots_needed(tape))).reshape(-1, 8)
+    wires[filled] = np.random.default_rng(seed).integers(2**32, size=(INPUTS, 1))
     expected = Wires(gates)
-    expected.set(inputs, wires[1 : 1 + INPUTS, 0].tolist())
+    expected.set(inputs, wires[filled, 0].tolist())
     expected.work_out(gates.cone(outputs))
     if processor is None:
         interpret(tape, wires.ravel())
     else:
-        run_natively(native.assemble({0: tape}, first_scratch, processor), processor, wires)
+        run_natively(code, processor, wires)
     for word in range(8):
         assert (wires[targets, word] % 2**32).tolist() == expected.get(outputs)
 

@@ -1,0 +1,96 @@
+"""Encode instructions for AVX-512 and AVX2, as Intel's manual describes their prefixes.
+
+Each instruction gets a row with all the bytes that it might have, and those that it lacks are
+then left out.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.circuit.codegen.operations import SECOND_MASK, STORE, THIRD_MASK
+from gdl.circuit.codegen.registers import LOAD, Instructions
+from gdl.loops import Numbers
+
+SLOT_BYTES = 64
+
+_NOT = SECOND_MASK ^ 0xFF
+_XOR, _TERNARY = 0xEF, 0x25
+_OPCODES = np.full(LOAD + 1, _TERNARY)
+_OPCODES[[LOAD, STORE]] = 0x6F, 0x7F
+_OPCODES[[SECOND_MASK & THIRD_MASK, _NOT & THIRD_MASK]] = 0xDB, 0xDF
+_OPCODES[[SECOND_MASK | THIRD_MASK, SECOND_MASK ^ THIRD_MASK]] = 0xEB, _XOR
+
+_RDI = 7
+"""The address of the wires arrives here. The caller expects no vector register to be kept."""
+_SPARE_BASES = np.array([0, 1, 2, 6, 8, 9, 10, 11])
+"""Nor any of these: rax, rcx, rdx, rsi and r8 to r11."""
+_PAGE_SLOTS = 256
+"""With AVX-512, so many slots around a base register take one byte to name, and others four."""
+_LEAST_PAGE_USES = 4
+
+_ONES = 15
+_FILL_WITH_ONES = bytes.fromhex("c4410576ff")  # vpcmpeqd ymm15, ymm15, ymm15
+_RETURN = bytes.fromhex("c5f877c3")  # vzeroupper; ret
+
+
+def for_avx512(code: Instructions) -> bytes:
+    tables, targets, sources, places = code
+    in_memory, opcodes = places < 0, _OPCODES[tables]
+    pages, rests = np.divmod(np.where(in_memory, -1 - places, 0), _PAGE_SLOTS)
+    page_bases, prologue = _bases(pages[in_memory])
+    is_near = page_bases[pages] != _RDI
+    bases = np.where(in_memory, page_bases[pages], places)
+    offsets = np.where(is_near, rests - _PAGE_SLOTS // 2, (-1 - places) * SLOT_BYTES)
+    is_ternary, is_far = opcodes == _TERNARY, in_memory & ~is_near
+    extensions = (targets & 8) << 4 | (bases & 16) << 2 | (bases & 8) << 2 | targets & 16
+    return prologue + _joined(
+        (0x62, True),
+        (extensions ^ 0xF0 | np.where(is_ternary, 3, 1), True),
+        (0x85 | (~sources & 15) << 3, True),
+        (0x40 | (~sources & 16) >> 1, True),
+        (opcodes, True),
+        (np.where(in_memory, 1 + is_far, 3) << 6 | (targets & 7) << 3 | bases & 7, True),
+        (offsets, in_memory),
+        *((offsets >> shift, is_far) for shift in (8, 16, 24)),
+        (tables, is_ternary),
+    )
+
+
+def _bases(pages: Numbers) -> tuple[Numbers, bytes]:
+    """Return the base register of each page, and the code that points the spare ones there."""
+    uses = np.bincount(pages, minlength=1)
+    bases, code = np.full(len(uses), _RDI), b""
+    busiest = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses >= _LEAST_PAGE_USES)]
+    for page, base in zip(busiest.tolist(), _SPARE_BASES.tolist(), strict=False):
+        bases[page], middle = base, (page * _PAGE_SLOTS + _PAGE_SLOTS // 2) * SLOT_BYTES
+        code += bytes([0x48 | (base & 8) >> 1, 0x8D, 0x80 | (base & 7) << 3 | _RDI])  # lea
+        code += middle.to_bytes(4, "little")
+    return bases, code
+
+
+def for_avx2(code: Instructions, first_scratch: int) -> bytes:
+    """The last register holds all ones, so that NOT can be an XOR."""
+    tables, targets, sources, places = code
+    opcodes = np.where(tables == _NOT, _XOR, _OPCODES[tables])
+    places = np.where(tables == _NOT, _ONES, places)
+    in_memory, slots, is_long = places < 0, -1 - places, places >= 8
+    # Scratch lasts for one call, so it is packed to fill the cache lines.
+    offsets = SLOT_BYTES * slots - SLOT_BYTES // 2 * np.maximum(slots - first_scratch, 0)
+    high_target, source_bits = (~targets & 8) << 4, (~sources & 15) << 3 | 0x05
+    return _FILL_WITH_ONES + _joined(
+        (np.where(is_long, 0xC4, 0xC5), True),
+        (high_target | 0x41, is_long),
+        (np.where(is_long, 0, high_target) | source_bits, True),
+        (opcodes, True),
+        (np.where(in_memory, 0x80 | _RDI, 0xC0 | places & 7) | (targets & 7) << 3, True),
+        *((offsets >> shift, in_memory) for shift in (0, 8, 16, 24)),
+    )
+
+
+def _joined(*columns: tuple[Numbers | int, NDArray[np.bool_] | bool]) -> bytes:
+    """Each column is one byte of every instruction, and whether the instruction has it."""
+    shape = len(columns), max(np.size(values) * np.ndim(values) for values, _ in columns)
+    table, is_kept = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
+    for number, (values, has_it) in enumerate(columns):
+        table[number], is_kept[number] = values & 0xFF, has_it
+    return table.T[is_kept.T].tobytes() + _RETURN
