@@ -2,6 +2,8 @@
 
 import contextlib
 import difflib
+import functools
+import logging
 from collections.abc import Iterable, Iterator
 
 
@@ -29,3 +31,8 @@ def unknown(kind: str, word: str, known: Iterable[str], *, list_choices: bool = 
     suggestion = f"; did you mean {nearest[0]!r}?" if nearest else "."
     listing = f" Choices: {', '.join(choices)}" if list_choices and choices else ""
     return UsageError(f"there is no {kind} {word!r}{suggestion}{listing}")
+
+
+@functools.cache
+def warn_once(warning: str) -> None:
+    logging.getLogger(__name__).warning("%s", warning)

@@ -48,7 +48,7 @@ class Commentary:
         if decision.playouts and len(decision.best_moves) > 1:
             best = [
                 f"{notation.write(move)} {value:.1f} ({visits:,})"
-                for move, visits, value in decision.best_moves
+                for move, visits, value in decision.best_moves[:3]
             ]
             line.append(f"\n       best: {', '.join(best)}", "dim")
         self._say(line)

@@ -133,7 +133,10 @@ def review(
 def _read_record(game: gdl.Game, path: Path) -> "MatchRecord":
     from ggp_player.match.record import MatchRecord
 
-    return MatchRecord.load(path).checked(str(path)).fitted(game, str(path))
+    record = MatchRecord.load(path).checked(str(path))
+    if record.percepts is not None and not game.rulesheet.is_hidden:
+        raise UsageError(f"{path} was played with --hidden; see `ggp convert --hidden`")
+    return record.fitted(game, str(path))
 
 
 def _print_review(found: "Review", presenter: "Presenter") -> None:

@@ -95,6 +95,7 @@ def convert(
     key: Annotated[
         Path | None, typer.Option(help="Write each name's new one here, as JSON.")
     ] = None,
+    hidden: common.HiddenOption = False,
 ) -> None:
     """Write a game's rules to standard output, in KIF or infix GDL."""
     from gdl.checks.dialects import other_dialects
@@ -109,6 +110,7 @@ def convert(
         raise gdl.RulesError(rulesheet.source, dialects)
     if not rulesheet.roles:
         raise UsageError(f"{rulesheet.source} holds no game: it declares no role")
+    rulesheet = rulesheet.as_hidden() if hidden else rulesheet
     if scramble:
         rulesheet, words = scrambled(rulesheet, seed)
         if key:

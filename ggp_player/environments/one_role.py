@@ -103,8 +103,7 @@ class OneRole:
         for game in games:
             for seat, player in self._players[game].items():
                 if (legal := self.last.legal[game, seat]).sum() > 1:
-                    deadline = time.monotonic() + self._seconds if self._spec.is_timed else math.inf
-                    move = player.choose(env.state(game), Clock(deadline)).move
+                    move = player.choose(env.state(game), self._clock()).move
                     # In fog it may have guessed wrong, and then the random move stands.
                     if legal[action := self._numbers[seat][move]] or not self._is_hidden:
                         actions[game, seat] = action
@@ -123,4 +122,9 @@ class OneRole:
         game, seed = self.env.game, self._seeds.getrandbits(63)
         memory = _MEMORY._replace(tree_bytes=_MEMORY.tree_bytes // len(self.env))
         assignment = Assignment("", "", game.roles[seat], self._spec, memory, seed, keeps=False)
-        return SeatedPlayer(assignment, game)
+        seated = SeatedPlayer(assignment, game)
+        seated.player.prepare(self._clock())
+        return seated
+
+    def _clock(self) -> Clock:
+        return Clock(time.monotonic() + self._seconds if self._spec.is_timed else math.inf)

@@ -226,7 +226,9 @@ class Results:
         return to_elo(mean_interval(points, 0, 1)) if any(points) and all(duels) else None
 
     def _matchups(self, game: int | None, budget: int | None) -> list[int]:
-        matchups = enumerate(self.design.matchups)
+        """Once others have joined a lone player, its matches against itself no longer count."""
+        fewest = min(len(self.design.players), 2)
+        matchups = ((n, m) for n, m in enumerate(self.design.matchups) if len(m.players) >= fewest)
         return [n for n, m in matchups if game in (None, m.game) and budget in (None, m.budget)]
 
 

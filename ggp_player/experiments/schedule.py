@@ -107,6 +107,9 @@ class Schedule:
                 model_hashes=" ".join(spec.model_hashes(rulesheets)),
             )
         has_grown = (len(players), len(entries)) != (len(earlier.players), len(earlier.games))
+        if len(players) > len(earlier.players) and 0 < design.swiss <= len(earlier.pairings):
+            rounds = len(earlier.pairings)
+            raise UsageError(f"{rounds} Swiss rounds are drawn; a new player needs more --swiss")
         design = dataclasses.replace(
             design,
             games=entries,

@@ -32,10 +32,9 @@ _MIXED_SHARE = 0.7
 _ROUNDS_SO_FAR, _FEWEST_DESCENTS = 8, 8
 """A round adds no more than an eighth to the descents before it."""
 _OFFER_SECONDS = 0.05
-_MOVES_SHOWN = 12
 _WAIT_SECONDS = 0.02
 _VISITS = 1000
-"""An equilibrium is reported as so many visits, shared out by its chances."""
+"""An equilibrium needs no playouts. Its chances are reported as shares of so many visits."""
 
 
 class HiddenPlayer(Player):
@@ -106,10 +105,10 @@ class HiddenPlayer(Player):
         if not (advice := minimiser.advice(belief.role, key[0])):
             return None
         ((move, _, value),) = self._random.choices(advice, [chance for _, chance, _ in advice])
-        ranked = sorted(advice, key=lambda each: -each[1])[:_MOVES_SHOWN]
+        ranked = sorted(advice, key=lambda each: -each[1])
         best = tuple(MoveStatistics(m, round(_VISITS * chance), v) for m, chance, v in ranked)
         engine, nodes = belief.filter.engine.engine, len(minimiser.tree.sets.keys)
-        return Decision(move, engine, _VISITS, nodes, value, best)
+        return Decision(move, engine, 0, nodes, value, best)
 
     def _by_search(self, clock: Clock) -> Decision:
         belief, count = self.seat.belief, self._playouts
@@ -125,8 +124,8 @@ class HiddenPlayer(Player):
         def decision() -> Decision:
             moves = [each for each in search.moves() if each.move in safe]
             best = moves[0] if moves else MoveStatistics(self._random.choice(safe), 0, None)
-            engine, shown = belief.filter.engine.engine, tuple(moves[:_MOVES_SHOWN])
-            return Decision(best.move, engine, made, search.node_count, best.value, shown)
+            engine = belief.filter.engine.engine
+            return Decision(best.move, engine, made, search.node_count, best.value, tuple(moves))
 
         while made < (count or math.inf) and not clock.interrupted():
             if (began := time.monotonic()) + 2 * round_seconds >= deadline:

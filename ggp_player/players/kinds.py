@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gdl import ENGINES, Rulesheet
-from ggp_player.errors import UsageError
+from ggp_player.errors import UsageError, warn_once
 from ggp_player.keys import Key, count_up_to, number, one_of, share, switch, whole_number
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import (
@@ -168,8 +168,7 @@ def _create_search(seat: Seat, options: Options, *, is_textbook: bool = False) -
 
     if is_textbook or any(options.get(key) for key in (*_HOOK_KEYS, *FILE_KEYS)):
         return DeterminisedPlayer(seat, lambda guessing: _create_uct(guessing, options))
-    solves = options["solver"]
-    return HiddenPlayer(seat, options["c"], options["iterations"], solves=solves)
+    return HiddenPlayer(seat, options["c"], options["iterations"], solves=options["solver"])
 
 
 def _create_uct(seat: Seat, options: Options) -> Player:
@@ -236,6 +235,10 @@ def variant_arguments(options: Options) -> dict[str, Any]:
 
 
 def _check_uct_game(options: Options, rulesheet: Rulesheet) -> None:
+    if rulesheet.is_hidden and not any(options[key] for key in (*_HOOK_KEYS, *FILE_KEYS)):
+        for key in _UCT_KEYS.keys() - {*_SEARCH_KEYS, "solver", "threads", "ponder"}:
+            if options[key] != _UCT_KEYS[key].default:
+                warn_once(f"warning: `{key}` does nothing in a game of hidden information")
     if options["model"]:
         model_for(options, rulesheet)
     if file := options["start_net"]:

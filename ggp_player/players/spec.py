@@ -1,10 +1,8 @@
 """Player specs: `name`, `name:key=value,...`, `my.py:MyPlayer`, or a remote player's address."""
 
 import contextlib
-import functools
 import hashlib
 import inspect
-import logging
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from gdl import GdlError, Rulesheet
-from ggp_player.errors import UsageError, unknown
+from ggp_player.errors import UsageError, unknown, warn_once
 from ggp_player.keys import Key
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import DataFile, check_inputs
@@ -36,6 +34,8 @@ class PlayerSpec:
     options: dict[str, Value] = field(default_factory=dict)
     player_class: UserCode | None = None
     """For a user's own player, which gets the options as keyword arguments."""
+    typed: tuple[str, ...] = field(default=(), compare=False)
+    """The keys that were switched on in so many words, be that their default or not."""
 
     @property
     def is_remote(self) -> bool:
@@ -111,8 +111,9 @@ class PlayerSpec:
             _check_arguments(str(named), variant, variant_arguments(self.options), positional=0)
             if shared := inspect.signature(variant).parameters.keys() & KINDS["uct"].keys.keys():
                 raise UsageError(f"{named}: `{min(shared)}` is a key of the search; rename yours")
-        for warning in self._kind.idle_keys(self.options, _given(self._kind.keys, self.options)):
-            _warn_once(f"warning: {self.label}: {warning}")
+        given = dict.fromkeys([*_given(self._kind.keys, self.options), *self.typed])
+        for warning in self._kind.idle_keys(self.options, list(given)):
+            warn_once(f"warning: {self.label}: {warning}")
 
     def check_game(self, rulesheet: Rulesheet) -> None:
         """Raise `OtherGameError` if the player has a model, or knowledge, of other rules."""
@@ -197,19 +198,16 @@ def parse_spec(spec: "str | PlayerSpec") -> PlayerSpec:
         except ValueError as expected:
             raise UsageError(f"{spec}: {key} must be {expected}, not {value!r}") from None
     KINDS[name].check_keys(spec, _given(keys, options))
+    # A record's spec lists every key, and asks for none of them.
+    typed = tuple(key for key in settings if options[key] and len(settings) < len(keys))
     if isinstance(model := options.get("model"), DataFile):
         check_inputs(model, has_function=bool(options["inputs"]))
-    return PlayerSpec(name, options)
+    return PlayerSpec(name, options, typed=typed)
 
 
 def _given(keys: dict[str, Key], options: dict[str, Value]) -> list[str]:
     """Return the keys that ask for something."""
     return [name for name, key in keys.items() if options[name] not in (key.default, False)]
-
-
-@functools.cache
-def _warn_once(warning: str) -> None:
-    logging.getLogger(__name__).warning("%s", warning)
 
 
 def parse_stored_spec(spec: str) -> PlayerSpec:

@@ -140,6 +140,7 @@ class PlaySession:
 
     def turn_to_undo(self, stamp: str) -> int:
         self._check(stamp)
+        self.check_not_in_fog("taking a move back")
         if (turn := self.undo_turn) is None:
             raise UsageError("there is no move to take back")
         return turn
@@ -147,7 +148,6 @@ class PlaySession:
     def go_back_to(self, turn: int) -> None:
         assert not self.is_over
         self.match.go_back_to(turn)
-        del self.known[turn + 1 :]
         self.is_paused, self.notice = not self.has_people, ""
         self.begin_turn(afresh=True)
 

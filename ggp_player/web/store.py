@@ -25,13 +25,13 @@ from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, fill_seats, new_record
 from ggp_player.match.record import MatchRecord, milliseconds_now, new_match_id
 from ggp_player.match.state import Match
-from ggp_player.players import PlayerSpec
+from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.games import GameCache
 from ggp_player.view.launcher import Viewer, live_view, start_viewer
 from ggp_player.web import series as series_files
 from ggp_player.web.lobby import past_matches
 from ggp_player.web.runner import START_CLOCKS, SessionRunner
-from ggp_player.web.seats import AllowedPlayers
+from ggp_player.web.seats import HUMAN, AllowedPlayers
 from ggp_player.web.series import Series
 from ggp_player.web.session import PlaySession
 from ggp_player.web.settings import PlaySettings
@@ -128,6 +128,8 @@ class SessionStore:
     ) -> PlaySession:
         """Begin a new match with the first turns of a session's, which stays as it is."""
         with session.changed:
+            if turn:
+                session.check_not_in_fog("playing on from an earlier turn")
             record, rulesheet = copy.deepcopy(session.match.record), session.match.rulesheet
             specs = list(players or session.specs)
         if not 0 <= turn <= len(record.moves):
@@ -221,6 +223,10 @@ class SessionStore:
         record.players = [*record.players, *[""] * len(record.roles)][: len(record.roles)]
         written = series[1].players if series else record.players
         specs = list(map(self.allowed.parse_from_record, written))
+        if rulesheet.is_hidden and not record.is_completed:
+            # A person who stood in for a player that is not allowed would see its secrets.
+            seats = zip(specs, written, strict=True)
+            specs = [parse_spec("uct") if s.is_human and w != str(HUMAN) else s for s, w in seats]
         return self._open(record, rulesheet, specs, series, is_paused=True, is_saved=is_saved)
 
     def _open(

@@ -98,7 +98,7 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "isPaused": session.is_paused,
         "activity": session.activity if seat is None or session.wants_hint else "",
         "notice": session.notice,
-        "canUndo": session.undo_turn is not None,
+        "canUndo": seat is None and session.undo_turn is not None,
         "canWatch": session.log is not None and seat is None,
         "series": session.series and session.series.tally(_player_seats(session)),
         "isFinished": session.is_over,

@@ -51,10 +51,11 @@ class Plot(NamedTuple):
 
 def plots(results: Results) -> list[Plot]:
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        found = [*_parameter_plots(results), *_budget_plots(results)]
         return [
             *_rating_plots(results),
-            *(found or [_ranking_plot(results)]),
+            *_parameter_plots(results),
+            *_budget_plots(results),
+            _ranking_plot(results),
             *_cross_tables(results),
         ]
 
@@ -97,7 +98,11 @@ def _sweeps(results: Results) -> dict[str, dict[str, dict[int, float]]]:
                 shown = [each for each in others if each in label]
                 family = ":".join(filter(None, [name, ",".join(shown)]))
                 if not label.startswith(name):  # The user has named it.
-                    family = re.sub(rf" {re.escape(key)}=\S+", "", label)
+                    swept = re.compile(rf" {re.escape(key)}=\S+")
+                    stems = {swept.sub("", players[each].label) for each in values}
+                    if len(stems) > 1:
+                        continue
+                    (family,) = stems
                 sweeps[key][family] = values
     return sweeps
 

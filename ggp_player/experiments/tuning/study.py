@@ -168,7 +168,9 @@ class _Study:
     def _play(self, pool: Pool, stage: str, specs: list[str], matches: int) -> Results:
         folder = Folder(self._folder / stage)
         schedule = schedule_in(folder, self._experiment(stage, specs, matches))
-        return play_schedule(schedule, folder, pool, lambda each: self._observer(stage, each))
+        results = play_schedule(schedule, folder, pool, lambda each: self._observer(stage, each))
+        _check_sound(results, folder)
+        return results
 
     def _read_trials(self, identity: dict[str, Any]) -> list[Trial]:
         if not (path := self._folder / TRIALS_FILE).exists():
@@ -205,13 +207,19 @@ def _identity(tuning: Tuning, checked: Schedule) -> dict[str, Any]:
     }
 
 
-def _goals(results: Results) -> list[Interval]:
-    """Return the mean goal of each player but the opponent."""
-    standings = results.standings()[1:]
+def _check_sound(results: Results, folder: Folder) -> None:
+    standings = results.standings()
     if failed := [each.label for each in standings if each.goal is None or each.crashes]:
         cause = next(iter(results.causes), "no match was finished")
-        raise UsageError(f"{failed[0]} failed, so its trial says nothing: {cause}")
-    return [each.goal for each in standings if each.goal]
+        raise UsageError(
+            f"{failed[0]} failed, so these matches say nothing: {cause}. "
+            f"To play them again, delete {folder.path}"
+        )
+
+
+def _goals(results: Results) -> list[Interval]:
+    """Return the mean goal of each player but the opponent."""
+    return [each.goal for each in results.standings()[1:] if each.goal]
 
 
 def _most_promising(trials: list[Trial]) -> list[str]:

@@ -102,6 +102,7 @@ class LogisticValue:
     def __init__(self, log_odds: NDArray[np.float64]) -> None:
         self.log_odds = log_odds
         """[fluents + 1] The last is for a fluent that always holds."""
+        self._mean_result = 0.5
         self._evidence = np.zeros_like(log_odds)
         self._variance = self._unexplained = 0.0
 
@@ -120,15 +121,17 @@ class LogisticValue:
         results = goals / BEST_GOAL
         errors = results - chances
         kept = _REMEMBERED_LEAVES / (_REMEMBERED_LEAVES + len(goals))
-        self._variance = kept * self._variance + _scatter(results)
-        self._unexplained = kept * self._unexplained + _scatter(errors)
+        self._mean_result = kept * self._mean_result + (1 - kept) * float(results.mean())
+        # A lone leaf has no scatter about its own mean.
+        centres = (results.mean(), errors.mean()) if len(goals) > 1 else (self._mean_result, 0)
+        self._variance = kept * self._variance + _scatter(results - centres[0])
+        self._unexplained = kept * self._unexplained + _scatter(errors - centres[1])
         self._evidence *= kept
         _step(self.log_odds, self._evidence, counts, fluents, chances, errors)
         return BEST_GOAL * chances
 
 
-def _scatter(values: NDArray[np.float64]) -> float:
-    deviations = values - values.sum() / len(values)
+def _scatter(deviations: NDArray[np.float64]) -> float:
     return float(deviations @ deviations)
 
 

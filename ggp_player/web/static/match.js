@@ -180,10 +180,10 @@ class MatchPage {
     const pause = () => this.act("pause", { paused: !isPaused });
     const isWatched = seats.every((seat) => seat.spec !== "human");
     return [
-      turn < turns && button("Play on from here", true, () => this.act("branch", { turn: this.view.turn })),
+      turn < turns && !this.view.isInFog && button("Play on from here", true, () => this.act("branch", { turn: this.view.turn })),
       isOver && !series && button("Play again", true, () => this.act("branch", { turn: 0 })),
       isFinished && !this.view.review && !this.view.isHidden && button("Review", true, () => this.act("review")),
-      button("Undo", canUndo, () => this.act("undo")),
+      !this.view.isInFog && button("Undo", canUndo, () => this.act("undo")),
       !isWatched && !isFinished && button("Hint", asked, () => this.act("hint")),
       (isWatched || isPaused) && (series || !isOver) && button(isPaused ? "Resume" : "Pause", isPaused || !isOver, pause, "Pause"),
       button("Players", true, () => this.changePlayers()),

@@ -78,6 +78,13 @@ def test_a_killed_run_loses_and_repeats_no_trial(tuning, tmp_path):
     assert (out / "goal-by-skill.pdf").is_file()
 
 
+def test_an_opponent_that_crashes_is_not_counted_as_beaten(tuning, tmp_path):
+    with pytest.raises(ggp.UsageError, match=r"skill=none failed.*delete"):
+        ggp.tune(
+            dataclasses.replace(tuning, opponent=f"{tmp_path}/my.py:Skilled:skill=none"), tmp_path
+        )
+
+
 def test_a_spec_without_a_range_is_refused(tuning, tmp_path):
     with pytest.raises(ggp.UsageError, match="nothing to tune"):
         ggp.tune(dataclasses.replace(tuning, player="uct:c=3"), tmp_path / "out")

@@ -86,8 +86,9 @@ def test_plain_proves_only_when_its_solver_is_switched_on():
     assert proven == [False, True]
 
 
+@pytest.mark.parametrize("kind", ["plain", "uct"])
 @pytest.mark.parametrize("key", ["ponder=true", "threads=2", "puzzle=true"])
-def test_what_iterations_switch_off_is_warned_of(caplog, key):
+def test_what_iterations_switch_off_is_warned_of(caplog, kind, key):
     with caplog.at_level(logging.WARNING):
-        parse_spec(f"plain:iterations=11,reuse=true,{key}").check_code()
+        parse_spec(f"{kind}:iterations=11,reuse=true,{key}").check_code()
     assert f"`iterations` switches off `{key.partition('=')[0]}`" in caplog.text

@@ -311,6 +311,9 @@ def test_nothing_hidden_is_sent_before_the_end(site):
         view = view_when(site, match, lambda view: view["hint"])
         for path in ("record", "search", "why?atom=(true (die second ?x))"):
             assert "would show what is hidden" in site.get(f"{match}/{path}").text
+        assert not view["canUndo"]
+        refusal = site.post(f"{match}/branch", json={"stamp": view["stamp"], "turn": 1})
+        assert "would show what is hidden" in refusal.text
         during = json.dumps([view, site.get(f"{match}?turn=0").json])
         move(site, match, "(bid 2 6)")
         view_when(site, match, lambda view: view["isOver"])
