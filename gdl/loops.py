@@ -25,13 +25,16 @@ _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
 def loop(function: Callable[..., _Result]) -> Callable[..., _Result]:
-    """The function gets copies of any arrays, and so may write to them."""
+    """The function may get an array itself or a copy, so it returns what it has written."""
 
     @functools.wraps(function)
     def run(*arguments: Numbers) -> _Result:
-        if not _is_compiling.get():
+        if not are_compiled():
             return function(*(a.tolist() if isinstance(a, np.ndarray) else a for a in arguments))
-        arrays = (each if isinstance(each, int) else np.array(each, np.int64) for each in arguments)
+        arrays = (
+            each if isinstance(each, int) else np.require(each, np.int64, "CW")
+            for each in arguments
+        )
         result: _Result = _compile(function)(*arrays)
         return result
 
@@ -46,6 +49,10 @@ def compiled(is_wanted: bool = True) -> Iterator[None]:
         yield
     finally:
         _is_compiling.reset(token)
+
+
+def are_compiled() -> bool:
+    return _is_compiling.get()
 
 
 def within_loops(function: _Function) -> _Function:

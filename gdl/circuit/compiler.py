@@ -1,6 +1,7 @@
 """The steps from valid rules to a `Circuit`."""
 
 from itertools import chain
+from statistics import fmean
 
 import numpy as np
 
@@ -11,15 +12,16 @@ from gdl.circuit.codegen.machine import (
     GENERAL,
     GOAL_BITS,
     IS_FAULTY,
+    ROW_MOVES,
     TAKE_WINS,
     Circuit,
     Machine,
     Turns,
 )
-from gdl.circuit.codegen.tape import Tape, gate_count, slots_needed
+from gdl.circuit.codegen.tape import Tape, gate_count, guarded_gate_count, slots_needed
 from gdl.circuit.codegen.turns import SlotLayout, TurnBuilder, TurnTapes
 from gdl.circuit.gates import goals
-from gdl.circuit.gates.stages import MOST_STAGES, Stage, find_stages, sample_games
+from gdl.circuit.gates.stages import MOST_STAGES, Sample, Stage, find_stages, sample_games
 from gdl.circuit.gates.wiring import Netlist, build_netlist
 from gdl.circuit.ground import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
@@ -38,9 +40,8 @@ _GATES_PER_MOVE = 10
 _MOST_STAGED_GATES = 1_600_000
 """The gates of a game times its stages. More would take too long to build."""
 
-_MOST_MOVES_IN_GATES = 20_000
-_MOST_SPARE_MOVES_IN_GATES = 1_000
-"""Beyond these a kernel chooses for the general turn; the second is for where it is seldom used."""
+_MOST_MOVES_FOR_WINS = 20_000
+_OUT_OF_STEP_TURNS = 4
 
 _GENERAL_TURN_PENALTY = 4
 """Beside stages, the general turn's code is not in the caches, and it brings no lanes into step."""
@@ -60,23 +61,28 @@ def compile_rules(rulesheet: Rulesheet) -> Circuit:
 
 
 def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
-    layout = SlotLayout.of(netlist)
-    builder = TurnBuilder(netlist, layout)
-    stages = _stages(netlist)
+    sample, has_blocks = sample_games(netlist), loops.are_compiled()
+    layout = SlotLayout.of(netlist, has_blocks=has_blocks)
+    builder = TurnBuilder(netlist, layout, sample if has_blocks else None)
+    stages = _stages(netlist, sample)
     staged = builder.staged(stages)
     stages = stages if staged else []
     moves = [*chain(*netlist.moves)]
-    most_moves = _MOST_SPARE_MOVES_IN_GATES if stages else _MOST_MOVES_IN_GATES
-    chooses = len(moves) <= most_moves
-    turns = [builder.general(chooses=chooses, sees_wins=chooses and not stages), *staged]
+    sees_wins = len(moves) <= _MOST_MOVES_FOR_WINS and not stages
+    turns = [builder.general(sees_wins=sees_wins), *staged]
 
     goal_wires = [(role, *goal) for role, own in enumerate(netlist.goals) for goal in own]
     first_goal = layout.first_output + FIRST_LEGAL + len(moves)
-    goal_tape = builder.tape({}, dict(enumerate((holds for *_, holds in goal_wires), first_goal)))
+    goal_outputs = dict(enumerate((holds for *_, holds in goal_wires), first_goal))
+    goal_tape = builder.tape({}, goal_outputs, stage={})
     score = _score_tape(builder, netlist, needs_goal, layout.first_output, first_goal)
     measures = goals.progress(netlist, GOAL_BITS)
     progress = builder.tape({}, dict(enumerate(measures, layout.first_output)))
     tapes = [goal_tape, score, progress, builder.percepts(), *chain(*(t.tapes for t in turns))]
+    # Lanes that begin at different times are out of step, and then fewer blocks are skipped.
+    guarded = fmean(sum(map(guarded_gate_count, turn.tapes)) for turn in staged or turns)
+    restart_cost: float = gate_count(goal_tape) + gate_count(score) + 2 * len(netlist.true)
+    restart_cost += _OUT_OF_STEP_TURNS * guarded
     processor = native.this_processor()
     code, slots = b"", max(layout.first_scratch, *map(slots_needed, tapes))
     if processor:
@@ -87,7 +93,7 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
         addresses=np.zeros(len(tapes), np.int64),
         native_words=processor.words if processor else 0,
         turns=_describe_turns(turns, stages),
-        restart_cost=float(gate_count(goal_tape) + gate_count(score) + 2 * len(netlist.true)),
+        restart_cost=restart_cost,
         role_count=len(netlist.moves),
         fluent_count=len(netlist.fluents),
         first_input=layout.first_input,
@@ -116,11 +122,11 @@ def _score_tape(
     return builder.tape(slots, outputs | {first_output + IS_FAULTY: is_faulty})
 
 
-def _stages(netlist: Netlist) -> list[Stage]:
+def _stages(netlist: Netlist, sample: Sample) -> list[Stage]:
     size = len(netlist.gates.cone([*chain(*netlist.legal), *netlist.next]))
     moves = sum(map(len, netlist.moves))
     most = min(_MOST_STAGED_GATES // (1 + size + 4 * moves), MOST_STAGES)
-    return find_stages(sample_games(netlist), most) if most > 1 else []
+    return find_stages(sample, most) if most > 1 else []
 
 
 def _describe_turns(turns: list[TurnTapes], stages: list[Stage]) -> Turns:
@@ -128,6 +134,8 @@ def _describe_turns(turns: list[TurnTapes], stages: list[Stage]) -> Turns:
     holds = np.array([[True] * len(fluents), *(list(stage.values()) for stage in stages)], bool)
     costs = np.array([turn.cost for turn in turns], np.float64)
     costs[GENERAL] *= _GENERAL_TURN_PENALTY if stages else 1
+    rows = [own for turn in turns for own in turn.rows]
+    starts, roles = np.cumsum([0, *map(len, rows)]), len(turns[0].rows)
     return Turns(
         stage_slots=np.array(fluents, np.int32),
         stage_flips=np.where(holds, np.uint64(0), ~np.uint64(0)),
@@ -136,4 +144,6 @@ def _describe_turns(turns: list[TurnTapes], stages: list[Stage]) -> Turns:
         win_check_costs=np.array([gate_count(turn.tapes[TAKE_WINS]) for turn in turns], np.float64),
         has_wire=np.array([turn.has_wire for turn in turns], np.bool_),
         choosers=np.array([turn.chooser for turn in turns], np.int32),
+        rows=np.array([*chain(*rows)], np.int32).reshape(-1, ROW_MOVES),
+        row_starts=starts[roles * np.arange(len(turns))[:, None] + np.arange(roles + 1)],
     )

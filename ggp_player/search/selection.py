@@ -15,6 +15,8 @@ from ggp_player.search.techniques.table import TECHNIQUES
 from ggp_player.search.tree import NONE, UNPROVEN
 
 _JITTER_STEPS = 1024
+_PARTS = 12
+"""Descents go together if they are at most this part of a node's others, and of a move's visits."""
 
 
 class Selection(NamedTuple):
@@ -189,15 +191,20 @@ def share_out(
             scores[move] = _ucb1(arms.visits[move], arms.goal_sums[move], reach)
     for move in range(moves):
         shares[move] = 0
-    move = 0
-    for _ in range(descents):
+    move, left, most = 0, np.int64(descents), 1 + descents // _PARTS
+    while left:
+        together = 1
         if selection.user_rule and moves > 1:
             move = _by_user_rule(selection, exploration, arms.visits, arms.goal_sums)
         else:
             move = highest(scores, moves, selection.random_state)
-        shares[move] += 1
-        arms.visits[move] += weight
-        scores[move] = _score(selection, arms, move, reach, weight)
+            if most > 1:
+                together = min(left, most, 1 + int(arms.visits[move] / (_PARTS * weight)))
+        shares[move] += together
+        arms.visits[move] += together * weight
+        left -= together
+        if left:
+            scores[move] = _score(selection, arms, move, reach, weight)
     return move
 
 

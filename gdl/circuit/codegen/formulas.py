@@ -21,6 +21,8 @@ from gdl.circuit.codegen.tape import (
     INVERT_PAIR,
     INVERT_SECOND,
     INVERT_THIRD,
+    OPERATION,
+    SKIP,
     XOR_THIRD,
 )
 
@@ -109,6 +111,7 @@ class Formula:
         machine = self._machine
         slots[machine.first_input + NEVER] = self.false
         rows = machine.instructions[machine.tape_starts[tape] : machine.tape_starts[tape + 1]]
+        rows = rows[rows[:, OPERATION] < SKIP]
         for start in range(0, len(rows), _INSTRUCTIONS_AT_ONCE):
             part = rows[start : start + _INSTRUCTIONS_AT_ONCE].tolist()
             for operation, first, second, third, target in part:

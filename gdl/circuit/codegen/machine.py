@@ -1,9 +1,9 @@
 """A compiled game: the tapes that the kernels run, and the terms that their wires stand for.
 
-A tape is a list of instructions without branches. A slot holds one wire of the circuit for 512
-games at once. All tapes share one layout of slots:
+A tape is a list of instructions, with no branch but that some blocks may be skipped. A slot holds
+one wire of the circuit for 512 games at once. All tapes share one layout of slots:
 
-    the state | the flags | random inputs | outputs | percepts | scratch
+    the state | the flags | random inputs | outputs | percepts | sums | scratch
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from gdl.circuit.codegen.tape import Tape
 from gdl.terms import Move, State, Term
 
 WORD_BITS = 64
+ROW_MOVES = 64
 
 # The flags, from `Machine.first_input` on.
 NEVER = 0
@@ -77,6 +78,10 @@ class Turns(NamedTuple):
     """[turns, moves] False for a move that is impossible or forced in that stage."""
     choosers: NDArray[np.int32]
     """[turns] The one role that has a choice, or NO_ROLE."""
+    rows: NDArray[np.int32]
+    """[rows, ROW_MOVES] The slots of the moves that a kernel chooses among, padded with NEVER."""
+    row_starts: NDArray[np.int64]
+    """[turns, roles + 1] A role whose move is forced has no row."""
 
 
 class Machine(NamedTuple):

@@ -1,7 +1,8 @@
-"""Turn a tape into operations on values, each of which is written once.
+"""Turn a tape into operations on values.
 
-The wire in slot s is the value s, and the result of operation n is the value `first_scratch` + n.
-An operation is named by its *table*: its results for the eight ways that three bits can be.
+Whatever slot s holds at the time is the value s, and the result of operation n is the value
+`first_scratch` + n. An operation is named by its *table*: its results for the eight ways that three
+bits can be.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from gdl.circuit.codegen.tape import (
     INVERT_PAIR,
     INVERT_SECOND,
     INVERT_THIRD,
+    SKIP,
     XOR_THIRD,
     Tape,
     slots_needed,
@@ -25,8 +27,9 @@ FIRST_MASK, SECOND_MASK, THIRD_MASK = 0xF0, 0xCC, 0xAA
 AND, OR, XOR = FIRST_MASK & SECOND_MASK, FIRST_MASK | SECOND_MASK, FIRST_MASK ^ SECOND_MASK
 NOT = FIRST_MASK ^ 0xFF
 AND_NOT = NOT & SECOND_MASK
-STORE = 256
-"""In place of a table: the first operand goes to the slot that the second gives."""
+STORE, BEGIN, END = range(256, 259)
+"""In place of a table. STORE puts the first operand in the slot that the second gives. The others
+enclose a block, whose guard is the first operand of BEGIN."""
 
 NO_VALUE = -1
 
@@ -68,7 +71,12 @@ def _lower(
 ) -> Numbers:
     """A value may be held inverted, so by De Morgan's laws only an output ever needs a NOT."""
     held = list(range(0, 2 * slots, 2))  # Twice the value in each slot, plus 1 if inverted.
-    rows, count = [0] * (12 * len(codes)), 0
+    rows, count, end_of_block = [0] * (15 * len(codes)), 0, -1
+
+    def add(at: int, table: int, first: int, second: int) -> int:
+        rows[3 * at], rows[3 * at + 1], rows[3 * at + 2] = table, first, second
+        return at + 1
+
     for place in range(len(codes)):
         code = codes[place]
         result = held[firsts[place]] ^ (code & INVERT_FIRST != 0)
@@ -85,15 +93,18 @@ def _lower(
                 table, is_inverted = OR if right & 1 else AND_NOT if left & 1 else AND, right & 1
             else:
                 continue
-            rows[3 * count], rows[3 * count + 1], rows[3 * count + 2] = table, left >> 1, right >> 1
-            result, count = 2 * (first_scratch + count) + is_inverted, count + 1
-        if targets[place] >= first_scratch:
+            result = 2 * (first_scratch + count) + is_inverted
+            count = add(count, table, left >> 1, right >> 1)
+        if targets[place] >= first_scratch and not code & SKIP:
             held[targets[place]] = result
-            continue
-        value = result >> 1
-        if result & 1:
-            rows[3 * count], rows[3 * count + 1], rows[3 * count + 2] = NOT, value, NO_VALUE
-            value, count = first_scratch + count, count + 1
-        rows[3 * count], rows[3 * count + 1], rows[3 * count + 2] = STORE, value, targets[place]
-        count += 1
+        else:
+            value = result >> 1
+            if result & 1:
+                value, count = first_scratch + count, add(count, NOT, value, NO_VALUE)
+            if code & SKIP:
+                count, end_of_block = add(count, BEGIN, value, NO_VALUE), place + targets[place]
+            else:
+                count = add(count, STORE, value, targets[place])
+        if place == end_of_block:
+            count = add(count, END, NO_VALUE, NO_VALUE)
     return np.asarray(rows, np.int64)[: 3 * count]

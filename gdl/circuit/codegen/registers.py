@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.circuit.codegen.operations import (
+    BEGIN,
+    END,
     FIRST_MASK,
     NO_VALUE,
     SECOND_MASK,
@@ -18,7 +20,7 @@ from gdl.circuit.codegen.operations import (
 )
 from gdl.loops import Numbers, loop
 
-LOAD = STORE + 1
+LOAD = END + 1
 
 _NEVER_AGAIN = 2**62
 _NOWHERE = -1
@@ -28,7 +30,7 @@ class Instructions(NamedTuple):
     """An instruction has two registers and a *place*: a register's number, or -1 - s for slot s.
 
     A table's operands are the target's old value, the source and the place, in that order.
-    LOAD copies the place to the target, and STORE the target to the place.
+    LOAD copies the place to the target, and STORE the target to the place. BEGIN tests the target.
     """
 
     tables: Numbers
@@ -40,7 +42,8 @@ class Instructions(NamedTuple):
 def allocate(operations: Operations, first_scratch: int, registers: int) -> Instructions:
     """Only an operation of three operands needs its target's old value."""
     uses = _next_uses(*operations, first_scratch)
-    code = _allocate(*operations, uses, first_scratch, registers)
+    stores = np.bincount(operations.seconds[operations.tables == STORE], minlength=first_scratch)
+    code = _allocate(*operations, uses, stores, first_scratch, registers)
     return Instructions(*code.reshape(-1, 4).T)
 
 
@@ -54,7 +57,7 @@ def _next_uses(
     for number in range(len(tables) - 1, -1, -1):
         is_store = tables[number] == STORE
         uses[4 * number + 3] = coming[first_scratch + number]
-        if is_store or uses[4 * number + 3] != _NEVER_AGAIN:
+        if tables[number] >= STORE or uses[4 * number + 3] != _NEVER_AGAIN:
             first, third = firsts[number], thirds[number]
             second = NO_VALUE if is_store else seconds[number]
             uses[4 * number], uses[4 * number + 1] = coming[first], coming[second]
@@ -70,6 +73,7 @@ def _allocate(
     seconds: Numbers,
     thirds: Numbers,
     uses: Numbers,
+    stores: Numbers,
     first_scratch: int,
     registers: int,
 ) -> Numbers:
@@ -79,7 +83,7 @@ def _allocate(
         slot_of[value] = _NOWHERE
     holders, next_uses = [NO_VALUE] * registers, [_NEVER_AGAIN] * registers
     free_slots = list(range(values + 2, first_scratch - 1, -1))
-    code = [0] * (4 * 6 * len(tables))
+    code = [0] * (4 * 7 * len(tables))
     length = 0
 
     def emit(at: int, table: int, target: int, source: int, place: int) -> int:
@@ -89,6 +93,19 @@ def _allocate(
     def place_of(value: int) -> int:
         return register_of[value] if register_of[value] >= 0 else -1 - slot_of[value]
 
+    def save(at: int, register: int) -> int:
+        """See that a register's value is in a slot too."""
+        old = holders[register]
+        if old == NO_VALUE or slot_of[old] != _NOWHERE:
+            return at
+        slot_of[old] = free_slots.pop()
+        return emit(at, STORE, register, 0, -1 - slot_of[old])
+
+    def forget(register: int) -> None:
+        if holders[register] != NO_VALUE:
+            register_of[holders[register]] = _NOWHERE
+        holders[register], next_uses[register] = NO_VALUE, _NEVER_AGAIN
+
     def vacate(at: int) -> tuple[int, int]:
         """Return a register that holds nothing now, and the new length of the code."""
         register = 0
@@ -97,18 +114,18 @@ def _allocate(
                 register = other
             if next_uses[other] == _NEVER_AGAIN:
                 break
-        old = holders[register]
-        if old != NO_VALUE:
-            register_of[old], holders[register] = _NOWHERE, NO_VALUE
-            if slot_of[old] == _NOWHERE:
-                slot_of[old] = free_slots.pop()
-                at = emit(at, STORE, register, 0, -1 - slot_of[old])
+        at = save(at, register)
+        forget(register)
         next_uses[register] = 0
         return register, at
 
     for number in range(len(tables)):
         table, result_use = tables[number], uses[4 * number + 3]
-        if table != STORE and result_use == _NEVER_AGAIN:
+        if table == END:  # The block may not have run, so no register is known.
+            for register in range(registers):
+                forget(register)
+            length = emit(length, END, 0, 0, 0)
+        if table == END or (table < STORE and result_use == _NEVER_AGAIN):
             continue
         operands = firsts[number], NO_VALUE if table == STORE else seconds[number], thirds[number]
         count = 1 + (operands[1] != NO_VALUE) + (operands[2] != NO_VALUE)
@@ -151,11 +168,18 @@ def _allocate(
             if register >= 0:
                 next_uses[register] = uses[4 * number + index]
                 if next_uses[register] == _NEVER_AGAIN:
-                    register_of[operands[index]], holders[register] = _NOWHERE, NO_VALUE
+                    forget(register)
         if table == STORE:
-            length = emit(length, STORE, held, 0, -1 - seconds[number])
-            if slot_of[value] == _NOWHERE:
-                slot_of[value] = seconds[number]
+            slot = seconds[number]
+            length = emit(length, STORE, held, 0, -1 - slot)
+            if slot_of[value] == _NOWHERE and stores[slot] == 1:
+                slot_of[value] = slot
+            if register_of[slot] >= 0:
+                forget(register_of[slot])
+        elif table == BEGIN:
+            for register in range(registers):
+                length = save(length, register)
+            length = emit(length, BEGIN, held, 0, 0)
         else:
             if target == _NOWHERE:
                 target, length = vacate(length)

@@ -3,6 +3,8 @@
 An instruction does the work of up to two gates. With each `'` an optional inversion, it is
 
     target = (first' AND second')' AND third'      or      target = (first' AND second') XOR third
+
+An instruction may also be a test, which lets the block after it be skipped.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +12,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.gates.graph import AND, XOR, Gates, Signal
+from gdl.circuit.codegen.plan import NO_BLOCK, READY, TEST, Plan, plan_of
+from gdl.circuit.gates.graph import AND, INPUT, XOR, Gates, Signal
 from gdl.loops import Numbers, loop
 
 Tape = NDArray[np.uint32]
@@ -24,6 +27,11 @@ INVERT_SECOND = 2
 INVERT_PAIR = 4
 INVERT_THIRD = 8
 XOR_THIRD = 16
+SKIP = 32
+"""If first' is off in all lanes, the next TARGET instructions change nothing that is read later."""
+
+_ACTIVE_SHARE = 0.3
+"""About how often a block is not skipped."""
 
 _COPY = -1
 
@@ -43,50 +51,48 @@ def emit(
     if targets is None:
         targets = range(first_output, first_output + len(outputs))
         first_output += len(outputs)
-    cone, signals = np.array(gates.cone(outputs), np.int64), np.array(outputs, np.int64)
-    nodes = gates.as_array()
-    # A *step* is a row of the tape whose operands are still steps. Inputs come first, then the
-    # gates, and then the outputs, each of which copies its signal.
-    numbers, first_copy = np.zeros(len(nodes), np.int64), len(inputs) + len(cone)
-    numbers[np.fromiter(inputs, np.int64, len(inputs)) >> 1] = np.arange(len(inputs))
-    numbers[cone] = np.arange(len(inputs), first_copy)
-    operands = np.concatenate([nodes[cone, 1:], np.column_stack([signals, signals])])
-    operands = 2 * numbers[operands >> 1] | operands & 1
-    readers = np.bincount(operands.ravel() >> 1, minlength=first_copy)
-    kinds = np.concatenate([nodes[cone, 0], np.full(len(signals), _COPY)])
-    steps = _fuse(kinds, *operands.T, readers, len(inputs)).reshape(-1, 4)
+    return lay_out(plan_of(gates, inputs, outputs, targets), first_output)
 
-    slots = np.array([*inputs.values(), *[0] * len(cone), *targets], np.int64)
-    order = _depth_first(*steps.T[1:], len(inputs), first_copy)
-    order = _after_last_reads(steps, order, slots, len(inputs), first_copy)
-    last_readers = _last_reads(steps, order)
+
+def lay_out(plan: Plan, first_scratch: int) -> Tape:
+    """A *step* is an instruction whose operands are still steps: each node, and then each write."""
+    nodes, (signals, targets, blocks) = plan
+    readers, owners = plan.survey()
+    kinds = np.concatenate([nodes.kinds, np.full(len(signals), _COPY)])
+    lefts, rights = (np.concatenate([each, signals]) for each in (nodes.lefts, nodes.rights))
+    steps = _fuse(kinds, lefts, rights, readers).reshape(-1, 4)
+    slots, owners = np.concatenate([nodes.slots, targets]), np.concatenate([owners, blocks])
+
+    order = _depth_first(kinds, *steps.T[1:], len(nodes.kinds))
+    order = _with_blocks_whole(order, kinds, slots, owners)
+    order = _after_last_reads(steps, order[slots[order] != READY], kinds, slots, owners)
     slots = _assign_slots(
-        *steps.T[1:], order, last_readers, slots, len(inputs), first_copy, first_output
+        kinds, *steps.T[1:], order, _last_reads(steps, order), slots, first_scratch
     )
     rows = np.column_stack([steps[order, 0], slots[steps[order, 1:]], slots[order]])
+    is_test = rows[:, TARGET] == TEST
+    rows[is_test, OPERATION] |= SKIP
+    rows[is_test, TARGET] = np.bincount(owners[order])[owners[order[is_test]]] - 1
     return rows.astype(np.uint32)
 
 
 @loop
-def _fuse(
-    kinds: Numbers, lefts: Numbers, rights: Numbers, readers: Numbers, inputs: int
-) -> Numbers:
+def _fuse(kinds: Numbers, lefts: Numbers, rights: Numbers, readers: Numbers) -> Numbers:
     """Give each gate a step, but let a gate take in an AND that nothing else reads."""
-    steps = [0] * (4 * (inputs + len(kinds)))
-    is_fusible = [False] * (inputs + len(kinds))
+    steps, is_fusible = [0] * (4 * len(kinds)), [False] * len(kinds)
     for gate in range(len(kinds)):
         third, inner = lefts[gate], rights[gate]
         flags = XOR_THIRD if kinds[gate] == XOR else 0
         if not is_fusible[inner >> 1]:
             third, inner = inner, third
         first = second = inner
-        if is_fusible[inner >> 1]:
-            first, second = lefts[(inner >> 1) - inputs], rights[(inner >> 1) - inputs]
+        if is_fusible[inner >> 1] and kinds[gate] != _COPY:
+            first, second = lefts[inner >> 1], rights[inner >> 1]
             flags |= INVERT_PAIR * (inner & 1)
         elif kinds[gate] == AND:
-            is_fusible[inputs + gate] = readers[inputs + gate] == 1
+            is_fusible[gate] = readers[gate] == 1
         flags |= INVERT_FIRST * (first & 1) | INVERT_SECOND * (second & 1)
-        at = 4 * (inputs + gate)
+        at = 4 * gate
         steps[at], steps[at + 1] = flags | INVERT_THIRD * (third & 1), first >> 1
         steps[at + 2], steps[at + 3] = second >> 1, third >> 1
     return np.asarray(steps, np.int64)
@@ -94,7 +100,7 @@ def _fuse(
 
 @loop
 def _depth_first(
-    firsts: Numbers, seconds: Numbers, thirds: Numbers, inputs: int, first_copy: int
+    kinds: Numbers, firsts: Numbers, seconds: Numbers, thirds: Numbers, first_copy: int
 ) -> Numbers:
     """Order the steps so that each value is used soon after it is made."""
     order, count = [0] * len(firsts), 0
@@ -106,7 +112,7 @@ def _depth_first(
             step, depth = pending[depth - 1], depth - 1
             if step < 0:
                 order[count], count = ~step, count + 1
-            elif step >= inputs and not is_visited[step]:
+            elif kinds[step] != INPUT and not is_visited[step]:
                 is_visited[step] = True
                 for each in (~step, thirds[step], seconds[step], firsts[step]):
                     pending[depth], depth = each, depth + 1
@@ -120,49 +126,73 @@ def _last_reads(steps: Numbers, order: Numbers) -> Numbers:
     return places
 
 
+def _with_blocks_whole(order: Numbers, kinds: Numbers, slots: Numbers, owners: Numbers) -> Numbers:
+    """Move ahead of each test the steps that its block was the first to need, and shares."""
+    is_copy, in_block = kinds[order] == _COPY, owners[order] != NO_BLOCK
+    begins = (~in_block | (slots[order] == TEST))[is_copy]
+    groups = begins.cumsum()[is_copy.cumsum() - is_copy]
+    return order[np.argsort(2 * groups + in_block, kind="stable")]
+
+
 def _after_last_reads(
-    steps: Numbers, order: Numbers, slots: Numbers, inputs: int, first_copy: int
+    steps: Numbers, order: Numbers, kinds: Numbers, slots: Numbers, owners: Numbers
 ) -> Numbers:
-    """Hold each copy back until nothing more reads the input that it replaces."""
-    holders = np.full(slots.max() + 1, -1)
-    holders[slots[:inputs]] = np.arange(inputs)
+    """Hold each copy back until nothing more reads the input that it replaces.
+
+    Blocks write in an order of their own, and so a slot that one of them writes is left out.
+    """
+    inputs, copies = np.flatnonzero(kinds == INPUT), order[kinds[order] == _COPY]
+    holders = np.full(slots.max() + 2, -1)
+    holders[slots[inputs]] = inputs
+    holders[slots[copies[owners[copies] != NO_BLOCK]]] = -1
     replaced = np.full(len(steps), -1)
-    replaced[first_copy:] = holders[slots[first_copy:]]
-    copied = steps[first_copy:, 1]
-    if (np.isin(copied, replaced) & (copied != replaced[first_copy:])).any():
+    replaced[copies] = holders[slots[copies]]
+    copied = steps[copies, 1]
+    is_plain = owners[copies] == NO_BLOCK
+    if (np.isin(copied, replaced) & (copied != replaced[copies]) & is_plain).any():
         raise ValueError("an input that is overwritten cannot be an output too")
-    earliest = np.where(replaced >= 0, _last_reads(steps, order)[replaced] + 0.5, 0)
-    return order[np.argsort(np.maximum(np.arange(len(order)), earliest[order]), kind="stable")]
+    places = np.arange(len(order))
+    earliest = np.where(replaced >= 0, _last_reads(steps, order)[replaced], -1)[order]
+    earliest[(earliest > places) & (owners[order[earliest]] != NO_BLOCK)] = len(order)
+    return order[np.argsort(np.maximum(places, earliest + 0.5), kind="stable")]
 
 
 @loop
 def _assign_slots(
+    kinds: Numbers,
     firsts: Numbers,
     seconds: Numbers,
     thirds: Numbers,
     order: Numbers,
     last_reads: Numbers,
     slots: Numbers,
-    inputs: int,
-    first_copy: int,
     first_scratch: int,
 ) -> Numbers:
     """Reusing the slot freed last keeps the live wires few, and in cache."""
     free, freed, fresh = [0] * len(order), 0, first_scratch
     for place, step in enumerate(order):
         for operand in (firsts[step], seconds[step], thirds[step]):
-            if last_reads[operand] == place and operand >= inputs:
+            if last_reads[operand] == place and kinds[operand] != INPUT:
                 free[freed], freed, last_reads[operand] = slots[operand], freed + 1, -1
-        if step < first_copy and freed:
+        if kinds[step] != _COPY and freed:
             slots[step], freed = free[freed - 1], freed - 1
-        elif step < first_copy:
+        elif kinds[step] != _COPY:
             slots[step], fresh = fresh, fresh + 1
     return np.asarray(slots, np.int64)
 
 
 def gate_count(tape: Tape) -> int:
-    """Count a tape's gates. An output counts as one."""
-    return len(tape) + int(np.count_nonzero(tape[:, FIRST] != tape[:, SECOND]))
+    """Count the gates that a tape works out, on average. An output counts as one."""
+    return int(_gates(tape).sum() - (1 - _ACTIVE_SHARE) * guarded_gate_count(tape))
+
+
+def guarded_gate_count(tape: Tape) -> int:
+    tests, so_far = np.flatnonzero(tape[:, OPERATION] & SKIP), _gates(tape).cumsum()
+    return int((so_far[tests + tape[tests, TARGET]] - so_far[tests]).sum())
+
+
+def _gates(tape: Tape) -> Numbers:
+    return 1 + (tape[:, FIRST] != tape[:, SECOND])
 
 
 def slots_needed(tape: Tape) -> int:

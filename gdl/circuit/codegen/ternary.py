@@ -23,8 +23,8 @@ def merged(operations: Operations, first_scratch: int) -> Operations:
     operands = np.concatenate([operations.firsts, operations.seconds[operations.tables != STORE]])
     values = first_scratch + len(operations.tables)
     uses = np.bincount(operands[operands != NO_VALUE], minlength=values)
-    tables, *columns = _merge(*operations, uses, first_scratch)
-    return Operations(tables, *columns)
+    found = _merge(*operations, uses, first_scratch)
+    return Operations(*(np.asarray(column, np.int64) for column in found))
 
 
 @loop
@@ -36,10 +36,13 @@ def _merge(
     uses: Numbers,
     first_scratch: int,
 ) -> tuple[Numbers, Numbers, Numbers, Numbers]:
-    is_overwritten = [False] * len(uses)
+    stored_at, border = [-1] * (len(uses) + 1), 0  # The last is for NO_VALUE.
     for number in range(len(tables)):
         if tables[number] == STORE:
-            is_overwritten[seconds[number]] = True
+            stored_at[seconds[number]] = number
+        elif tables[number] > STORE:
+            border = number
+        if tables[number] >= STORE:
             continue
         left, right = firsts[number], seconds[number]
         for opened in (3, 1, 2):  # A bit for each operand that is taken in.
@@ -52,22 +55,22 @@ def _merge(
                     inputs, mask = _with_input(inputs, value)
                     fits = fits and mask != 0
                 # The XOR of a full adder has two readers, and both can take it in.
-                elif inner >= 0 and uses[value] <= 1 + (tables[inner] == XOR):
+                elif inner >= border and uses[value] <= 1 + (tables[inner] == XOR):
                     inputs, one = _with_input(inputs, firsts[inner])
                     inputs, two = _with_input(inputs, seconds[inner])
                     inputs, three = _with_input(inputs, thirds[inner])
                     mask = applied(tables[inner], one, two, three)
                     fits = fits and one != 0 and two != 0 and three != 0
+                    for operand in (firsts[inner], seconds[inner], thirds[inner]):
+                        fits = fits and stored_at[operand] < inner
                 else:
                     mask, fits = 0, False
                 left_mask, right_mask = (left_mask, mask) if side else (mask, 0)
-            for value in inputs:
-                fits = fits and (value == NO_VALUE or not is_overwritten[value])
             if fits:
                 tables[number] = applied(tables[number], left_mask, right_mask, 0)
                 firsts[number], seconds[number], thirds[number] = inputs
                 break
-    return np.asarray(tables), np.asarray(firsts), np.asarray(seconds), np.asarray(thirds)
+    return tables, firsts, seconds, thirds
 
 
 @within_loops

@@ -5,6 +5,9 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+
+from gdl.circuit.codegen.guards import with_guarded_terms
 from gdl.circuit.codegen.machine import (
     CAN_WIN,
     FIRST_LEGAL,
@@ -13,13 +16,18 @@ from gdl.circuit.codegen.machine import (
     IS_MOVING,
     IS_TERMINAL,
     NEVER,
+    ROW_MOVES,
     WANTS_MOVE,
     WORD_BITS,
 )
-from gdl.circuit.codegen.tape import Tape, emit, gate_count
+from gdl.circuit.codegen.ordering import move_order
+from gdl.circuit.codegen.plan import plan_of
+from gdl.circuit.codegen.sparsity import MOST_MOMENTS, Moments, quiet_shares
+from gdl.circuit.codegen.tape import Tape, gate_count, lay_out
+from gdl.circuit.codegen.updates import with_updates_in_place
 from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, UniformChoice, cheapest_tries
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal
-from gdl.circuit.gates.stages import Stage
+from gdl.circuit.gates.stages import Sample, Stage
 from gdl.circuit.gates.wins import only_wins, winning_moves
 from gdl.circuit.gates.wiring import Netlist
 from gdl.policy import NO_ROLE
@@ -28,9 +36,14 @@ _MOST_STAGED_SHARE = 0.85
 _GATES_PER_MOVE = 9
 _VISITS_PER_GATE = 12
 """Foreseeing wins may take this much work for each gate of a turn."""
-_KERNEL_CHOICE_COST = 50_000
-"""What visiting each lane's legal moves costs, in gates, besides passing over all the moves."""
+_MOST_MOVES_IN_GATES = 500
+"""Among more, a kernel chooses."""
+_KERNEL_GATES_PER_MOVE, _KERNEL_GATES = 4, 3000
 _MOST_RANDOM_BITS_PER_DIGIT = 8
+_SUM_SLOTS = 8192
+_FEWEST_GUARDED_ROWS, _MOST_GUARDED_ROWS = 1000, 150_000
+_MOST_GUARDED_SHARE = 0.7
+"""Blocks must save much, as they spoil the order of the rest. Long tapes suffer most."""
 
 
 class SlotLayout(NamedTuple):
@@ -39,10 +52,11 @@ class SlotLayout(NamedTuple):
     first_input: int
     first_output: int
     first_percept: int
+    first_sum: int
     first_scratch: int
 
     @classmethod
-    def of(cls, netlist: Netlist) -> "SlotLayout":
+    def of(cls, netlist: Netlist, *, has_blocks: bool) -> "SlotLayout":
         # The state and the outputs are transposed a word at a time, so leave them whole words.
         first_input = _whole_words(len(netlist.true))
         digits = [len(moves).bit_length() for moves in netlist.moves]
@@ -51,7 +65,9 @@ class SlotLayout(NamedTuple):
         outputs = FIRST_LEGAL + sum(map(len, netlist.moves)) + sum(map(len, netlist.goals))
         first_percept = first_output + _whole_words(outputs)
         percept_slots = _whole_words(len(netlist.percepts)) if netlist.percepts else 0
-        return cls(first_input, first_output, first_percept, first_percept + percept_slots)
+        first_sum = first_percept + percept_slots
+        sums = _SUM_SLOTS * has_blocks
+        return cls(first_input, first_output, first_percept, first_sum, first_sum + sums)
 
 
 class TurnTapes(NamedTuple):
@@ -62,6 +78,8 @@ class TurnTapes(NamedTuple):
     cost: float
     has_wire: list[bool]
     chooser: int
+    rows: list[list[list[int]]]
+    """For each role."""
 
 
 class _Folded(NamedTuple):
@@ -73,21 +91,29 @@ class _Folded(NamedTuple):
     fixed: dict[Signal, Signal]
     """Whether each other move is made."""
     following: list[Signal]
+    stage: Stage
 
 
 class TurnBuilder:
-    def __init__(self, netlist: Netlist, layout: SlotLayout) -> None:
-        self._netlist = netlist
+    def __init__(self, netlist: Netlist, layout: SlotLayout, sample: Sample | None) -> None:
+        """With a `sample` of games, what is seldom on in them is put in blocks."""
+        self._netlist, self._sample = netlist, sample
         self._layout = layout
         self._state_slots = {signal: slot for slot, signal in enumerate(netlist.true)}
         first_move = layout.first_output + FIRST_LEGAL
         self._move_slots = {
             move: slot for slot, move in enumerate(chain(*netlist.does), first_move)
         }
+        self._in_order = list(self._move_slots)
+        if key := move_order(netlist):
+            pairs = map(zip, netlist.moves, netlist.does)
+            self._in_order = [
+                does for own in pairs for _, does in sorted(own, key=lambda pair: key(pair[0]))
+            ]
 
-    def general(self, *, chooses: bool, sees_wins: bool) -> TurnTapes:
+    def general(self, *, sees_wins: bool) -> TurnTapes:
         """Return the turn that has a wire for every move, so that a search can supply its own."""
-        return self._turn(self._unfolded(), chooses=chooses, sees_wins=sees_wins, steps_lost=1)
+        return self._turn(self._unfolded(), sees_wins=sees_wins, steps_lost=1)
 
     def staged(self, stages: Sequence[Stage]) -> list[TurnTapes]:
         """Return a turn for each stage; or none at all, if they would save too little."""
@@ -96,10 +122,7 @@ class TurnBuilder:
             self._unfolded()
         ):
             return []
-        return [
-            self._turn(each, chooses=True, sees_wins=True, steps_lost=len(stages))
-            for each in folded
-        ]
+        return [self._turn(each, sees_wins=True, steps_lost=len(stages)) for each in folded]
 
     def percepts(self) -> Tape:
         signals = self._netlist.percepts.values()
@@ -114,7 +137,7 @@ class TurnBuilder:
     def _unfolded(self) -> _Folded:
         netlist = self._netlist
         legal = dict(zip(chain(*netlist.does), chain(*netlist.legal), strict=True))
-        return _Folded(netlist.terminal, legal, {}, netlist.next)
+        return _Folded(netlist.terminal, legal, {}, netlist.next, {})
 
     def _folded(self, stage: Stage) -> _Folded:
         netlist, gates = self._netlist, self._netlist.gates
@@ -128,21 +151,50 @@ class TurnBuilder:
                 fixed[possible[0]] = ON
         following = gates.substitute(netlist.next, known | fixed)
         legal = {move: signal for move, signal in legal.items() if move not in fixed}
-        return _Folded(terminal, legal, fixed, following)
+        return _Folded(terminal, legal, fixed, following, stage)
 
-    def tape(self, inputs: Mapping[Signal, int], outputs: Mapping[int, Signal]) -> Tape:
-        """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots."""
-        slots = {**self._state_slots, **inputs, OFF: self._layout.first_input + NEVER}
-        signals, first_scratch = list(outputs.values()), self._layout.first_scratch
-        return emit(self._netlist.gates, slots, signals, first_scratch, targets=list(outputs))
+    def tape(
+        self,
+        inputs: Mapping[Signal, int],
+        outputs: Mapping[int, Signal],
+        stage: Stage | None = None,
+    ) -> Tape:
+        """Return a tape that reads the state and `inputs`, and writes `outputs` to their slots.
 
-    def _turn(
-        self, folded: _Folded, *, chooses: bool, sees_wins: bool, steps_lost: int
-    ) -> TurnTapes:
-        terminal, legal, fixed, following = folded
-        outputs = {self._move_slots[move]: signal for move, signal in legal.items()}
-        look = self.tape({}, {self._layout.first_output + IS_TERMINAL: terminal} | outputs)
-        move = self._move(following, list(legal))
+        Given the `stage` in which it runs, it may have blocks.
+        """
+        layout = self._layout
+        slots = {**self._state_slots, **inputs, OFF: layout.first_input + NEVER}
+        plan = plan_of(self._netlist.gates, slots, list(outputs.values()), list(outputs))
+        tape = lay_out(plan, layout.first_scratch)
+        is_worth_a_try = _FEWEST_GUARDED_ROWS < len(tape) < _MOST_GUARDED_ROWS
+        if stage is None or not is_worth_a_try or not (moments := self._moments(stage)):
+            return tape
+        quiet = quiet_shares(plan.nodes, moments)
+        plan = with_updates_in_place(plan, quiet)
+        plan = with_guarded_terms(plan, quiet, range(layout.first_sum, layout.first_scratch))
+        guarded = lay_out(plan, layout.first_scratch)
+        return guarded if gate_count(guarded) < _MOST_GUARDED_SHARE * gate_count(tape) else tape
+
+    def _moments(self, stage: Stage) -> Moments | None:
+        if self._sample is None:
+            return None
+        states, playing, moves = self._sample
+        for fluent, holds in stage.items():
+            playing = playing & (states[:, fluent] if holds else ~states[:, fluent])
+        turns = np.flatnonzero(playing)
+        turns = turns[:: -(-len(turns) // MOST_MOMENTS) or 1]
+        slots = np.zeros((len(turns), self._layout.first_percept), np.int64)
+        slots[:, : states.shape[1]] = states[turns]
+        slots[:, list(self._move_slots.values())] = moves[turns]
+        slots[:, self._layout.first_input + IS_MOVING] = playing[turns]
+        return Moments(slots, playing[turns]) if len(turns) else None
+
+    def _turn(self, folded: _Folded, *, sees_wins: bool, steps_lost: int) -> TurnTapes:
+        terminal, legal, fixed, following, stage = folded
+        outputs = {self._move_slots[move]: legal[move] for move in self._in_order if move in legal}
+        look = self.tape({}, outputs | {self._layout.first_output + IS_TERMINAL: terminal}, stage)
+        move = self._move(following, list(legal), stage)
         choosers = {
             role: [each for each in moves if each in legal]
             for role, moves in enumerate(self._netlist.does)
@@ -151,15 +203,25 @@ class TurnBuilder:
         cost = gate_count(look) + gate_count(move)
         with_choice = cost + _GATES_PER_MOVE * len(legal)
         take_wins = self._take_wins(folded, choosers if sees_wins else {}, with_choice)
-        if chooses:
+        rows: list[list[list[int]]] = [[] for _ in self._netlist.does]
+        if len(legal) <= _MOST_MOVES_IN_GATES:
             tries = cheapest_tries(list(map(len, choosers.values())), with_choice, steps_lost)
             choose, random_count = self._choose(list(choosers.values()), tries)
             cost += gate_count(choose)
         else:
-            choose, random_count, cost = self.tape({}, {}), 0, with_choice + _KERNEL_CHOICE_COST
+            choose, random_count = self.tape({}, {}), 0
+            cost += _KERNEL_GATES + _KERNEL_GATES_PER_MOVE * len(legal)
+            for role, moves in choosers.items():
+                rows[role] = self._in_rows(moves)
         has_wire = [each in legal for each in self._move_slots]
         chooser = next(iter(choosers)) if len(choosers) == 1 else NO_ROLE
-        return TurnTapes((look, take_wins, choose, move), random_count, cost, has_wire, chooser)
+        tapes = look, take_wins, choose, move
+        return TurnTapes(tapes, random_count, cost, has_wire, chooser, rows)
+
+    def _in_rows(self, moves: list[Signal]) -> list[list[int]]:
+        slots = [self._move_slots[move] for move in moves]
+        slots += [self._layout.first_input + NEVER] * (ROW_MOVES - 1 + (not moves))
+        return [slots[at : at + ROW_MOVES] for at in range(0, max(len(moves), 1), ROW_MOVES)]
 
     def _take_wins(
         self, folded: _Folded, choosers: dict[int, list[Signal]], turn_gates: int
@@ -201,12 +263,13 @@ class TurnBuilder:
         inputs |= {wants_move: flags + WANTS_MOVE} | self._move_slots
         return self.tape(inputs, outputs), len(randoms)
 
-    def _move(self, following: list[Signal], open_moves: list[Signal]) -> Tape:
+    def _move(self, following: list[Signal], open_moves: list[Signal], stage: Stage) -> Tape:
         gates, true = self._netlist.gates, self._netlist.true
         moving = gates.new_input()
         held = hold_idle_lanes(gates, true, following, open_moves, moving)
         outputs = {slot: signal for slot, signal in enumerate(held) if signal != true[slot]}
-        return self.tape({moving: self._layout.first_input + IS_MOVING} | self._move_slots, outputs)
+        inputs = {moving: self._layout.first_input + IS_MOVING} | self._move_slots
+        return self.tape(inputs, outputs, stage)
 
 
 def hold_idle_lanes(

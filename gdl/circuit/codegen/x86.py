@@ -4,10 +4,12 @@ Each instruction gets a row with all the bytes that it might have, and those tha
 then left out.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.codegen.operations import SECOND_MASK, STORE, THIRD_MASK
+from gdl.circuit.codegen.operations import BEGIN, END, SECOND_MASK, STORE, THIRD_MASK
 from gdl.circuit.codegen.registers import LOAD, Instructions
 from gdl.loops import Numbers
 
@@ -28,8 +30,13 @@ _PAGE_SLOTS = 256
 """With AVX-512, so many slots around a base register take one byte to name, and others four."""
 _LEAST_PAGE_USES = 4
 
+_LONG_TAPE, _PREFETCH_EVERY = 25_000, 13
+_PREFETCH = bytes.fromhex("0f181500100000")  # prefetcht1 [rip + 4096]
+"""The code of a long tape comes from the last cache, and the processor asks too late by itself."""
+
 _ONES = 15
 _FILL_WITH_ONES = bytes.fromhex("c4410576ff")  # vpcmpeqd ymm15, ymm15, ymm15
+_JUMP, _JUMP_IF_ANY = bytes.fromhex("e9"), bytes.fromhex("0f85")
 _RETURN = bytes.fromhex("c5f877c3")  # vzeroupper; ret
 
 
@@ -43,7 +50,9 @@ def for_avx512(code: Instructions) -> bytes:
     offsets = np.where(is_near, rests - _PAGE_SLOTS // 2, (-1 - places) * SLOT_BYTES)
     is_ternary, is_far = opcodes == _TERNARY, in_memory & ~is_near
     extensions = (targets & 8) << 4 | (bases & 16) << 2 | (bases & 8) << 2 | targets & 16
-    return prologue + _joined(
+    return prologue + _function(
+        code,
+        _test_for_avx512,
         (0x62, True),
         (extensions ^ 0xF0 | np.where(is_ternary, 3, 1), True),
         (0x85 | (~sources & 15) << 3, True),
@@ -77,7 +86,9 @@ def for_avx2(code: Instructions, first_scratch: int) -> bytes:
     # Scratch lasts for one call, so it is packed to fill the cache lines.
     offsets = SLOT_BYTES * slots - SLOT_BYTES // 2 * np.maximum(slots - first_scratch, 0)
     high_target, source_bits = (~targets & 8) << 4, (~sources & 15) << 3 | 0x05
-    return _FILL_WITH_ONES + _joined(
+    return _FILL_WITH_ONES + _function(
+        code,
+        _test_for_avx2,
         (np.where(is_long, 0xC4, 0xC5), True),
         (high_target | 0x41, is_long),
         (np.where(is_long, 0, high_target) | source_bits, True),
@@ -87,10 +98,51 @@ def for_avx2(code: Instructions, first_scratch: int) -> bytes:
     )
 
 
-def _joined(*columns: tuple[Numbers | int, NDArray[np.bool_] | bool]) -> bytes:
-    """Each column is one byte of every instruction, and whether the instruction has it."""
-    shape = len(columns), max(np.size(values) * np.ndim(values) for values, _ in columns)
+def _test_for_avx512(register: int) -> bytes:
+    """vptestmq k1, register, register; kortestw k1, k1"""
+    extensions, source = (register & 24) << 2 ^ 0xF2, 0x85 | (~register & 15) << 3
+    test = 0x62, extensions, source, 0x40 | (~register & 16) >> 1, 0x27, 0xC8 | register & 7
+    return bytes(test) + bytes.fromhex("c5f898c9")
+
+
+def _test_for_avx2(register: int) -> bytes:
+    """vptest register, register"""
+    low = register & 7
+    return bytes([0xC4, 0x42 if register & 8 else 0xE2, 0x7D, 0x17, 0xC0 | low << 3 | low])
+
+
+def _function(
+    code: Instructions,
+    test: Callable[[int], bytes],
+    *columns: tuple[Numbers | int, NDArray[np.bool_] | bool],
+) -> bytes:
+    """Each column is one byte of every instruction, and whether the instruction has it.
+
+    Blocks go behind the rest, so that the processor does not fetch those that it skips.
+    """
+    numbers = np.arange(len(code.tables))
+    prefetches = (numbers % _PREFETCH_EVERY == 0) & (len(numbers) > _LONG_TAPE)
+    columns = (*((byte, prefetches) for byte in _PREFETCH), *columns)
+    shape = len(columns), len(numbers)
     table, is_kept = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
     for number, (values, has_it) in enumerate(columns):
         table[number], is_kept[number] = values & 0xFF, has_it
-    return table.T[is_kept.T].tobytes() + _RETURN
+    begins, ends = np.flatnonzero(code.tables == BEGIN), np.flatnonzero(code.tables == END)
+    is_kept[:, begins] = is_kept[:, ends] = False
+    text, offsets = table.T[is_kept.T].tobytes(), is_kept.sum(axis=0).cumsum()
+
+    always, jumps, done = bytearray(), [], 0
+    for guard, start, end in zip(code.targets[begins], offsets[begins], offsets[ends], strict=True):
+        always += text[done:start] + test(int(guard)) + _JUMP_IF_ANY + _distance(0)
+        jumps.append((len(always), text[start:end]))
+        done = end
+    always += text[done:] + _RETURN
+    for origin, block in jumps:
+        always[origin - 4 : origin] = _distance(len(always) - origin)
+        always += block + _JUMP
+        always += _distance(origin - len(always) - 4)
+    return bytes(always)
+
+
+def _distance(length: int) -> bytes:
+    return length.to_bytes(4, "little", signed=True)

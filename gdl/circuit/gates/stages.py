@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 
 from gdl.circuit.gates.graph import AND, Gates, Signal
 from gdl.circuit.gates.wiring import Netlist
-from gdl.loops import Numbers, loop
+from gdl.loops import Numbers, are_compiled, loop
 
 GAMES = 32
 _ALL_GAMES = 2**GAMES - 1
 _GATE_BUDGET = 800_000
-"""Gates worked out in all, which takes about a third of a second."""
+_COMPILED_GATE_BUDGET = 25_000_000
+"""Gates worked out in all. Either takes about a third of a second."""
 _FEWEST_TURNS, _MOST_TURNS = 12, 200
 
 Stage = dict[int, bool]
@@ -42,6 +43,8 @@ class Sample(NamedTuple):
     """[turns, fluents] The games in which each fluent holds."""
     playing: NDArray[np.uint32]
     """[turns] The games that go on from there."""
+    moves: NDArray[np.uint32]
+    """[turns, moves of all roles] The games in which each is made."""
 
 
 def sample_games(netlist: Netlist) -> Sample:
@@ -49,10 +52,11 @@ def sample_games(netlist: Netlist) -> Sample:
     gates, chooser = netlist.gates, random.Random(0)
     looking = np.array(gates.cone([netlist.terminal, *chain(*netlist.legal)]), np.int64)
     moving = np.array(gates.cone(netlist.next), np.int64)
-    turns = _GATE_BUDGET // (1 + len(looking) + len(moving) + len(netlist.true))
+    budget = _COMPILED_GATE_BUDGET if are_compiled() else _GATE_BUDGET
+    turns = budget // (1 + len(looking) + len(moving) + len(netlist.true))
     wires = Wires(gates)
     state = [_ALL_GAMES * (fluent in netlist.initial_state) for fluent in netlist.fluents]
-    states, playing, going = [], [], _ALL_GAMES
+    states, playing, made, going = [], [], [], _ALL_GAMES
     for _ in range(min(max(turns, _FEWEST_TURNS), _MOST_TURNS)):
         wires.set(netlist.true, state)
         wires.work_out(looking)
@@ -62,19 +66,20 @@ def sample_games(netlist: Netlist) -> Sample:
             going &= sum(chosen)
             wires.set(does, chosen)
         states.append(state)
+        made.append(wires.get(chain(*netlist.does)))
         playing.append(going)
         if not going:
             break
         wires.work_out(moving)
         state = wires.get(netlist.next)
-    return Sample(np.array(states, np.uint32), np.array(playing, np.uint32))
+    return Sample(*(np.array(each, np.uint32) for each in (states, playing, made)))
 
 
 class Wires:
     """The value of each signal in every sample game: an integer with a bit for each game."""
 
     def __init__(self, gates: Gates) -> None:
-        self._nodes = gates.as_array().copy()
+        self._nodes = gates.as_array().T.copy()
         self.values = np.tile([0, _ALL_GAMES], len(gates.nodes))
 
     def get(self, signals: Iterable[Signal]) -> list[int]:
@@ -85,18 +90,18 @@ class Wires:
         self.values[signals], self.values[signals + 1] = games, games ^ _ALL_GAMES
 
     def work_out(self, cone: Numbers) -> None:
-        self.values = _work_out(cone, *self._nodes[cone].T, self.values)
+        self.values = _work_out(np.asarray(cone), *self._nodes, self.values)
 
 
 @loop
 def _work_out(
     cone: Numbers, kinds: Numbers, lefts: Numbers, rights: Numbers, values: Numbers
 ) -> Numbers:
-    for place, node in enumerate(cone):
-        left, right = values[lefts[place]], values[rights[place]]
-        value = left & right if kinds[place] == AND else left ^ right
+    for node in cone:
+        left, right = values[lefts[node]], values[rights[node]]
+        value = left & right if kinds[node] == AND else left ^ right
         values[2 * node], values[2 * node + 1] = value, value ^ _ALL_GAMES
-    return np.asarray(values)
+    return np.asarray(values, np.int64)
 
 
 def _choose(legal: list[int], chooser: random.Random) -> list[int]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit.codegen.machine import FIRST_LEGAL, GOALS, IS_FAULTY, SCORE, WORD_BITS, Machine
+from gdl.circuit.runtime.choosing import new_scratch
 from gdl.circuit.runtime.vector import (
     ALL_LANES,
     VECTOR_LANES,
@@ -41,7 +42,7 @@ class Lanes(NamedTuple):
     owners: NDArray[np.int32]
     """[lanes] The row of the handle that each lane plays for."""
     draws: Words
-    """[lanes] Scratch, for choosing moves outside the gates."""
+    """Scratch, for choosing moves outside the gates. It has at least a word for each lane."""
 
 
 class PlayoutQueue(NamedTuple):
@@ -65,7 +66,7 @@ def new_lanes(machine: Machine) -> Lanes:
         generator=aligned_zeros(GENERATOR_WORDS),
         marks=aligned_zeros((FIRST_DIGIT + MOST_DIGITS) * VECTOR_WORDS),
         owners=np.zeros(VECTOR_LANES, np.int32),
-        draws=aligned_zeros(VECTOR_LANES),
+        draws=new_scratch(machine),
     )
 
 

@@ -1,11 +1,8 @@
 """Kernels that play a random game in every lane."""
 
-import numpy as np
-
 from gdl.circuit.codegen.machine import (
     CAN_WIN,
     CHOOSE,
-    FIRST_LEGAL,
     FIRST_RANDOM,
     FIRST_TURN,
     GENERAL,
@@ -17,10 +14,10 @@ from gdl.circuit.codegen.machine import (
     TAKE_WINS,
     TAPES_PER_TURN,
     WANTS_MOVE,
-    WORD_BITS,
     Machine,
     Turns,
 )
+from gdl.circuit.runtime import choosing
 from gdl.circuit.runtime.lanes import (
     ENDED,
     FIRST_DIGIT,
@@ -48,27 +45,15 @@ from gdl.circuit.runtime.vector import (
     Vector,
     count_lanes,
     splat,
-    trailing_zeros,
 )
-from gdl.circuit.runtime.wires import (
-    Words,
-    lanes_in_stage,
-    randomise,
-    read,
-    run,
-    seed_generator,
-    write,
-)
-from gdl.jit import inlined, kernel, subkernel
+from gdl.circuit.runtime.wires import lanes_in_stage, randomise, read, run, seed_generator, write
+from gdl.jit import inlined, kernel
 from gdl.simulator import Playouts
 
 _STEP_OVERHEAD = 150
 _RESTART_OVERHEAD = 1000
 _COST_OF_NOTING = 1
 """What the kernels add to the tapes, in gates. The last is per word of `PolicyBuffers.made`."""
-
-_ONE = np.uint64(1)
-_HALF_WORD = np.uint64(32)
 
 
 @kernel
@@ -157,7 +142,7 @@ def _step(
     if len(policy.ranking):
         favour_ranked_moves(machine, lanes, policy, turn)
     if machine.tape_starts[tapes + CHOOSE] == machine.tape_starts[tapes + CHOOSE + 1]:
-        _choose_lane_by_lane(machine, lanes)
+        choosing.choose(machine, turn, wires, lanes.draws, lanes.generator)
     else:
         start = (flags + FIRST_RANDOM) * VECTOR_WORDS
         end = start + machine.turns.random_counts[turn] * VECTOR_WORDS
@@ -179,48 +164,3 @@ def _step(
         write(lanes.draws, 0, moving)
         write(lanes.draws, 1, read(marks, LIVE))
         remember_moves(machine, wires, buffers.takebacks, turn, policy.chance_role, lanes.draws)
-
-
-@subkernel
-def _choose_lane_by_lane(machine: Machine, lanes: Lanes) -> None:
-    """Do the work of a CHOOSE tape, for a game with too many moves to build one."""
-    wires, flags, moves = lanes.wires, machine.first_input, machine.first_output + FIRST_LEGAL
-    has_moves = splat(ALL_LANES)
-    for role in range(machine.role_count):
-        any_legal = splat(0)
-        for move in range(machine.first_moves[role], machine.first_moves[role + 1]):
-            any_legal = any_legal | read(wires, moves + move)
-        has_moves = has_moves & any_legal
-    moving = has_moves & read(wires, flags + WANTS_MOVE)
-    write(wires, flags + HAS_MOVES, has_moves)
-    write(wires, flags + IS_MOVING, moving)
-    for move in range(len(machine.move_roles)):
-        write(wires, moves + move, read(wires, moves + move) & moving)
-    for role in range(machine.role_count):
-        first, end = moves + machine.first_moves[role], moves + machine.first_moves[role + 1]
-        randomise(lanes.generator, lanes.draws, 0, VECTOR_LANES)
-        _keep_one_in_each_lane(wires[first * VECTOR_WORDS : end * VECTOR_WORDS], lanes.draws)
-
-
-@inlined
-def _keep_one_in_each_lane(legal: Words, draws: Words) -> None:
-    """A lane's count of moves takes the low half of its draw, and the high half picks one."""
-    for lane in range(VECTOR_LANES):
-        draws[lane] = draws[lane] >> _HALF_WORD << _HALF_WORD
-    for word in range(len(legal)):
-        bits = legal[word]
-        while bits:
-            draws[word % VECTOR_WORDS * WORD_BITS + np.int64(trailing_zeros(bits))] += _ONE
-            bits &= bits - _ONE
-    for lane in range(VECTOR_LANES):
-        count = draws[lane] << _HALF_WORD >> _HALF_WORD
-        draws[lane] = (draws[lane] >> _HALF_WORD) * count >> _HALF_WORD
-    for word in range(len(legal)):
-        bits, kept = legal[word], np.uint64(0)
-        while bits:
-            bit = trailing_zeros(bits)
-            place = word % VECTOR_WORDS * WORD_BITS + np.int64(bit)
-            kept |= np.uint64(draws[place] == 0) << bit
-            draws[place] -= _ONE
-            bits &= bits - _ONE
-        legal[word] = kept

@@ -8,8 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit.codegen.machine import WORD_BITS, Machine, Turns
-from gdl.circuit.codegen.tape import FIRST, OPERATION, SECOND, TARGET, THIRD, XOR_THIRD, Tape
-from gdl.circuit.runtime.vector import ALL_LANES, VECTOR_WORDS, Vector, call, load, splat, store
+from gdl.circuit.codegen.tape import FIRST, OPERATION, SECOND, SKIP, TARGET, THIRD, Tape
+from gdl.circuit.runtime.vector import (
+    ALL_LANES,
+    VECTOR_WORDS,
+    Vector,
+    call,
+    count_lanes,
+    load,
+    splat,
+    store,
+)
 from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 
 Words = NDArray[np.uint64]
@@ -19,7 +28,7 @@ GENERATOR_WORDS = 4 * VECTOR_WORDS
 # For each operation, what to XOR with the first, the second, their AND, and the third; and
 # whether the third is joined by XOR.
 _MASKS = np.array(
-    [[ALL_LANES * np.uint64(code >> bit & 1) for bit in range(5)] for code in range(2 * XOR_THIRD)]
+    [[ALL_LANES * np.uint64(code >> bit & 1) for bit in range(5)] for code in range(SKIP)]
 )
 
 
@@ -36,10 +45,15 @@ def write(wires: Words, slot: int, value: Vector) -> None:
 @kernel
 def interpret(tape: Tape, wires: Words) -> None:
     """Carry out a tape in every lane."""
-    for row in range(len(tape)):
+    next_row = 0
+    while next_row < len(tape):
+        row, next_row = next_row, next_row + 1
         # Masks spare the branches that a processor could not predict.
-        masks = _MASKS[tape[row, OPERATION]]
+        masks = _MASKS[tape[row, OPERATION] % SKIP]
         first = read(wires, tape[row, FIRST]) ^ splat(masks[0])
+        if tape[row, OPERATION] & SKIP:
+            next_row += 0 if count_lanes(first) else np.int64(tape[row, TARGET])
+            continue
         second = read(wires, tape[row, SECOND]) ^ splat(masks[1])
         pair = (first & second) ^ splat(masks[2])
         third = read(wires, tape[row, THIRD]) ^ splat(masks[3])

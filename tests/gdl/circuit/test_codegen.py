@@ -7,9 +7,14 @@ import numpy as np
 import pytest
 from support import bundled, compiled
 
+import gdl
 from gdl import loops
+from gdl.bench import measure_playouts
 from gdl.circuit.codegen import native, turns
-from gdl.circuit.codegen.tape import emit, slots_needed
+from gdl.circuit.codegen.guards import with_guarded_terms
+from gdl.circuit.codegen.plan import plan_of
+from gdl.circuit.codegen.tape import emit, guarded_gate_count, lay_out, slots_needed
+from gdl.circuit.codegen.updates import with_updates_in_place
 from gdl.circuit.gates.graph import OFF, ON, Gates
 from gdl.circuit.gates.stages import Wires
 from gdl.circuit.runtime.vector import aligned_zeros
@@ -46,18 +51,77 @@ def assert_tape_does_what_its_gates_do(seed, processor):
     slots = {signal: spread * slot for slot, signal in enumerate([OFF, *inputs])}
     first_scratch, filled = 60 * spread, list(slots.values())[1:]
     tape = emit(gates, slots, outputs, first_scratch, targets)
+    values = np.random.default_rng(seed).integers(2**32, size=INPUTS).tolist()
+    wires = carried_out(tape, first_scratch, processor, dict(zip(filled, values, strict=True)))
+    assert_holds(wires[targets], gates, inputs, values, outputs)
+
+
+def carried_out(tape, first_scratch, processor, values_by_slot):
     code, needed = native.assemble([tape], first_scratch, processor) if processor else (b"", 0)
-    wires = aligned_zeros(8 * (needed or slots_needed(tape))).reshape(-1, 8)
-    wires[filled] = np.random.default_rng(seed).integers(2**32, size=(INPUTS, 1))
-    expected = Wires(gates)
-    expected.set(inputs, wires[filled, 0].tolist())
-    expected.work_out(gates.cone(outputs))
+    wires = aligned_zeros(8 * max(needed, first_scratch, slots_needed(tape))).reshape(-1, 8)
+    wires[1:] = 0xA5A5A5A5  # What a skipped block leaves behind must not matter.
+    wires[list(values_by_slot)] = np.array(list(values_by_slot.values()))[:, None]
     if processor is None:
         interpret(tape, wires.ravel())
     else:
         run_natively(code, processor, wires)
+    return wires
+
+
+def assert_holds(wires, gates, inputs, values, outputs):
+    expected = Wires(gates)
+    expected.set(inputs, values)
+    expected.work_out(gates.cone(outputs))
     for word in range(8):
-        assert (wires[targets, word] % 2**32).tolist() == expected.get(outputs)
+        assert (wires[:, word] % 2**32).tolist() == expected.get(outputs)
+
+
+def sparse_circuit(seed):
+    """Return layers of sums of products, and then a next value for each of the inputs."""
+    chooser, gates = random.Random(seed), Gates()
+    inputs = [gates.new_input() for _ in range(64)]
+    signals, guards = list(inputs), inputs[:4]
+
+    def anything():
+        return chooser.choice(signals) ^ chooser.getrandbits(1)
+
+    for _ in range(3):
+        terms = [gates.all_of([chooser.choice(guards), anything(), anything()]) for _ in range(150)]
+        sums = [gates.any_of(chooser.sample(terms, chooser.choice([1, 3, 6]))) for _ in range(25)]
+        signals, guards = signals + sums, [*guards, gates.both(guards[0], sums[0]), sums[1]]
+    following = [gates.differ(anything(), signals[-1 - place]) for place in range(8)]
+    for fluent in inputs[8:]:
+        kept = gates.both(fluent, chooser.choice([ON, guards[4] ^ 1, guards[1] ^ 1]))
+        following.append(gates.either(kept, gates.both(chooser.choice(guards[2:4]), anything())))
+    return gates, inputs, following
+
+
+@pytest.mark.parametrize("processor", [None, native.AVX2, native.AVX512])
+@pytest.mark.parametrize("seed", range(8))
+def test_blocks_change_no_result_whether_they_are_skipped_or_not(seed, processor):
+    gates, inputs, outputs = sparse_circuit(seed)
+    slots, generator = range(1, 65), np.random.default_rng(seed)
+    plan = plan_of(gates, {OFF: 0} | dict(zip(inputs, slots, strict=True)), outputs, slots)
+    quiet = generator.choice([0.0, 0.7, 1.0], 2 * len(plan.nodes.kinds))
+    quiet[2:10] = 1, 0, 1, 0, 1, 0, 1, 0
+    with loops.compiled(bool(seed % 2)):
+        updating = with_updates_in_place(plan, quiet)
+        guarded = with_guarded_terms(updating, quiet, range(70, 400))
+        tape = lay_out(guarded, 400)
+        assert 0 < updating.writes.blocks.max() < guarded.writes.blocks.max()
+        for _ in range(4):
+            values = generator.integers(2**32, size=64)
+            values[:4] *= generator.integers(2, size=4)
+            wires = carried_out(tape, 400, processor, dict(zip(slots, values, strict=True)))
+            assert_holds(wires[1:65], gates, inputs, values.tolist(), outputs)
+
+
+def test_hex_has_blocks_and_keeps_its_published_means(shared):
+    game = compiled(gdl.read(shared / "corpus" / "hex.kif"))
+    found = measure_playouts(game, 0.3)
+    assert guarded_gate_count(game.circuit.machine.instructions) > 100_000
+    assert found.mean_length == pytest.approx(71.0, abs=0.5)
+    assert found.mean_goals[0] == pytest.approx(52.1, abs=3)
 
 
 def run_natively(code, processor, wires):

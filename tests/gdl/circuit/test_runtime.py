@@ -17,6 +17,7 @@ from support import bundled, compiled, from_text
 import gdl
 from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
+from gdl.circuit.codegen import turns
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.split import split_bodies
 from gdl.language.parser import parse
@@ -33,7 +34,7 @@ def test_many_moves_are_equally_likely_in_gates_and_in_the_kernel(most_moves_in_
         (<= (next (open ?d)) (true over) (goal a ?d)) (<= terminal (true over))
         (<= (goal a ?d) (true (open ?d)))"""
     rules += " ".join(f"(<= (next (open {door})) (true over))" for door in range(101))
-    with mock.patch.object(compiler, "_MOST_MOVES_IN_GATES", most_moves_in_gates):
+    with mock.patch.object(turns, "_MOST_MOVES_IN_GATES", most_moves_in_gates):
         game = compiled(gdl.parse(rules))
     simulator = game.simulator(1)
     simulator.store(0, game.initial_state)
