@@ -20,6 +20,7 @@ from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 from gdl.cache_folder import CacheFolder
@@ -78,7 +79,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         self._source = (module, function.__qualname__, line, source_digest(module))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # numba's own cache imports all of the compiler, in a second.
         if payload := _KERNELS.find(self._identity(signature, context)):
             kept_signature, parts = pickle.loads(payload)
             if kept_signature == signature:  # Two types can have one name.

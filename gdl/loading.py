@@ -4,6 +4,7 @@ Engines are imported only when they are used, since they are slow to load.
 """
 
 import contextlib
+import functools
 import logging
 import os
 import threading
@@ -21,8 +22,7 @@ from gdl.terms import JointMove, State
 ENGINES = ("auto", "prolog", "circuit")
 
 if TYPE_CHECKING:
-    from gdl.checks.rule_graph import RuleGraph
-    from gdl.circuit.build import CircuitBuild
+    from gdl.circuit.build import BuildRequest, CircuitBuild
     from gdl.simulator import Simulator
 
 _logger = logging.getLogger(__name__)
@@ -41,33 +41,40 @@ def load(
     An engine asked for by name is used or refused. `auto` answers on Prolog while the circuit is
     built within `limits`, and then switches.
     """
-    from gdl.checks.analysis import analyse
-
     if engine not in ENGINES:
         raise EngineError(f"there is no engine {engine!r}; choose from {', '.join(ENGINES)}")
     rulesheet = rules if isinstance(rules, Rulesheet) else read(rules)
-    graph = analyse(rulesheet)
     if engine == "prolog":
-        from gdl.prolog.engine import PrologGame
+        return _on_prolog(rulesheet)
+    from gdl.circuit.build import BuildRequest, build_game, built_before
 
-        return PrologGame(rulesheet, graph)
-    if engine == "circuit":
-        from gdl.circuit.build import build_game
+    # Rules whose circuit is in the cache have been checked.
+    request = BuildRequest(rulesheet, limits, compare_with_prolog=engine == "auto")
+    if circuit := built_before(request):
+        start_prolog = functools.partial(_on_prolog, rulesheet)
+        return AutoGame(circuit, None, start_prolog) if engine == "auto" else circuit
+    if engine == "auto":
+        return _load_auto(request)
+    from gdl.checks.analysis import analyse
 
-        return build_game(rulesheet, limits)
-    return _load_auto(rulesheet, graph, limits)
+    analyse(rulesheet)
+    return build_game(rulesheet, limits)
 
 
-def _load_auto(rulesheet: Rulesheet, graph: "RuleGraph", limits: BuildLimits) -> Game:
-    """Return an `AutoGame`, or the circuit alone where there is no Prolog to start on."""
-    from gdl.circuit.build import BuildRequest, CircuitBuild, build_game, built_before
+def _on_prolog(rulesheet: Rulesheet) -> Game:
+    from gdl.checks.analysis import analyse
     from gdl.prolog.engine import PrologGame
 
-    request = BuildRequest(rulesheet, limits, compare_with_prolog=True)
-    if circuit := built_before(request):
-        return AutoGame(circuit, None, start_prolog=lambda: PrologGame(rulesheet, graph))
+    return PrologGame(rulesheet, analyse(rulesheet))
+
+
+def _load_auto(request: "BuildRequest") -> Game:
+    """Return an `AutoGame`, or the circuit alone where there is no Prolog to start on."""
+    from gdl.circuit.build import CircuitBuild, build_game
+
+    rulesheet, limits, _ = request
     try:
-        prolog = PrologGame(rulesheet, graph)
+        prolog = _on_prolog(rulesheet)
     except PrologUnavailableError as no_prolog:
         if not no_prolog.is_missing:
             _logger.warning("%s\nGoing on with the circuit alone.", no_prolog)

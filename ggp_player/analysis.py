@@ -68,7 +68,7 @@ def analyse(
     the search is told only what its role has seen of that.
     """
     from ggp_player.players.hidden import warm_up_hidden
-    from ggp_player.search.warm_up import warm_up
+    from ggp_player.search.warm_up import FOR_A_CLOCK, FOR_A_COUNT, warm_up
 
     spec = parse_spec(player)
     if not spec.searches:
@@ -89,7 +89,7 @@ def analyse(
     position, game = (game, state), _on_engine(game, spec.engine)
     mover = _role_to_move(game, state, role)
     source, memory = game.rulesheet.source, plan_memory(DEFAULT_MEGABYTES)
-    warm_up()
+    warm_up(FOR_A_CLOCK if spec.is_timed else FOR_A_COUNT)
     if is_hidden:
         warm_up_hidden()
     assignment = Assignment("", source, mover, spec, memory, seed, log=log, cores=available_cores())

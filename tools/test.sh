@@ -23,6 +23,7 @@ else
     mypy
     lint-imports
 fi
-# Compiled once here, the kernels cost neither worker any time.
-python -c 'from ggp_player.search.warm_up import warm_up; warm_up()'
+# Compiled once here, the source and the kernels cost no test's process any time.
+python -m compileall -q gdl ggp_player
+python -c 'from ggp_player.search import warm_up as w; w.compile_kernels(w.FOR_A_TOURNAMENT)'
 exec pytest --numprocesses 2 --dist loadfile -m "$tier" "$@"

@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from gdl.circuit import cache
-from gdl.circuit.limits import BuildLimits
+from gdl.circuit.limits import DEFAULT_LIMITS, BuildLimits
 from gdl.errors import EngineError
 from gdl.process import Child, ChildGoneError
 from gdl.rules import Rulesheet
@@ -73,3 +73,16 @@ def build_game(rulesheet: Rulesheet, limits: BuildLimits) -> "CircuitGame":
     while game is None:
         game = build.result()
     return game
+
+
+def build_trusted(rulesheet: Rulesheet) -> "CircuitGame":
+    """Build small rules of this program's own, with no child process and no cap."""
+    request = BuildRequest(rulesheet, DEFAULT_LIMITS, compare_with_prolog=False)
+    if game := built_before(request):
+        return game
+    from gdl.circuit.compiler import compile_rules
+    from gdl.circuit.engine import CircuitGame
+
+    built = cache.Built(compile_rules(rulesheet), cost=BuildLimits(0, 0))
+    cache.keep(rulesheet, built)
+    return CircuitGame(rulesheet, built.circuit)

@@ -120,13 +120,11 @@ def solve(
     given = GivenPosition(moves, state, record, turn)
     from ggp_player import solving
     from ggp_player.boards.presenter import presenter_of
-    from ggp_player.players.hidden import warm_up_hidden
-    from ggp_player.search.warm_up import warm_up
 
     with load_game(game, engine) as loaded:
         position = given.in_game(loaded)
         if not exact_solver(loaded.rulesheet):
-            warm_up_hidden() if loaded.rulesheet.is_hidden else warm_up()
+            _warm_up_for_a_proof(loaded.rulesheet)
             loaded.best_engine(math.inf)
         with common.console(stderr=True).status("Solving") as status:
             verdict = solving.solve(
@@ -140,6 +138,20 @@ def solve(
             _print_verdict_as_json(verdict)
         else:
             _print_verdict(verdict, presenter_of(loaded))
+
+
+def _warm_up_for_a_proof(rulesheet: gdl.Rulesheet) -> None:
+    """What only a hard proof calls is compiled now, and loaded when it is needed."""
+    from ggp_player.search import warm_up
+
+    if rulesheet.is_hidden:
+        from ggp_player.players.hidden import warm_up_hidden
+
+        warm_up_hidden()
+    else:
+        is_puzzle = len(rulesheet.roles) == 1
+        warm_up.compile_kernels(warm_up.FOR_A_CLOCK if is_puzzle else warm_up.FOR_A_PROOF)
+        warm_up.warm_up(warm_up.FOR_A_COUNT)
 
 
 def _print_verdict_as_json(verdict: "Verdict") -> None:

@@ -49,6 +49,7 @@ class Commentary:
             best = [
                 f"{notation.write(move)} {value:.1f} ({visits:,})"
                 for move, visits, value in decision.best_moves[:3]
+                if value is not None
             ]
             line.append(f"\n       best: {', '.join(best)}", "dim")
         self._say(line)

@@ -1,5 +1,7 @@
 """The entry point. Each command imports what it needs only when it runs, so `ggp` starts fast."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -24,6 +26,8 @@ from ggp_player.cli import (
     tune,
     view,
 )
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
     "Start here": [
@@ -115,4 +119,7 @@ def _options(
 
 
 def main() -> None:
+    # Imports make a million objects that stay. Python would walk them again and again, and at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     common.run(app, "ggp")

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from ggp_player.files import check_writable
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.players.resources import DEFAULT_MEGABYTES
 from ggp_player.view.log_writer import LogRequest
+
+if TYPE_CHECKING:
+    from ggp_player.view.ubigraph import Ubigraph
 
 _START_CLOCK = 4.0
 _NODES_PER_MOVE = 300
@@ -85,6 +88,16 @@ def match(
         raise typer.Exit(1)
 
 
+def _compile_in_sight(viewer: "Ubigraph") -> None:
+    from ggp_player.search.warm_up import FOR_A_CLOCK, compile_kernels
+
+    def report(progress: str) -> None:
+        common.console(stderr=True).print(progress)
+        viewer.sync({"title": progress, "move": 0, "moves": 0, "paused": False, "rate": 0.0})
+
+    compile_kernels(FOR_A_CLOCK, report)
+
+
 def demo(
     no_browser: common.NoBrowserOption = False,
     play_clock: Annotated[float, typer.Option(help="Seconds for each move.")] = 1.0,
@@ -99,6 +112,7 @@ def demo(
         console.print(
             f"Othello: uct plays black, against a shorter search. Watch it at {viewer.page}"
         )
+        _compile_in_sight(viewer.client)
         log = LogRequest(Path(folder, "othello.log"), _NODES_PER_MOVE)
         settings = MatchSettings(start_clock=_START_CLOCK, play_clock=play_clock, log=log)
         with live_view(log.path, viewer.client):

@@ -11,8 +11,6 @@ import typer
 
 from ggp_player.cli import common
 
-_NOTICE_SECONDS = 4.0
-
 
 def play(
     context: typer.Context,
@@ -49,7 +47,7 @@ def play(
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), play_server(chosen) as server:
-        _warm_up()
+        threading.Thread(target=_warm_up, daemon=True).start()
         name = {"0.0.0.0": "127.0.0.1"}.get(chosen.host, chosen.host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{server.port}/"
         print(f"Play at {address}\nMatches are kept in {chosen.record_dir}.", flush=True)
@@ -61,10 +59,4 @@ def play(
 def _warm_up() -> None:
     from ggp_player.search.warm_up import warm_up
 
-    message = "Compiling the kernels. They are cached, so this happens only once."
-    notice = threading.Timer(_NOTICE_SECONDS, common.console(stderr=True).print, [message])
-    notice.start()
-    try:
-        warm_up()
-    finally:
-        notice.cancel()
+    warm_up()

@@ -117,6 +117,8 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         cores = 1 if settings.equal_terms else max(available_cores() // max(timed, 1), 1)
         for spec in specs:
             spec.check_code()
+        _compile_kernels(rulesheet, specs)
+        for spec in specs:
             if spec.searches and not spec.is_timed:
                 self._cache.get(rulesheet, spec.engine, memory.limits)
         game = self._cache.get(rulesheet, None, memory.limits)
@@ -200,6 +202,18 @@ class GameMaster(AbstractContextManager["GameMaster"]):
             self._supervisors[engine, number] = Supervisor()
         self._supervisors[engine, number].wait_until_warm()
         return self._supervisors[engine, number]
+
+
+def _compile_kernels(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> None:
+    """A timed player's process sees to the usual ones itself."""
+    if rulesheet.is_hidden and any(spec.is_timed and spec.searches for spec in specs):
+        from ggp_player.players.hidden import warm_up_hidden
+
+        warm_up_hidden()
+    elif any(spec.options.get("iterations") and not spec.player_class for spec in specs):
+        from ggp_player.search.warm_up import FOR_A_COUNT, compile_kernels
+
+        compile_kernels(FOR_A_COUNT)
 
 
 def fill_seats(rulesheet: Rulesheet, players: Sequence[str | PlayerSpec]) -> list[PlayerSpec]:

@@ -11,8 +11,7 @@ import numpy as np
 
 import gdl
 from gdl import Game, Move, State
-from gdl.circuit.compiler import compile_rules
-from gdl.circuit.engine import CircuitGame
+from gdl.circuit.build import build_trusted
 from ggp_player.hidden.cfr import RegretMinimiser
 from ggp_player.hidden.equilibrium import improve, minimiser_for
 from ggp_player.hidden.ismcts import InformationSetSearch
@@ -174,7 +173,7 @@ _A_GUESS = """
 def warm_up_hidden() -> None:
     """Compile the kernels of both searches, or load them, before a clock is running."""
     rulesheet = gdl.parse(_A_GUESS)
-    seat = Seat(CircuitGame(rulesheet, compile_rules(rulesheet)), rulesheet.roles[0])
+    seat = Seat(build_trusted(rulesheet), rulesheet.roles[0])
     seat.belief.known()
     InformationSetSearch(seat.belief, 1, 0).play_round(1, math.inf)
     minimiser = minimiser_for(seat.game, _MOST_PROLOG_HISTORIES, math.inf)

@@ -1,11 +1,14 @@
 """Read a search's tree as a line of play, or as a networkx graph."""
 
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from gdl import JointMove
 from gdl.terms import kif_list
 from ggp_player.search import tree as trees
 from ggp_player.search.uct import Search
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 def main_line(search: Search) -> list[JointMove]:
@@ -23,12 +26,14 @@ def main_line(search: Search) -> list[JointMove]:
     return line
 
 
-def to_networkx(search: Search, fewest_visits: int = 0) -> nx.DiGraph:
+def to_networkx(search: Search, fewest_visits: int = 0) -> "nx.DiGraph":
     """Return what the root reaches through nodes with at least `fewest_visits`.
 
     A node has `visits`, `value` (for the searching role), `terminal` and `state` (as KIF); an edge
     has `move` (a joint move as KIF). The graph's `root` names the root.
     """
+    import networkx as nx
+
     tree = search.tree
     graph = nx.DiGraph(root=search.root)
     graph.add_node(search.root)

@@ -7,15 +7,15 @@ Each *part* below calls some kernels on a tiny game, and needs as few of the oth
 import contextlib
 import functools
 import logging
-import queue
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import connection
 
 import numpy as np
 
 import gdl
 from gdl import loops
-from gdl.circuit.compiler import compile_rules
+from gdl.circuit.build import build_trusted
 from gdl.circuit.engine import CircuitGame
 from gdl.jit import Receipt
 from gdl.process import Child, ChildGoneError, connect_to_parent
@@ -37,6 +37,8 @@ _logger = logging.getLogger(__name__)
 _MODULE = "ggp_player.search.warm_up"
 _MOST_PROCESSES = 4
 """Each takes about 400 MB."""
+_POLL_SECONDS = 0.5
+_compiling = threading.Lock()
 
 _TWO_STEPS = """
     (role walker) (init start) (legal walker left) (legal walker right) (goal walker 100)
@@ -48,8 +50,7 @@ _START = np.zeros(1, np.int32)
 
 @functools.cache
 def _game() -> CircuitGame:
-    rulesheet = gdl.parse(_TWO_STEPS)
-    return CircuitGame(rulesheet, compile_rules(rulesheet))
+    return build_trusted(gdl.parse(_TWO_STEPS))
 
 
 def _empty_tree() -> SharedTree:
@@ -97,8 +98,12 @@ def _extras() -> None:
 
 
 def _large_builds() -> None:
+    from gdl.circuit.codegen.guards import warm_up_guards
+    from gdl.circuit.compiler import compile_rules
+
     with loops.compiled():
         compile_rules(_game().rulesheet)
+        warm_up_guards()
 
 
 _PARTS: dict[str, Callable[[], None]] = {
@@ -124,40 +129,50 @@ def _log(message: str) -> None:
 
 def compile_kernels(parts: Sequence[str], report: Callable[[str], None] = _log) -> None:
     """See that the cache has these parts. `report` is told how far that is, if it takes work."""
-    missing = [part for part in parts if not Receipt(part, _MODULE).exists()]
-    waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
-    done: list[str] = []
+    told = None
 
     def tell() -> None:
-        report(f"Compiling the kernels, which happens only once: {len(done)} of {len(missing)}")
+        nonlocal told
+        if told != (missing := len(_missing(parts))):
+            told, done = missing, len(parts) - missing
+            report(f"Compiling the kernels, which happens only once: {done} of {len(parts)}")
 
-    def feed(child: Child) -> None:
-        # Whatever a child leaves undone is compiled where it is needed, and fails there if it must.
-        with contextlib.suppress(queue.Empty, ChildGoneError):
-            while True:
-                child.send(waiting.get_nowait())
-                done.append(child.receive())
-                tell()
+    while not _compiling.acquire(timeout=_POLL_SECONDS):  # Another thread is at it.
+        tell()
+    try:
+        if missing := _missing(parts):
+            _compile_in_children(missing, tell)
+    finally:
+        _compiling.release()
 
-    if not missing:
-        return
-    tell()
-    for part in missing:
-        waiting.put(part)
-    children = [Child(_MODULE) for _ in missing[: min(available_cores(), _MOST_PROCESSES)]]
-    with ThreadPoolExecutor(len(children)) as threads:
-        try:
-            list(threads.map(feed, children))
-        finally:
-            for child in children:
-                child.kill()
+
+def _missing(parts: Sequence[str]) -> list[str]:
+    return [part for part in parts if not Receipt(part, _MODULE).exists()]
+
+
+def _compile_in_children(parts: list[str], on_progress: Callable[[], None]) -> None:
+    """Whatever they leave undone is compiled where it is needed, and fails there if it must."""
+    on_progress()
+    idle = [Child(_MODULE) for _ in parts[: min(available_cores(), _MOST_PROCESSES)]]
+    with contextlib.ExitStack() as stack, contextlib.suppress(ChildGoneError):
+        busy: dict[object, Child] = {}
+        for child in idle:
+            stack.callback(child.close)
+        while parts or busy:
+            while parts and idle:
+                (child := idle.pop()).send(parts.pop(0))
+                busy[child.connection] = child
+            for answered in connection.wait([each.connection for each in busy.values()]):
+                idle.append(busy.pop(answered))
+                idle[-1].receive()
+                on_progress()
 
 
 @functools.cache
-def warm_up() -> None:
-    """Load all that a search under a clock may call."""
-    compile_kernels(FOR_A_CLOCK)
-    for part in FOR_A_CLOCK:
+def warm_up(parts: tuple[str, ...] = FOR_A_CLOCK) -> None:
+    """Load these parts into this process."""
+    compile_kernels(parts)
+    for part in parts:
         _PARTS[part]()
 
 

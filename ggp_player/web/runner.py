@@ -141,6 +141,12 @@ class SessionRunner:
     def _is_outdated(self, stamp: str) -> bool:
         return self.session.stamp != stamp or self.session.is_closed
 
+    def _load_kernels(self) -> None:
+        from ggp_player.search.warm_up import FOR_A_CLOCK, compile_kernels, warm_up
+
+        compile_kernels(FOR_A_CLOCK, self._report)
+        warm_up()
+
     def _dismiss_players(self, *, is_over: bool) -> None:
         referee, self._referee, self._epoch = self._referee, None, None
         if referee:
@@ -152,6 +158,8 @@ class SessionRunner:
         session, record = self.session, self.session.match.record
         with session.changed:
             epoch, specs, (stamp, question) = session.epoch, session.specs, self._snapshot()
+        if any(spec.searches for spec in specs):
+            self._load_kernels()
         seeds = random.Random(f"{record.seed} {len(question.history)}")
         clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
@@ -242,6 +250,7 @@ class SessionRunner:
                 Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
                 lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
             )
+            self._load_kernels()
             question = question.as_seen_by(seats[0], self._game)
             adviser.start(question)
             hint = adviser.play(

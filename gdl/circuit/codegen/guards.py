@@ -9,7 +9,8 @@ A large AND that is in no OR is the one term of its own sum.
 
 import numpy as np
 
-from gdl.circuit.codegen.plan import NO_BLOCK, Plan, in_blocks, joined, unguarded, with_nodes
+from gdl.circuit.codegen.plan import NO_BLOCK, Nodes, Plan, in_blocks, joined, unguarded, with_nodes
+from gdl.circuit.codegen.sparsity import Moments, quiet_shares
 from gdl.circuit.gates.graph import AND, INPUT, OFF, ON
 from gdl.loops import Numbers, loop
 
@@ -112,3 +113,11 @@ def _replace(
         images[node] = stand_ins[node] if stand_ins[node] >= 0 else own[node]
     found = np.asarray(own, np.int64), np.asarray(images, np.int64), np.asarray(rounds, np.int64)
     return np.asarray(lefts, np.int64), np.asarray(rights, np.int64), found[0], found[1], found[2]
+
+
+def warm_up_guards() -> None:
+    """Call the loops that a tiny game does not reach."""
+    constant = np.zeros(1, np.int64)
+    quiet_shares(Nodes(*[constant] * 4), Moments(constant[None], constant))
+    _find_terms(*[constant] * 5)
+    _replace(*[constant] * 4)

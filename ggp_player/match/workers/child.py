@@ -15,7 +15,7 @@ from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.match.state import final_goals
 from ggp_player.match.workers import commands
-from ggp_player.players import Clock, Decision
+from ggp_player.players import Clock, Decision, PlayerSpec
 from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
 from ggp_player.players.resources import share_the_gpu
@@ -124,6 +124,17 @@ class _JoinedMatch:
         )
 
 
+def _warm_up(served: PlayerSpec | None) -> None:
+    from ggp_player.players.hidden import warm_up_hidden
+    from ggp_player.search.warm_up import FOR_A_TOURNAMENT, compile_kernels, warm_up
+
+    if served:  # It must be ready for any game.
+        compile_kernels(FOR_A_TOURNAMENT)
+        warm_up_hidden()
+        served.warm_up()
+    warm_up()
+
+
 class _CommandLoop:
     def __init__(self, parent: Connection) -> None:
         self._parent = parent
@@ -133,13 +144,7 @@ class _CommandLoop:
     def _execute(self, command: commands.Command) -> None:
         match command:
             case commands.WarmUp(spec):
-                from ggp_player.players.hidden import warm_up_hidden
-                from ggp_player.search.warm_up import warm_up
-
-                warm_up()
-                warm_up_hidden()
-                if spec:
-                    spec.warm_up()
+                _warm_up(spec)
                 gc.freeze()  # Spares each later collection a walk through all of numba.
                 self._parent.send(commands.Signal.WARM)
             case Assignment():

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, which few searches come to.
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gdl import Term
 from gdl.jit import allocating_kernel
@@ -33,7 +33,7 @@ _STEP_SHRINKAGE = 10.0
 
 
 class Samples(NamedTuple):
-    states: sparse.csr_array
+    states: "scipy.sparse.csr_array"
     """[n, fluents]"""
     goals: NDArray[np.float64]
     """[n, roles] The means of their playouts."""
@@ -43,12 +43,12 @@ def fluents_of(setup: Setup) -> list[Term]:
     return list(map(setup.root.simulator.fluent, range(setup.survey.fluent_count)))
 
 
-def fluent_matrix(simulator: Simulator, handles: Handles) -> sparse.csr_array:
+def fluent_matrix(simulator: Simulator, handles: Handles) -> "scipy.sparse.csr_array":
     """Return which fluents hold in each state [n, fluents]."""
     assert simulator.survey is not None
     counts, numbers = simulator.fluent_numbers(handles)
     rows = np.ones(len(numbers)), numbers, np.concatenate([[0], np.cumsum(counts)])
-    return sparse.csr_array(rows, shape=(len(handles), simulator.survey.fluent_count))
+    return scipy.sparse.csr_array(rows, shape=(len(handles), simulator.survey.fluent_count))
 
 
 def sample_positions(setup: Setup, positions: int, policy: Policy) -> Samples | None:
@@ -65,7 +65,7 @@ def sample_positions(setup: Setup, positions: int, policy: Policy) -> Samples | 
         states.append(fluent_matrix(simulator, playing))
         if (positions := positions - len(playing)) <= 0:
             break
-    return Samples(sparse.vstack(states).tocsr(), np.vstack(goals)) if states else None
+    return Samples(scipy.sparse.vstack(states).tocsr(), np.vstack(goals)) if states else None
 
 
 def _spaced_positions(setup: Setup, generator: np.random.Generator) -> Iterator[Handles]:
@@ -80,15 +80,15 @@ def _spaced_positions(setup: Setup, generator: np.random.Generator) -> Iterator[
 
 
 def fit_ridge(
-    samples: Samples, features: sparse.csr_array, penalties: Sequence[float]
+    samples: Samples, features: "scipy.sparse.csr_array", penalties: Sequence[float]
 ) -> NDArray[np.float64]:
     """Return each feature's worth to each role, and then a constant [features + 1, roles].
 
     `features` [fluents, features] says which fluents count towards each.
     """
     # The last fluent and the last feature always hold. Fluents are far sparser than features.
-    states = sparse.hstack([samples.states, np.ones((len(samples.goals), 1))]).tocsr()
-    features = sparse.block_diag([features, [[1.0]]]).tocsr()
+    states = scipy.sparse.hstack([samples.states, np.ones((len(samples.goals), 1))]).tocsr()
+    features = scipy.sparse.block_diag([features, [[1.0]]]).tocsr()
     normal = (features.T @ (states.T @ states) @ features).toarray() + np.diag([*penalties, 1e-9])
     return np.asarray(np.linalg.solve(normal, features.T @ (states.T @ samples.goals)), np.float64)
 

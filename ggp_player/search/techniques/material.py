@@ -12,8 +12,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, which few searches come to.
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gdl import Term
 from gdl.policy import Policy
@@ -69,7 +69,7 @@ class Material(ImplicitMinimax):
 class _Turns(NamedTuple):
     """Of some random games."""
 
-    changes: sparse.csr_array
+    changes: "scipy.sparse.csr_array"
     """[turns, fluents]"""
     movers: NDArray[np.int32]
     """[turns] 1 where the first role chose, and -1 where the second did."""
@@ -99,14 +99,16 @@ def _learn_worth(setup: Setup) -> NDArray[np.float64] | None:
     return np.asarray(kinds @ (worth * _TYPICAL_PIECE / typical))
 
 
-def _taking_pays(turns: _Turns, kinds: sparse.csr_array, worth: NDArray[np.float64]) -> bool:
+def _taking_pays(
+    turns: _Turns, kinds: "scipy.sparse.csr_array", worth: NDArray[np.float64]
+) -> bool:
     """Whether movers gain by what leaves the board: not by what they add, and not by losing it."""
     changes = (turns.changes @ kinds).toarray()
     gain_by_taking = turns.movers @ (np.minimum(changes, 0) @ worth)
     return bool(gain_by_taking > _LEAST_TAKEN * np.abs(changes @ worth).sum())
 
 
-def _find_pieces(setup: Setup) -> tuple[sparse.csr_array, _Turns] | None:
+def _find_pieces(setup: Setup) -> tuple["scipy.sparse.csr_array", _Turns] | None:
     """Return which fluents are of each kind [fluents, kinds], and the turns that showed it.
 
     The board is the relation of which most fluents hold. A piece is told by the arguments whose
@@ -147,15 +149,21 @@ def _random_turns(setup: Setup, count: int) -> _Turns | None:
             return None
     if not changes:
         return None
-    return _Turns(sparse.vstack(changes), np.sign(np.concatenate(leads)), np.asarray(times_held))
+    return _Turns(
+        scipy.sparse.vstack(changes), np.sign(np.concatenate(leads)), np.asarray(times_held)
+    )
 
 
-def _share_changed(changes: sparse.csr_array) -> float:
+def _share_changed(changes: "scipy.sparse.csr_array") -> float:
     return float((abs(changes).sum(axis=1) > 0).mean())
 
 
-def _by_arguments(fluents: list[Term], board: Signature, places: list[int]) -> sparse.csr_array:
+def _by_arguments(
+    fluents: list[Term], board: Signature, places: list[int]
+) -> "scipy.sparse.csr_array":
     rows = [number for number, fluent in enumerate(fluents) if fluent.signature == board]
     keys = [" ".join(fluents[row].args[place].key for place in places) for row in rows]
     names, columns = np.unique(keys, return_inverse=True)
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(fluents), len(names)))
+    return scipy.sparse.csr_array(
+        (np.ones(len(rows)), (rows, columns)), shape=(len(fluents), len(names))
+    )

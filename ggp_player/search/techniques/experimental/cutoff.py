@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, which few searches come to.
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gdl import Term
 from gdl.policy import Policy
@@ -41,7 +41,7 @@ class Cutoff(Technique):
 
 def _features(
     fluents: Sequence[Term], seen: NDArray[np.float64]
-) -> tuple[sparse.csr_array, list[float]]:
+) -> tuple["scipy.sparse.csr_array", list[float]]:
     """Return which fluents count towards each feature [fluents, features], and its penalty."""
     members: dict[tuple[object, ...], list[int]] = {}
     for number, fluent in enumerate(fluents):
@@ -52,5 +52,5 @@ def _features(
     kept = sorted(members, key=lambda key: (len(key), -seen[members[key]].sum()))[:_MOST_FEATURES]
     pairs = [(number, place) for place, key in enumerate(kept) for number in members[key]]
     entries = np.ones(len(pairs)), tuple(np.array(pairs, np.int64).reshape(-1, 2).T)
-    sharing = sparse.csr_array(entries, shape=(len(fluents), len(kept)))
+    sharing = scipy.sparse.csr_array(entries, shape=(len(fluents), len(kept)))
     return sharing, [_SHRINKAGE[len(key) - 1] for key in kept]
