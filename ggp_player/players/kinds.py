@@ -161,12 +161,16 @@ def _check_uct_keys(spec: str, given: list[str]) -> None:
             raise UsageError(f"{spec}: a search by a `model` has no use for `{key}`")
 
 
+def _has_own_parts(options: Options) -> bool:
+    return any(options.get(key) for key in (*_HOOK_KEYS, *FILE_KEYS))
+
+
 def _create_search(seat: Seat, options: Options, *, is_textbook: bool = False) -> Player:
     if not seat.game.rulesheet.is_hidden:
         return _create_uct(seat, options)
     from ggp_player.players.hidden import DeterminisedPlayer, HiddenPlayer
 
-    if is_textbook or any(options.get(key) for key in (*_HOOK_KEYS, *FILE_KEYS)):
+    if is_textbook or _has_own_parts(options):
         return DeterminisedPlayer(seat, lambda guessing: _create_uct(guessing, options))
     return HiddenPlayer(seat, options["c"], options["iterations"], solves=options["solver"])
 
@@ -235,7 +239,7 @@ def variant_arguments(options: Options) -> dict[str, Any]:
 
 
 def _check_uct_game(options: Options, rulesheet: Rulesheet) -> None:
-    if rulesheet.is_hidden and not any(options[key] for key in (*_HOOK_KEYS, *FILE_KEYS)):
+    if rulesheet.is_hidden and not _has_own_parts(options):
         for key in _UCT_KEYS.keys() - {*_SEARCH_KEYS, "solver", "threads", "ponder"}:
             if options[key] != _UCT_KEYS[key].default:
                 warn_once(f"warning: `{key}` does nothing in a game of hidden information")

@@ -27,6 +27,8 @@ class Selection(NamedTuple):
     jitter: bool
     """Vary that constant where several roles choose at once. Roles with equal statistics would
     otherwise explore in step, and never see what one gains by departing alone."""
+    hurries: bool
+    """Let descents go together, in the large rounds of a search under a clock."""
     random_state: NDArray[np.uint64]
     """[1]"""
     user_rule: int
@@ -96,6 +98,7 @@ def new_selection(
     return Selection(
         exploration=np.full(len(outright_wins), float(settings.exploration)),
         jitter=settings.jitter,
+        hurries=settings.playouts_per_move is None and settings.batch is None,
         random_state=np.array([seed], np.uint64),
         user_rule=0,
         user_rule_failed=np.zeros(1, np.bool_),
@@ -191,7 +194,7 @@ def share_out(
             scores[move] = _ucb1(arms.visits[move], arms.goal_sums[move], reach)
     for move in range(moves):
         shares[move] = 0
-    move, left, most = 0, np.int64(descents), 1 + descents // _PARTS
+    move, left, most = 0, np.int64(descents), 1 + descents // _PARTS * selection.hurries
     while left:
         together = 1
         if selection.user_rule and moves > 1:

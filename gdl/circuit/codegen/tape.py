@@ -148,8 +148,8 @@ def _after_last_reads(
     replaced = np.full(len(steps), -1)
     replaced[copies] = holders[slots[copies]]
     copied = steps[copies, 1]
-    is_plain = owners[copies] == NO_BLOCK
-    if (np.isin(copied, replaced) & (copied != replaced[copies]) & is_plain).any():
+    may_wait = replaced[copies] >= 0
+    if (np.isin(copied, replaced) & (copied != replaced[copies]) & may_wait).any():
         raise ValueError("an input that is overwritten cannot be an output too")
     places = np.arange(len(order))
     earliest = np.where(replaced >= 0, _last_reads(steps, order)[replaced], -1)[order]

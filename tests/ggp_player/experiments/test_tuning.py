@@ -25,6 +25,10 @@ class Skilled(ggp.Player):
     def choose(self, state, clock):
         moves = self.game.legal_moves(state, self.role)
         return moves[-1] if random.random() < self.care else moves[0]
+
+class Crashes(ggp.Player):
+    def choose(self, state, clock):
+        return 1 / 0
 """
 TWO_DOORS = """
     (role a) (legal a left) (legal a right) (<= (next ?door) (does a ?door))
@@ -79,10 +83,8 @@ def test_a_killed_run_loses_and_repeats_no_trial(tuning, tmp_path):
 
 
 def test_an_opponent_that_crashes_is_not_counted_as_beaten(tuning, tmp_path):
-    with pytest.raises(ggp.UsageError, match=r"skill=none failed.*delete"):
-        ggp.tune(
-            dataclasses.replace(tuning, opponent=f"{tmp_path}/my.py:Skilled:skill=none"), tmp_path
-        )
+    with pytest.raises(ggp.UsageError, match=r"Crashes failed.*delete"):
+        ggp.tune(dataclasses.replace(tuning, opponent=f"{tmp_path}/my.py:Crashes"), tmp_path)
 
 
 def test_a_spec_without_a_range_is_refused(tuning, tmp_path):

@@ -32,7 +32,7 @@ def test_the_record_alone_reopens_the_match(tmp_path):
         assert list(game.goals(state)) == record.goals
     assert record.rules_hash == bundled("three_in_line").rulesheet.digest
     assert len(record.errors) == len(record.states) == len(record.moves) + 1
-    assert record.players[1] == "plain:c=40,iterations=20,engine=auto"
+    assert record.players[1].startswith("plain:c=40,iterations=20,engine=auto,")
     assert [search["playouts"] for search in record.searches[0]] == [50, 0, 0]
     assert play_match("three_in_line", players, MatchSettings(seed=5)).moves == record.moves
 

@@ -6,7 +6,8 @@ from ggp_player.players import parse_spec
 
 def test_a_spec_is_written_with_all_its_defaults():
     spec = parse_spec("plain:iterations=5e3, c=12.5")
-    assert str(spec) == "plain:c=12.5,iterations=5000,engine=auto"
+    assert str(spec).startswith("plain:c=12.5,iterations=5000,engine=auto,batch=1,")
+    assert "mast=false" in str(spec)
     assert spec.label == "plain:c=12.5,iterations=5000"
 
 
@@ -20,7 +21,7 @@ def test_a_written_spec_reads_back(text):
     [
         ("utc", "did you mean 'uct'"),
         ("uct:iteration=5", "did you mean 'iterations'"),
-        ("plain:batch=5", "no `plain` key 'batch'"),
+        ("plain:depth=5", "no `plain` key 'depth'"),
         ("uct:c=nan", "c must be a number"),
         ("uct:iterations=0", "iterations must be a whole number"),
         ("uct:engine=fast", "one of auto, prolog, circuit"),
