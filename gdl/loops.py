@@ -32,7 +32,7 @@ def loop(function: Callable[..., _Result]) -> Callable[..., _Result]:
         if not are_compiled():
             return function(*(a.tolist() if isinstance(a, np.ndarray) else a for a in arguments))
         arrays = (
-            each if isinstance(each, int) else np.require(each, np.int64, "CW")
+            each if isinstance(each, int) else np.require(each, np.int64, ["C", "W"])
             for each in arguments
         )
         result: _Result = _compile(function)(*arrays)

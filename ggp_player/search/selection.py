@@ -194,7 +194,7 @@ def share_out(
             scores[move] = _ucb1(arms.visits[move], arms.goal_sums[move], reach)
     for move in range(moves):
         shares[move] = 0
-    move, left, most = 0, np.int64(descents), 1 + descents // _PARTS * selection.hurries
+    move, left, most = 0, int(descents), 1 + descents // _PARTS * selection.hurries
     while left:
         together = 1
         if selection.user_rule and moves > 1:

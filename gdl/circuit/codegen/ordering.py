@@ -28,12 +28,12 @@ def move_order(netlist: Netlist) -> Callable[[Move], list[str]] | None:
     def key_from(place: int) -> Callable[[Move], list[str]]:
         return lambda move: [each.key for each in (*move.args[place:], *move.args[:place])]
 
-    def live_wires(key: Callable[[Move], list[str]] | None) -> int:
-        order = sorted(range(len(moves)), key=key and (lambda number: key(moves[number])))
+    def live_wires(key: Callable[[Move], list[str]]) -> int:
+        order = sorted(range(len(moves)), key=lambda number: key(moves[number]))
         writes = Writes(*(column[np.array(order, np.int64)] for column in plan.writes))
         return slots_needed(lay_out(plan._replace(writes=writes), 2))
 
-    if len(plan.nodes.kinds) < _FEW_WIRES or live_wires(None) < _FEW_WIRES:
+    if len(plan.nodes.kinds) < _FEW_WIRES or live_wires(lambda _: []) < _FEW_WIRES:
         return None
     arity = min(max(len(move.args) for move in moves), _MOST_ARGUMENTS)
     return min(map(key_from, range(arity)), key=live_wires, default=None)

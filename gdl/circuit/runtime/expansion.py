@@ -1,5 +1,7 @@
 """Kernels that step given states by given moves, and describe the results."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -180,7 +182,8 @@ def list_fluents(states: Words, handles: Handles) -> tuple[NDArray[np.int32], ND
 
 @allocating_kernel
 def describe(machine: Machine, wires: Words, states: Words, handles: Handles) -> Expansion:
-    facts = observe(machine, wires, states, handles, np.bool_(False))
+    no: Any = np.bool_(False)  # For a literal, numba would compile `observe` a second time.
+    facts = observe(machine, wires, states, handles, no)
     facts_on = 0
     for word in facts.ravel():
         facts_on += count_ones(word)

@@ -52,7 +52,7 @@ def interpret(tape: Tape, wires: Words) -> None:
         masks = _MASKS[tape[row, OPERATION] % SKIP]
         first = read(wires, tape[row, FIRST]) ^ splat(masks[0])
         if tape[row, OPERATION] & SKIP:
-            next_row += 0 if count_lanes(first) else np.int64(tape[row, TARGET])
+            next_row += 0 if count_lanes(first) else int(tape[row, TARGET])
             continue
         second = read(wires, tape[row, SECOND]) ^ splat(masks[1])
         pair = (first & second) ^ splat(masks[2])
