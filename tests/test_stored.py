@@ -1,5 +1,6 @@
 """Files as users have stored them, named by format version. Never regenerate or edit these."""
 
+import json
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ import gdl
 from ggp_player.analysis import state_after
 from ggp_player.experiments import Experiment, load_results, run_experiment
 from ggp_player.experiments.rerun import rerun_match
+from ggp_player.experiments.tuning import Tuning, tune
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.view.export import to_networkx
@@ -36,6 +38,21 @@ def test_experiment_folder_1_opens_and_extends(tmp_path):
     rules.write_text(MatchRecord.load(STORED / "record-1.json").rules)
     more = Experiment(games=[rules], players=["random", "random"], matches=4)
     assert len(run_experiment(more, folder).outcomes) == 4
+
+
+def test_experiment_folder_2_keeps_its_names_and_its_swiss_round():
+    results = load_results(STORED / "experiment-2")
+    assert [(each.label, each.matches) for each in results.standings()] == [(n, 2) for n in "abcd"]
+    assert [len(pairs) for pairs in results.design.pairings] == [2]
+
+
+def test_tuning_1_goes_on_without_playing_its_trials_again(tmp_path):
+    folder = shutil.copytree(STORED / "tuning-1", tmp_path / "tuning")
+    stored = json.loads((folder / "tuning.json").read_text())["trials"]
+    settings = {"player": "minimax:depth=1..2", "opponent": "random", "matches": 2, "confirm": 2}
+    tuned = tune(Tuning(games=["tictactoe"], trials=2, **settings), folder)
+    assert [list(each.goal) for each in tuned.trials] == [each["goal"] for each in stored]
+    assert not (folder / "trials").exists()
 
 
 def test_an_experiment_goes_on_with_the_uct_that_it_began_with(tmp_path, kernels):

@@ -103,9 +103,11 @@ def served_moves():
 def test_damaged_kernels_are_mended_before_the_match_and_no_move_is_lost(play, cache, monkeypatch):
     with contextlib.closing(Supervisor()) as supervisor:
         supervisor.wait_until_warm()
+    earlier = set(cache.glob("circuits/*"))
     gdl.load(WALK, "circuit").close()
-    emptied, cut = sorted(used_kernels(cache), key=lambda path: path.stat().st_size)[:2]
-    (circuit,) = cache.glob("circuits/*")
+    with_code = [path for path in used_kernels(cache) if path.stat().st_size > 100]
+    emptied, cut = sorted(with_code, key=lambda path: path.stat().st_size)[:2]
+    (circuit,) = set(cache.glob("circuits/*")) - earlier
     for path, size in ((emptied, 0), (cut, 100), (circuit, 100)):
         os.truncate(path, size)
     join, mended_in_time = Supervisor.join, []

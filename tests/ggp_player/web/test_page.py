@@ -183,7 +183,7 @@ def test_a_corpus_game_is_played_on_an_inferred_board(page, site, shared):
 
 def test_what_one_person_has_picked_is_not_left_for_the_next(page, site, shared):
     start(page, site, shared / "corpus" / "battle.kif", "human", "human")
-    for square in ("7 7", "6 6"):
+    for square in ("7 6", "6 6"):
         spot(page, square).click()
     expect(page.get_by_role("status")).to_have_text("Your move as south")
     expect(page.locator(".square.picked")).to_have_count(0)
@@ -281,8 +281,8 @@ def test_a_broken_rulesheet_is_explained_and_names_stay_text(page, site, tmp_pat
 
 def test_the_lobby_has_a_picture_and_a_line_for_each_game_and_abalone_once(page, site):
     page.goto(f"{site}/new")
-    expect(page.locator(".games button")).to_have_count(9)
-    expect(page.locator(".games .summary:not(:empty)")).to_have_count(9)
+    expect(page.locator(".games button")).to_have_count(12)
+    expect(page.locator(".games .summary:not(:empty)")).to_have_count(12)
     page.wait_for_load_state("networkidle")
     assert all(page.locator(".games img").evaluate_all("all => all.map(img => img.naturalWidth)"))
     page.get_by_role("button", name="Abalone").click()
