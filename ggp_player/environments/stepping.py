@@ -15,6 +15,8 @@ ALL_LEGAL = -1
 OPEN, FINISHED, UNFINISHED = range(3)
 """An unfinished game has passed the turn limit, or left a role without a move."""
 
+_SKIPS_AT_ONCE = 8
+"""So many legal moves are passed over without a branch, which the processor would guess wrong."""
 _ONE = np.uint64(1)
 _BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 
@@ -46,10 +48,11 @@ def _legal_bits(machine: Machine, role: int) -> tuple[int, int]:
 
 
 @inlined
-def _count_legal(machine: Machine, positions: Positions, game: int, role: int) -> int:
-    (first, moves), count = _legal_bits(machine, role), 0
-    for offset in range(0, moves, WORD_BITS):
+def _count_legal(positions: Positions, game: int, first: int, moves: int) -> int:
+    count, offset = count_ones(_bits(positions, game, first, moves)), WORD_BITS
+    while offset < moves:
         count += count_ones(_bits(positions, game, first + offset, moves - offset))
+        offset += WORD_BITS
     return count
 
 
@@ -60,17 +63,16 @@ def draw_actions(
     """Fill a role's column of `actions` with uniformly random legal ones."""
     first, moves = _legal_bits(machine, role)
     for game in range(len(actions)):
-        count = _count_legal(machine, games.positions, game, role)
-        skipped = random_below(count, random_state) if count > 1 else 0
-        actions[game, role] = 0
-        for offset in range(0, moves, WORD_BITS):
+        skipped = random_below(_count_legal(games.positions, game, first, moves), random_state)
+        offset, bits = 0, _bits(games.positions, game, first, moves)
+        while skipped >= count_ones(bits) and offset + WORD_BITS < moves:
+            skipped, offset = skipped - count_ones(bits), offset + WORD_BITS
             bits = _bits(games.positions, game, first + offset, moves - offset)
-            if skipped < count_ones(bits):
-                for _ in range(skipped):
-                    bits &= bits - _ONE
-                actions[game, role] = offset + np.int64(trailing_zeros(bits))
-                break
-            skipped -= count_ones(bits)
+        while skipped >= _SKIPS_AT_ONCE:
+            bits, skipped = bits & bits - _ONE, skipped - 1
+        for place in range(_SKIPS_AT_ONCE):
+            bits &= bits - np.uint64(place < skipped)
+        actions[game, role] = offset + np.int64(trailing_zeros(bits)) if bits else 0
 
 
 @kernel
@@ -106,16 +108,18 @@ def advance(stepper: Stepper, games: Games, children: Children) -> None:
 def judge(stepper: Stepper, games: Games, turn_limit: int, goals: NDArray[np.int32]) -> None:
     """Set each game's status, and the `goals` [games, roles] of those that are over."""
     for game in range(len(games.positions)):
+        games.status[game] = OPEN if games.turns[game] < turn_limit else UNFINISHED
+    for role in range(goals.shape[1]):
+        first, moves = _legal_bits(stepper.machine, role)
+        for game in range(len(games.positions)):
+            has_move = _count_legal(games.positions, game, first, moves) > 0
+            games.status[game] = games.status[game] if has_move else UNFINISHED
+    for game in range(len(games.positions)):
         if is_terminal(stepper, games.positions, game):
             games.status[game] = FINISHED
             for role in range(goals.shape[1]):
                 goals[game, role] = score(stepper, games.positions, game, role)
-            continue
-        is_open = games.turns[game] < turn_limit
-        for role in range(goals.shape[1]):
-            is_open &= _count_legal(stepper.machine, games.positions, game, role) > 0
-        games.status[game] = OPEN if is_open else UNFINISHED
-        if not is_open:
+        elif games.status[game] == UNFINISHED:
             goals[game, :] = stepper.unfinished_goal
 
 
