@@ -21,6 +21,8 @@ KEPT_TURNS = 32
 _MOST_PARTICLES, _FEWEST_PARTICLES = 4096, 32
 _TRIES_PER_PARTICLE = 24
 _PROLOG_TRIES_PER_PARTICLE = 8
+_PROLOG_MOVES = 6000
+"""Prolog lists each particle's legal moves again and again, so all together may have this many."""
 _TURN_NANOSECONDS = 2e7
 """About what the circuit may spend on the tries of one turn."""
 _MOST_BYTES = 2**26
@@ -62,6 +64,8 @@ class ParticleFilter:
         else:
             self.size = _FEWEST_PARTICLES
             self._most_tries = _PROLOG_TRIES_PER_PARTICLE * self.size
+        self._room = self.size
+        """As many particles as the present turn can afford."""
         # Each kept turn has two places, so that a refill that fails spoils nothing.
         first_scratch = 1 + 2 * KEPT_TURNS * self.size
         self.scratch = np.arange(first_scratch, first_scratch + self._most_tries, dtype=np.int32)
@@ -99,7 +103,7 @@ class ParticleFilter:
         _, firsts, same = np.unique(expansion.hashes[open_rows], True, True)
         rows, weights = open_rows[firsts], runs.totals(same, tries.weights[open_rows])
         is_exact = before.is_exact and is_all and is_all_seen and not is_lenient
-        if len(rows) > self.size:
+        if len(rows) > self._room:
             kept, weights = self._thinned(scratch[rows], weights)
             rows, is_exact = rows[kept], False
         handles = np.arange(len(rows), dtype=np.int32) + np.int32(1 + place * self.size)
@@ -111,6 +115,9 @@ class ParticleFilter:
     def _tries(self, before: Particles, sight: Sight, doubts_move: bool) -> tuple[_Tries, bool]:
         """Return every joint move in every state, or else an even spread; and which it is."""
         expansion, role = self.simulator.describe(before.handles), self._role
+        if self.engine.engine != "circuit":
+            affordable = _PROLOG_MOVES * len(before.handles) // (len(expansion.legal_moves) + 1)
+            self._room = min(max(affordable, 2), self.size)
         counts = expansion.legal_counts.astype(np.int64)
         starts = runs.starts(counts)
         own_key = np.uint64(term_key(sight.move) if sight.move else 0)
@@ -156,19 +163,21 @@ class ParticleFilter:
         fitting = np.flatnonzero(missed == (missed.min() if is_lenient and len(missed) else 0))
         most = len(fitting)
         if is_slow:
-            most = 2 * self.size if time.monotonic() < deadline else self.simulator.lanes
+            most = min(
+                2 * self._room, most if time.monotonic() < deadline else self.simulator.lanes
+            )
         return tries.only(fitting[:most]), len(missed) == len(tries.rows) and len(fitting) <= most
 
     def _thinned(self, handles: Handles, weights: _Weights) -> tuple[runs.Places, _Weights]:
-        """Pick at most `size` states, and give them weights that are right on average.
+        """Pick as many states as there is room for, with weights that are right on average.
 
         Half of the places go by probability, and half to states with fluents that few others have.
         Without those, the first surprise would leave no state that explains it.
         """
         counts, fluents = self.simulator.fluent_numbers(handles)
         rarity = np.bincount(runs.owners(counts), 1 / np.bincount(fluents)[fluents], len(handles))
-        chances = self.size / 2 * (weights / weights.sum() + rarity / max(rarity.sum(), 1))
+        chances = self._room / 2 * (weights / weights.sum() + rarity / max(rarity.sum(), 1))
         chances = np.minimum(chances, 1)
         passed = np.floor(np.cumsum(chances) + self._generator.random())
-        kept = np.flatnonzero(np.diff(passed, prepend=0))[: self.size]
+        kept = np.flatnonzero(np.diff(passed, prepend=0))[: self._room]
         return kept, weights[kept] / chances[kept]
