@@ -18,9 +18,9 @@ from ggp_player.view.log_writer import LogRequest, LogWriter
 from ggp_player.view.replay import Progress, Replay, ReplayOptions
 from ggp_player.view.ubigraph import Ubigraph
 
-PAIRS = 9
+PAIRS = 7
 TURNS = 2
-PLAYOUTS_A_TURN = 300_000
+PLAYOUTS_A_TURN = 2_000_000
 """About what one second buys in Othello."""
 
 LIVE_NODES = 1000

@@ -1,6 +1,7 @@
 """The page in Chromium, fed by a script written for Ubigraph and by `ggp replay`."""
 
 import base64
+import contextlib
 import io
 import re
 import subprocess
@@ -226,7 +227,11 @@ def test_the_panel_explains_the_sample_and_fits_a_phone(page, viewer):
             def click_the_start():
                 x, y = min(find(page, PINK), key=lambda pixel: pixel[1])
                 page.mouse.click(x, y + 3)
-                return page.get_by_text("At the start").count()
+                # A second click that is still under way would hit whatever has moved there.
+                with contextlib.suppress(AssertionError):
+                    expect(page.get_by_text("At the start")).to_be_visible(timeout=8000)
+                    return True
+                return False
 
             wait_until(click_the_start)
             expect(page.locator(".piece")).to_have_count(4)
