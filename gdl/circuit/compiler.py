@@ -25,6 +25,7 @@ from gdl.circuit.gates.stages import MOST_STAGES, Sample, Stage, find_stages, sa
 from gdl.circuit.gates.wiring import Netlist, build_netlist
 from gdl.circuit.ground import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
+from gdl.circuit.rewrite.automata import replace_wide_tests
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments
 from gdl.circuit.rewrite.program import relevant_clauses
@@ -49,7 +50,7 @@ _GENERAL_TURN_PENALTY = 4
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
     """Compile in this process, under no cap. `build.CircuitBuild` is the safe way."""
-    clauses = drop_free_arguments(relevant_clauses(rulesheet.clauses))
+    clauses = drop_free_arguments(replace_wide_tests(relevant_clauses(rulesheet.clauses)))
     clauses = unfold_calls(join_alternatives(clauses))
     rules = split_bodies(restrict_to_demand(clauses))
     program = ground(rules, rulesheet.spelling)

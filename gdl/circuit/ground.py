@@ -125,6 +125,14 @@ def ground(rules: Program, spelling: dict[str, str]) -> GroundProgram:
     return GroundProgram(bodies, atoms, atoms_of(rules.helpers))
 
 
+def static_atoms(clauses: Iterable[Clause], relation: Signature) -> set[Term]:
+    """List the atoms of a relation, from clauses that depend on no state and no move."""
+    names = _Names({})
+    name, arity = names.relation(relation)
+    _, shown = run_grounder("\n".join([*map(names.clause, clauses), f"#show {name}/{arity}."]))
+    return {Term(relation[0], names.restore_all(text)) for text, _ in shown[name]}
+
+
 class Output(NamedTuple):
     """Atoms are positive numbers, and their negations negative."""
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Generator, Iterable, Iterator
 from concurrent import futures
+from typing import cast
 
 import clingo
 import numpy as np
@@ -19,6 +20,7 @@ _OPTIONS = ["--configuration=jumpy", "--sign-def=pos"]
 _SLICE_SECONDS = 0.02
 _SLICES_FOR_A_HORIZON = 16
 """Showing that there is no short plan can be far harder than finding a longer one."""
+_SLICES_IN_ORDER = 12
 _FIRST_HORIZON = 6
 _MOST_GATES = 200_000
 _BYTES_PER_GATE = 700
@@ -98,7 +100,9 @@ def as_a_set(puzzle: Puzzle) -> Steps:
             formula.forbid(formula.at_least(length + 1, made.tolist()))
         is_best = yield from _has_best_goal(puzzle, formula, state)
     for _ in range(_SETS_TRIED):
-        chosen = yield from _solve(control, is_best, made.tolist(), itertools.count())
+        chosen = yield from _solve_in_order(control, is_best, made.tolist())
+        if chosen is None:
+            chosen = yield from _solve(control, is_best, made.tolist(), itertools.count())
         if chosen is None:
             return
         # A move that ends the game, such as giving up, goes last.
@@ -137,6 +141,18 @@ def _has_best_goal(
 ) -> Generator[int, None, Literal]:
     (scores,) = yield from formula.scores(state)
     return scores.get(puzzle.best_goal, formula.false)
+
+
+def _solve_in_order(
+    control: clingo.Control, wanted: Literal, literals: Literals
+) -> Generator[int, None, NDArray[np.bool_] | None]:
+    """Try the moves in their own order for a while, which is enough where solutions abound."""
+    solver = cast(clingo.Configuration, control.configuration.solver)
+    usual = solver.heuristic, solver.restarts
+    solver.heuristic, solver.restarts = "None", "no"
+    chosen = yield from _solve(control, wanted, literals, range(_SLICES_IN_ORDER))
+    solver.heuristic, solver.restarts = usual
+    return chosen
 
 
 def _solve(

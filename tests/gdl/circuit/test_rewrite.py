@@ -15,6 +15,7 @@ from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
 from gdl.circuit.ground import ground
 from gdl.circuit.rewrite.alternatives import join_alternatives
+from gdl.circuit.rewrite.automata import replace_wide_tests
 from gdl.circuit.rewrite.demand import restrict_to_demand
 from gdl.circuit.rewrite.free_arguments import drop_free_arguments
 from gdl.circuit.rewrite.sizes import SizeEstimates
@@ -25,6 +26,7 @@ from gdl.language.parser import parse
 from gdl.rules import Literal
 
 FORCED = {
+    "replace_wide_tests": partial(replace_wide_tests, wide_rows=10),
     "drop_free_arguments": partial(drop_free_arguments, large_rows=0),
     "unfold_calls": partial(unfold_calls, large_rows=0),
     "join_alternatives": partial(join_alternatives, many_rows=0),
@@ -215,6 +217,54 @@ def test_unfolding_matches_compound_and_repeated_arguments():
         (<= (legal b (ask ?p ?y)) (low ?p ?y) (low (pair ?y ?x) ?z))
         (<= (legal b (same ?x)) (low ?x ?x))"""
     assert_agrees_with_prolog(FRAME + rules, ["unfold_calls"])
+
+
+def test_a_test_of_ten_values_is_never_listed():
+    names = [f"?v{n}" for n in range(10)]
+    apart = " ".join(f"(distinct {a} {b})" for a, b in itertools.combinations(names, 2))
+    ranges = " ".join(f"(index {name})" for name in names)
+    row = " ".join(f"(true (on {place} {name}))" for place, name in enumerate(names))
+    rules = f"""(<= (apart {" ".join(names)}) {ranges} {apart})
+        (<= terminal {row} (apart {" ".join(names)}))"""
+    # A state is the set of values so far, and goes on with any other: 10 * 2^9 transitions.
+    program = plain(replace_wide_tests(clauses_of(BOARD + rules)))
+    assert sum(len(body) > 0 for body in ground_bodies(program)) < 10 * 2**9 + 300
+
+
+WIDE = """(<= (less ?x ?y) (succ ?x ?y) (index ?y)) (<= (less ?x ?z) (succ ?x ?y) (less ?y ?z))
+    (<= (some ?x ?y ?z) (odd ?x) (index ?y) (index ?z))
+    (<= (some ?x ?y ?z) (index ?x) (index ?y) (index ?z) (less ?y ?z) (distinct ?x ?z))
+    (<= (wide ?x ?y ?z) (some ?z ?y ?x) (index ?x) (not (some ?y 2 ?z)))
+    (<= (wide ?x ?y ?z) (some ?x ?x ?y) (odd ?z))"""
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "(<= (legal b (ask ?x ?u)) (true (on ?x ?y)) (true (on ?u ?v)) (wide ?v ?y ?x))",
+        "(<= (legal b (ask ?u)) (not (wide ?v 1 ?y)) (true (on ?x ?y)) (true (on ?u ?v))"
+        " (distinct ?x ?u) (some ?v ?v ?u))",
+        "(<= (low ?x) (true (on ?x ?y)) (true (on ?y ?z)) (wide ?x ?y ?z))"
+        " (<= (legal b one) (low 1)) (<= (legal b two) (not (low 2)))",
+    ],
+)
+def test_an_automaton_accepts_what_its_tests_do(rules):
+    clauses = replace_wide_tests(clauses_of(FRAME + WIDE + rules), wide_rows=10)
+    assert not {"some", "wide"} & {clause.head.functor for clause in clauses}
+    assert_agrees_with_prolog(FRAME + WIDE + rules, ["replace_wide_tests"], list(FORCED))
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "(<= (legal b (ask ?z)) (true (on ?x ?y)) (wide ?x ?y ?z))",
+        "(some 1 1 9) (<= (legal b ask) (true (on ?x ?y)) (wide ?x ?y ?y))",
+        "(<= (some ?x ?y ?z) (some ?y ?x ?z)) (<= (legal b ask) (true (on ?x ?y)) (wide ?x ?y ?y))",
+    ],
+)
+def test_a_wide_relation_stays_if_it_binds_has_facts_or_is_recursive(rules):
+    clauses = clauses_of(FRAME + WIDE + rules)
+    assert set(replace_wide_tests(clauses, wide_rows=10)) == set(clauses)
 
 
 # Each layer: its head, what it may call, and what it may also negate. This keeps it stratified.
