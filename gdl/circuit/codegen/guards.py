@@ -35,7 +35,7 @@ def with_guarded_terms(plan: Plan, quiet: Numbers, sum_slots: range) -> Plan:
     terms = np.flatnonzero((guards != OFF) & (sums != 0) & (owners == NO_BLOCK))
     terms = terms[_pays(guards[terms], weights[terms], sums[terms], quiet)]
     _, firsts, places = np.unique(sums[terms], return_index=True, return_inverse=True)
-    if not 0 < len(firsts) <= len(sum_slots):
+    if not 0 < len(firsts) <= len(sum_slots):  # A tape with more sums is too long to gain.
         return plan
 
     slots = np.array(sum_slots[: len(firsts)])
@@ -110,6 +110,8 @@ def _replace(
             lefts[node], rights[node] = left, right
             if kinds[node] == AND and (left == ON or right == ON):
                 own[node] = left ^ right ^ ON
+            elif kinds[node] == AND and left == right:  # Native code has no copy for this.
+                own[node] = left
         images[node] = stand_ins[node] if stand_ins[node] >= 0 else own[node]
     found = np.asarray(own, np.int64), np.asarray(images, np.int64), np.asarray(rounds, np.int64)
     return np.asarray(lefts, np.int64), np.asarray(rights, np.int64), found[0], found[1], found[2]

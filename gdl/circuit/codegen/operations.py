@@ -59,6 +59,10 @@ def lower(tape: Tape, first_scratch: int) -> Operations:
     return Operations(tables, firsts, seconds, np.full(len(tables), NO_VALUE))
 
 
+_MOST_ROWS_PER_INSTRUCTION = 5
+"""Two gates, a NOT, a store and the end of a block."""
+
+
 @loop
 def _lower(
     codes: Numbers,
@@ -71,7 +75,7 @@ def _lower(
 ) -> Numbers:
     """A value may be held inverted, so by De Morgan's laws only an output ever needs a NOT."""
     held = list(range(0, 2 * slots, 2))  # Twice the value in each slot, plus 1 if inverted.
-    rows, count, end_of_block = [0] * (15 * len(codes)), 0, -1
+    rows, count, end_of_block = [0] * (3 * _MOST_ROWS_PER_INSTRUCTION * len(codes)), 0, -1
 
     def add(at: int, table: int, first: int, second: int) -> int:
         rows[3 * at], rows[3 * at + 1], rows[3 * at + 2] = table, first, second

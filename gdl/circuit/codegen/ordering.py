@@ -20,7 +20,7 @@ _MOST_ARGUMENTS = 6
 
 
 def move_order(netlist: Netlist) -> Callable[[Move], list[str]] | None:
-    """Return a key that sorts moves by their arguments from some place on, if any order helps."""
+    """Return a key that sorts moves by their arguments from some place on, if wires are many."""
     moves, legal = max(zip(netlist.moves, netlist.legal, strict=True), key=lambda own: len(own[0]))
     inputs = dict.fromkeys([OFF, *netlist.true], 0)
     plan = plan_of(netlist.gates, inputs, legal, [1] * len(legal))

@@ -66,6 +66,10 @@ def _next_uses(
     return np.asarray(uses, np.int64)
 
 
+_MOST_ROWS_PER_OPERATION = 7
+"""With the spills, loads and copies around it."""
+
+
 @loop
 def _allocate(
     tables: Numbers,
@@ -77,13 +81,14 @@ def _allocate(
     first_scratch: int,
     registers: int,
 ) -> Numbers:
+    """Give each value a register, and spill the one that is needed last (Belady's rule)."""
     values = first_scratch + len(tables)
     register_of, slot_of = [_NOWHERE] * values, list(range(values))
     for value in range(first_scratch, values):
         slot_of[value] = _NOWHERE
     holders, next_uses = [NO_VALUE] * registers, [_NEVER_AGAIN] * registers
     free_slots = list(range(values + 2, first_scratch - 1, -1))
-    code = [0] * (4 * 7 * len(tables))
+    code = [0] * (4 * _MOST_ROWS_PER_OPERATION * len(tables))
     length = 0
 
     def emit(at: int, table: int, target: int, source: int, place: int) -> int:

@@ -25,7 +25,7 @@ from gdl.circuit.codegen.plan import plan_of
 from gdl.circuit.codegen.sparsity import MOST_MOMENTS, Moments, quiet_shares
 from gdl.circuit.codegen.tape import Tape, gate_count, lay_out
 from gdl.circuit.codegen.updates import with_updates_in_place
-from gdl.circuit.gates.choice import SPARE_RANDOM_BITS, UniformChoice, cheapest_tries
+from gdl.circuit.gates.choice import MOST_TRIES, SPARE_RANDOM_BITS, UniformChoice, cheapest_tries
 from gdl.circuit.gates.graph import OFF, ON, Gates, Signal
 from gdl.circuit.gates.stages import Sample, Stage
 from gdl.circuit.gates.wins import only_wins, winning_moves
@@ -39,7 +39,8 @@ _VISITS_PER_GATE = 12
 _MOST_MOVES_IN_GATES = 500
 """Among more, a kernel chooses."""
 _KERNEL_GATES_PER_MOVE, _KERNEL_GATES = 4, 3000
-_MOST_RANDOM_BITS_PER_DIGIT = 8
+"""What that kernel costs, in the time of a gate."""
+_MOST_RANDOM_BITS_PER_DIGIT = MOST_TRIES
 _SUM_SLOTS = 8192
 _FEWEST_GUARDED_ROWS, _MOST_GUARDED_ROWS = 1000, 150_000
 _MOST_GUARDED_SHARE = 0.7

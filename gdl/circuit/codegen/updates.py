@@ -19,6 +19,7 @@ from gdl.loops import Numbers
 _LEAST_QUIET = 0.3
 """On average, among the guards of a fluent."""
 _FEWEST_FLUENTS = 12
+"""That share a guard. A smaller block does not repay its test."""
 _MOST_PARTS = 4
 
 
@@ -38,8 +39,12 @@ def with_updates_in_place(plan: Plan, quiet: Numbers) -> Plan:
         for signal, slot in zip(writes.signals.tolist(), writes.targets.tolist(), strict=True)
         if slot in fluents and (changes := finder.changes(2 * fluents[slot], signal))
     }
-    uses = Counter(change[:2] for changes in found.values() for change in changes)
-    found = {s: own for s, own in found.items() if all(uses[c[:2]] >= _FEWEST_FLUENTS for c in own)}
+    uses = Counter((change.sets, change.guard) for own in found.values() for change in own)
+    found = {
+        slot: own
+        for slot, own in found.items()
+        if all(uses[change.sets, change.guard] >= _FEWEST_FLUENTS for change in own)
+    }
     # What a change reads must not be changed in place before it.
     changing = {fluents[slot] for slot in found}
     rows = [

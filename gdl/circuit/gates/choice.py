@@ -11,7 +11,7 @@ SPARE_RANDOM_BITS = 16
 
 _RANDOM_WIRE_COST = 12
 """Filling a wire with random bits costs as much as this many gates."""
-_MOST_TRIES = 8
+MOST_TRIES = 8
 
 
 class _Subtotal(NamedTuple):
@@ -98,7 +98,7 @@ def cheapest_tries(move_counts: Sequence[int], other_gates: int, steps_lost: int
         steps = 1 + steps_lost * (1 / success - 1)
         return float((other_gates + tries * sum(widths) * (8 + _RANDOM_WIRE_COST)) * steps)
 
-    return min([*range(1, _MOST_TRIES + 1), None], key=cost)
+    return min([*range(1, MOST_TRIES + 1), None], key=cost)
 
 
 def _row_length(moves: int) -> int:

@@ -10,7 +10,7 @@ from support import bundled, compiled
 import gdl
 from gdl import loops
 from gdl.bench import measure_playouts
-from gdl.circuit.codegen import native, turns
+from gdl.circuit.codegen import guards, native, turns
 from gdl.circuit.codegen.guards import with_guarded_terms
 from gdl.circuit.codegen.plan import plan_of
 from gdl.circuit.codegen.tape import emit, guarded_gate_count, lay_out, slots_needed
@@ -114,6 +114,22 @@ def test_blocks_change_no_result_whether_they_are_skipped_or_not(seed, processor
             values[:4] *= generator.integers(2, size=4)
             wires = carried_out(tape, 400, processor, dict(zip(slots, values, strict=True)))
             assert_holds(wires[1:65], gates, inputs, values.tolist(), outputs)
+
+
+@pytest.mark.parametrize("processor", [None, native.AVX2, native.AVX512])
+def test_an_or_that_its_terms_leave_as_a_bare_input_keeps_the_old_value(processor, monkeypatch):
+    for cost in ("_TEST_COST", "_WRONG_GUESS_COST", "_SUM_COST"):
+        monkeypatch.setattr(guards, cost, 0)
+    gates = Gates()
+    kept, _, guard, a, b, c, d = inputs = [gates.new_input() for _ in range(7)]
+    first, second, third = (gates.both(guard, each) for each in (a, b, c))
+    twice = gates.either(gates.either(kept, second), gates.either(kept, third))
+    outputs = [gates.differ(a, b), gates.either(twice, gates.either(d, first))]
+    plan = plan_of(gates, {OFF: 0} | dict(zip(inputs, range(1, 8), strict=True)), outputs, [1, 2])
+    quiet = (np.arange(2 * len(plan.nodes.kinds)) == guard).astype(float)
+    tape, values = lay_out(with_guarded_terms(plan, quiet, range(20, 30)), 30), [1, *[0] * 6]
+    wires = carried_out(tape, 30, processor, dict(enumerate(values, 1)))
+    assert_holds(wires[1:3], gates, inputs, values, outputs)
 
 
 def test_hex_has_blocks_and_keeps_its_published_means(shared):
