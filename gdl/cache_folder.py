@@ -45,6 +45,11 @@ class CacheFolder(NamedTuple):
                 return payload
         return None
 
+    def has(self, identity: str) -> bool:
+        """Quicker than `find`, but blind to damage."""
+        homes = (cache_home(), spare_home())
+        return any(os.access(self._path(home, identity), os.R_OK) for home in homes)
+
     def keep(self, identity: str, payload: bytes) -> None:
         """Store an entry, and drop those unused for longest. Failing to is no error."""
         for home in (cache_home(), spare_home()):

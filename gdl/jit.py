@@ -26,6 +26,8 @@ from numpy.typing import NDArray
 from gdl.cache_folder import CacheFolder
 
 _KERNELS = CacheFolder("kernels", ".kernel", most_bytes=128 * 2**20)
+_COMPILER = (numba.__version__, llvmlite.__version__, np.__version__)
+_kernels_in_use: list[str] = []
 
 _MENTION = re.compile(
     r'^from ([\w.]+) import (\([^)]*\)|.*)|^import ([\w.]+)|"(\w+\.[\w.]+)(?::\w+)?"', re.MULTILINE
@@ -80,21 +82,22 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # numba's own cache imports all of the compiler, in a second.
-        if payload := _KERNELS.find(self._identity(signature, context)):
+        if payload := _KERNELS.find(identity := self._identity(signature, context)):
             kept_signature, parts = pickle.loads(payload)
             if kept_signature == signature:  # Two types can have one name.
+                _kernels_in_use.append(identity)
                 return CompileResult._rebuild(context, *parts)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Those are addresses in this process.
             payload = serialize.dumps((signature, result._reduce()))
-            _KERNELS.keep(self._identity(signature, result.target_context), payload)
+            _KERNELS.keep(identity := self._identity(signature, result.target_context), payload)
+            _kernels_in_use.append(identity)
 
     def _identity(self, signature: Any, context: Any) -> str:
         processor = context.codegen().magic_tuple()  # The system, the model and its features.
-        compiler = (numba.__version__, llvmlite.__version__, np.__version__)
-        return repr((self._source, str(signature), processor, compiler, numba.config.BOUNDSCHECK))
+        return repr((self._source, str(signature), processor, _COMPILER, numba.config.BOUNDSCHECK))
 
 
 class _Compiler(Compiler):  # type: ignore[misc]
@@ -136,17 +139,20 @@ class _HelperCompiler(_Compiler):
 
 
 class Receipt:
-    """A note in the cache that some kernels have been compiled. It is a hint, and may be wrong."""
+    """A note in the cache of the kernels that some task needs. It is a hint, and may be wrong."""
 
     def __init__(self, name: str, module: str) -> None:
         processor = llvmlite.binding.get_host_cpu_name()
-        self._identity = repr((name, source_digest(module), processor, numba.__version__))
+        self._identity = repr((name, source_digest(module), processor, _COMPILER))
 
-    def exists(self) -> bool:
-        return _KERNELS.find(self._identity) is not None
+    def is_good(self) -> bool:
+        """Say whether the cache has the note, and every kernel that it names."""
+        named = _KERNELS.find(self._identity)
+        return named is not None and all(map(_KERNELS.has, named.decode().splitlines()))
 
     def write(self) -> None:
-        _KERNELS.keep(self._identity, b"")
+        """Name the kernels that this process has loaded or compiled."""
+        _KERNELS.keep(self._identity, "\n".join(_kernels_in_use).encode())
 
 
 def _compile(function: _Function, **options: object) -> _Function:

@@ -39,6 +39,8 @@ _MOST_PROCESSES = 4
 """Each takes about 400 MB."""
 _POLL_SECONDS = 0.5
 _compiling = threading.Lock()
+_tried: set[str] = set()
+"""Where the disk is full, a second try would fare no better."""
 
 _TWO_STEPS = """
     (role walker) (init start) (legal walker left) (legal walker right) (goal walker 100)
@@ -141,13 +143,14 @@ def compile_kernels(parts: Sequence[str], report: Callable[[str], None] = _log) 
         tell()
     try:
         if missing := _missing(parts):
-            _compile_in_children(missing, tell)
+            _compile_in_children([*missing], tell)
+            _tried.update(missing)
     finally:
         _compiling.release()
 
 
 def _missing(parts: Sequence[str]) -> list[str]:
-    return [part for part in parts if not Receipt(part, _MODULE).exists()]
+    return [part for part in parts if part not in _tried and not Receipt(part, _MODULE).is_good()]
 
 
 def _compile_in_children(parts: list[str], on_progress: Callable[[], None]) -> None:

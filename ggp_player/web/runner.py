@@ -243,6 +243,8 @@ class SessionRunner:
         hint = None
         if seats:
             self._report("Looking for a hint")
+            self._load_kernels()
+            self._report("Looking for a hint")  # In place of the progress of compiling.
             assignment = self._assignment(session.specs, seats[0], None)
             strongest = [*specialists(self._game.rulesheet), "uct"][0]
             adviser = InProcessContestant(
@@ -250,7 +252,6 @@ class SessionRunner:
                 Clocks(0.0, max(session.match.record.play_clock, _LEAST_HINT_SECONDS)),
                 lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
             )
-            self._load_kernels()
             question = question.as_seen_by(seats[0], self._game)
             adviser.start(question)
             hint = adviser.play(

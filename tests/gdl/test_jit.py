@@ -104,3 +104,14 @@ def test_children_share_their_kernels_though_the_cache_cannot_be_written(adders)
 def test_processors_with_other_features_keep_their_own_kernels(adders):
     other = {"NUMBA_CPU_FEATURES": ""}
     assert [int(printed(adders, ADD, **env)) for env in ({}, other, {})] == [5, 5, 0]
+
+
+def test_a_receipt_is_good_only_while_the_cache_has_its_kernels(copy):
+    (copy / "gdl/trial/adders.py").write_text(ADDERS)
+    receipt = "from gdl.jit import Receipt; receipt = Receipt('adders', 'gdl.trial.adders')\n"
+    ask = receipt + "print(receipt.is_good())"
+    assert printed(copy, ask) == "False\n"
+    printed(copy, ADD + receipt + "receipt.write()")
+    assert printed(copy, ask) == "True\n"
+    max((copy / "cache/kernels").iterdir(), key=lambda path: path.stat().st_size).unlink()
+    assert printed(copy, ask) == "False\n"

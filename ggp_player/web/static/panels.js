@@ -24,7 +24,8 @@ export function status(view) {
   if (view.turn < view.turns) return `Looking back, after turn ${view.turn} of ${view.turns}`;
   if (view.isStuck) return "The rules leave a role without a move, so play cannot go on";
   if (view.asked && !view.activity.includes("hint")) {
-    return `Your move as ${view.seats[view.asked.seat].role}`;
+    const prompt = `Your move as ${view.seats[view.asked.seat].role}`;
+    return view.activity.startsWith("Compiling") ? `${prompt}. ${view.activity}…` : prompt;
   }
   return view.isPaused && !view.activity ? "Paused" : `${view.activity || "Playing"}…`;
 }
