@@ -35,10 +35,11 @@ def unchanged(first: object, *_: object) -> object:
 
 
 PASSES = {
+    "automata": Switch("compiler.replace_wide_tests", unchanged, "sudoku"),
     "free arguments": Switch("compiler.drop_free_arguments", unchanged, "chess"),
     "alternatives": Switch("compiler.join_alternatives", unchanged, "chess"),
     "unfolding": Switch("compiler.unfold_calls", unchanged, "chess"),
-    "demand": Switch("compiler.restrict_to_demand", lambda c: Program(c, [], []), "DEMAND"),
+    "demand": Switch("compiler.restrict_to_demand", lambda c: Program(c, [], []), "merrills"),
     "splitting": Switch("compiler.split_bodies", unchanged, "hex"),
     "merging of moves": Switch("gates.shrink.MoveMerger.merge", lambda _, b: set(b), "checkers"),
     "inlining of helpers": Switch("gates.wiring._MAX_INLINED_BODIES", 0, "checkers speedChess"),

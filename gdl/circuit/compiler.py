@@ -23,7 +23,7 @@ from gdl.circuit.codegen.turns import SlotLayout, TurnBuilder, TurnTapes
 from gdl.circuit.gates import goals
 from gdl.circuit.gates.stages import MOST_STAGES, Sample, Stage, find_stages, sample_games
 from gdl.circuit.gates.wiring import Netlist, build_netlist
-from gdl.circuit.ground import ground
+from gdl.circuit.ground import ground, static_atoms
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.automata import replace_wide_tests
 from gdl.circuit.rewrite.demand import restrict_to_demand
@@ -50,8 +50,8 @@ _GENERAL_TURN_PENALTY = 4
 
 def compile_rules(rulesheet: Rulesheet) -> Circuit:
     """Compile in this process, under no cap. `build.CircuitBuild` is the safe way."""
-    clauses = drop_free_arguments(replace_wide_tests(relevant_clauses(rulesheet.clauses)))
-    clauses = unfold_calls(join_alternatives(clauses))
+    clauses = replace_wide_tests(relevant_clauses(rulesheet.clauses), static_atoms)
+    clauses = unfold_calls(join_alternatives(drop_free_arguments(clauses)))
     rules = split_bodies(restrict_to_demand(clauses))
     program = ground(rules, rulesheet.spelling)
     netlist = build_netlist(program, rulesheet.roles)

@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from gdl.circuit.ground import static_atoms
 from gdl.circuit.rewrite.program import call_graph, relevant_clauses
 from gdl.circuit.rewrite.sizes import SizeEstimates, sizes_of
 from gdl.rules import DISTINCT, KEYWORDS, Clause, Literal
@@ -38,16 +37,20 @@ class _Junction(NamedTuple):
 _Formula = _Junction | Literal | bool
 _Table = list[tuple[int, Term, int]]
 """The transitions on one variable: a state, a value, and the next state."""
+_Lister = Callable[[list[Clause], Signature], set[Term]]
+"""Returns the atoms of a static relation, given the clauses that it needs."""
 
 
-def replace_wide_tests(clauses: Sequence[Clause], wide_rows: float = _WIDE_ROWS) -> list[Clause]:
+def replace_wide_tests(
+    clauses: Sequence[Clause], list_atoms: _Lister, wide_rows: float = _WIDE_ROWS
+) -> list[Clause]:
     """Return clauses that prove the same atoms of GDL's keywords."""
     sizes = sizes_of(clauses)
     static = {head.signature for head, body, _ in clauses if body} - {*sizes.dynamic, *KEYWORDS}
     wide = {relation for relation in static if sizes.rows(relation) >= wide_rows}
     if not wide:
         return list(clauses)
-    formulas, result = _Formulas(clauses, wide), []
+    formulas, result = _Formulas(clauses, wide, list_atoms), []
     for number, clause in enumerate(clauses):
         tests = [each for each in clause.body if each.atom.signature in wide]
         rest = clause._replace(body=tuple(each for each in clause.body if each not in tests))
@@ -116,7 +119,8 @@ def _tables(
 def _chain(rest: Clause, tables: dict[Term, _Table], number: int) -> Iterator[Clause]:
     """Yield clauses that read each variable as soon as `rest` binds it, and their tables."""
     head, line = rest.head, rest.line
-    ahead, read, state = sorted(rest.body, key=lambda each: not each.binds), [], Term("0")
+    ahead, state = sorted(rest.body, key=lambda each: not each.binds), Term("0")
+    read: list[Literal] = []
     for place, (variable, table) in enumerate(tables.items()):
         while variable not in _variables(read):
             read.append(ahead.pop(0))
@@ -147,8 +151,8 @@ def _joined(needs_all: bool, parts: Iterable[_Formula]) -> _Formula:
 class _Formulas:
     """Calls to wide relations, written out as ANDs and ORs of calls to narrow ones."""
 
-    def __init__(self, clauses: Sequence[Clause], wide: set[Signature]) -> None:
-        self._wide, self._calls = wide, call_graph(clauses)
+    def __init__(self, clauses: Sequence[Clause], wide: set[Signature], lister: _Lister) -> None:
+        self._wide, self._calls, self._lister = wide, call_graph(clauses), lister
         self._definitions: dict[Signature, list[Clause]] = defaultdict(list)
         for clause in clauses:
             self._definitions[clause.head.signature].append(clause)
@@ -199,7 +203,7 @@ class _Formulas:
 
     def _list_atoms(self, relation: Signature) -> set[Term]:
         needed = sorted(self._reached(relation))
-        return static_atoms([each for name in needed for each in self._definitions[name]], relation)
+        return self._lister([each for name in needed for each in self._definitions[name]], relation)
 
 
 def _is_plain_test(clause: Clause) -> bool:

@@ -13,7 +13,7 @@ from support import compiled
 import gdl
 from gdl.checks.comparison import first_difference
 from gdl.circuit import compiler
-from gdl.circuit.ground import ground
+from gdl.circuit.ground import ground, static_atoms
 from gdl.circuit.rewrite.alternatives import join_alternatives
 from gdl.circuit.rewrite.automata import replace_wide_tests
 from gdl.circuit.rewrite.demand import restrict_to_demand
@@ -227,7 +227,7 @@ def test_a_test_of_ten_values_is_never_listed():
     rules = f"""(<= (apart {" ".join(names)}) {ranges} {apart})
         (<= terminal {row} (apart {" ".join(names)}))"""
     # A state is the set of values so far, and goes on with any other: 10 * 2^9 transitions.
-    program = plain(replace_wide_tests(clauses_of(BOARD + rules)))
+    program = plain(replace_wide_tests(clauses_of(BOARD + rules), static_atoms))
     assert sum(len(body) > 0 for body in ground_bodies(program)) < 10 * 2**9 + 300
 
 
@@ -249,7 +249,7 @@ WIDE = """(<= (less ?x ?y) (succ ?x ?y) (index ?y)) (<= (less ?x ?z) (succ ?x ?y
     ],
 )
 def test_an_automaton_accepts_what_its_tests_do(rules):
-    clauses = replace_wide_tests(clauses_of(FRAME + WIDE + rules), wide_rows=10)
+    clauses = replace_wide_tests(clauses_of(FRAME + WIDE + rules), static_atoms, wide_rows=10)
     assert not {"some", "wide"} & {clause.head.functor for clause in clauses}
     assert_agrees_with_prolog(FRAME + WIDE + rules, ["replace_wide_tests"], list(FORCED))
 
@@ -264,7 +264,7 @@ def test_an_automaton_accepts_what_its_tests_do(rules):
 )
 def test_a_wide_relation_stays_if_it_binds_has_facts_or_is_recursive(rules):
     clauses = clauses_of(FRAME + WIDE + rules)
-    assert set(replace_wide_tests(clauses, wide_rows=10)) == set(clauses)
+    assert set(replace_wide_tests(clauses, static_atoms, wide_rows=10)) == set(clauses)
 
 
 # Each layer: its head, what it may call, and what it may also negate. This keeps it stratified.
