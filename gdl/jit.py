@@ -91,13 +91,20 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Those are addresses in this process.
-            payload = serialize.dumps((signature, result._reduce()))
+            *parts, environments = result._reduce()
+            # Those of numba's array functions hold nothing, but loading one imports scipy.
+            needed = [each for each in environments if each.consts or not _is_for_arrays(each)]
+            payload = serialize.dumps((signature, (*parts, tuple(needed))))
             _KERNELS.keep(identity := self._identity(signature, result.target_context), payload)
             _kernels_in_use.append(identity)
 
     def _identity(self, signature: Any, context: Any) -> str:
         processor = context.codegen().magic_tuple()  # The system, the model and its features.
         return repr((self._source, str(signature), processor, _COMPILER, numba.config.BOUNDSCHECK))
+
+
+def _is_for_arrays(environment: Any) -> bool:
+    return str(environment.globals.get("__name__")).startswith("numba.np.")
 
 
 class _Compiler(Compiler):  # type: ignore[misc]

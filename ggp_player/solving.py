@@ -24,6 +24,8 @@ from ggp_player.search.uct import Search
 
 DEFAULT_SECONDS = 30.0
 _TREE_SHARE = 0.1
+_TREE_FIRST_SHARE = 0.005
+"""Of all the time. The tree proves a small game sooner than alpha-beta can be set up."""
 _FIRST_SPELL_SECONDS, _SPELL_GROWTH, _LONGEST_SPELL_SECONDS = 0.05, 3, 5.0
 _EXPLORATION_GROWTH, _MOST_EXPLORATION = 4, 10_000.0
 _TREE_BYTES, _TABLE_BYTES = 2**30, 2**28
@@ -131,6 +133,7 @@ def _search(
             verdict = verdict._replace(values=tuple(map(max, values, at_least)), at_least=at_least)
         return verdict._replace(line=main_line(search))
 
+    search.run(deadline=started + min(_TREE_FIRST_SHARE * seconds, _LONGEST_SPELL_SECONDS))
     while not search.solution and (now := time.monotonic()) < deadline:
         # A last spell that is short would only start again from the top.
         end = deadline if now + 2 * spell > deadline else now + spell
