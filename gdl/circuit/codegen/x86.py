@@ -32,7 +32,10 @@ _LEAST_PAGE_USES = 4
 
 _LONG_TAPE, _PREFETCH_EVERY = 25_000, 13
 _PREFETCH = bytes.fromhex("0f181500100000")  # prefetcht1 [rip + 4096]
-"""The code of a long tape comes from the last cache, and the processor asks too late by itself."""
+"""A long tape comes from the last cache, and a Xeon asks for it too late by itself.
+
+An EPYC with AVX2 does not, and is slowed by a fifth, so only AVX-512 code has these.
+"""
 
 _ONES = 15
 _FILL_WITH_ONES = bytes.fromhex("c4410576ff")  # vpcmpeqd ymm15, ymm15, ymm15
@@ -53,6 +56,7 @@ def for_avx512(code: Instructions) -> bytes:
     return prologue + _function(
         code,
         _test_for_avx512,
+        *_prefetches(len(tables)),
         (0x62, True),
         (extensions ^ 0xF0 | np.where(is_ternary, 3, 1), True),
         (0x85 | (~sources & 15) << 3, True),
@@ -63,6 +67,12 @@ def for_avx512(code: Instructions) -> bytes:
         *((offsets >> shift, is_far) for shift in (8, 16, 24)),
         (tables, is_ternary),
     )
+
+
+def _prefetches(count: int) -> list[tuple[int, NDArray[np.bool_]]]:
+    """Return the columns that put a prefetch before some instructions of a long tape."""
+    has_one = (np.arange(count) % _PREFETCH_EVERY == 0) & (count > _LONG_TAPE)
+    return [(byte, has_one) for byte in _PREFETCH]
 
 
 def _bases(pages: Numbers) -> tuple[Numbers, bytes]:
@@ -120,10 +130,7 @@ def _function(
 
     Blocks go behind the rest, so that the processor does not fetch those that it skips.
     """
-    numbers = np.arange(len(code.tables))
-    prefetches = (numbers % _PREFETCH_EVERY == 0) & (len(numbers) > _LONG_TAPE)
-    columns = (*((byte, prefetches) for byte in _PREFETCH), *columns)
-    shape = len(columns), len(numbers)
+    shape = len(columns), len(code.tables)
     table, is_kept = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
     for number, (values, has_it) in enumerate(columns):
         table[number], is_kept[number] = values & 0xFF, has_it
