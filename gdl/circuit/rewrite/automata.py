@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from gdl.circuit.rewrite.program import call_graph, relevant_clauses
+from gdl.circuit.rewrite.program import AUTOMATON, call_graph, relevant_clauses
 from gdl.circuit.rewrite.sizes import SizeEstimates, sizes_of
 from gdl.rules import DISTINCT, KEYWORDS, Clause, Literal
 from gdl.shapes import ANY_TERM
@@ -129,7 +129,7 @@ def _chain(rest: Clause, tables: dict[Term, _Table], number: int) -> Iterator[Cl
             yield Clause(Term(step, [Term(str(each)) for each in row]), (), line)
         needed = {*head.variables(), *_variables(ahead), *list(tables)[place + 1 :]}
         carried = [each for each in _variables(read) if each in needed]
-        so_far = Term(f";read{number};{place}", [*carried, following])
+        so_far = Term(f"{AUTOMATON}{number};{place}", [*carried, following])
         yield Clause(so_far, (*read, Literal(Term(step, [state, variable, following]))), line)
         read, state = [Literal(so_far)], following
     yield Clause(head, (*read, *ahead), line)

@@ -9,6 +9,9 @@ import networkx as nx
 from gdl.rules import KEYWORDS, Clause
 from gdl.terms import Signature
 
+AUTOMATON = ";automaton"
+"""Begins the name of a relation that holds an automaton's state."""
+
 
 class Program(NamedTuple):
     """Safe clauses, and the relations that passes have added to them.

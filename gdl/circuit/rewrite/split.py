@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gdl.circuit.rewrite.program import Program
+from gdl.circuit.rewrite.program import AUTOMATON, Program
 from gdl.circuit.rewrite.sizes import RelationSize, SizeEstimates, join, sizes_of
 from gdl.rules import Clause, Literal
 from gdl.terms import Term
@@ -81,7 +81,10 @@ class _Splitter:
         self._names: dict[tuple[Term, tuple[Literal, ...]], str] = {}
 
     def add(self, head: Term, body: list[_Part], line: int) -> None:
-        while cut := _best_cut(head, body, self._few_rows):
+        # An automaton's rules are cut already, and the guesses of their sizes run far too high.
+        while not head.name.startswith(AUTOMATON) and (
+            cut := _best_cut(head, body, self._few_rows)
+        ):
             guards = [
                 self._define(_GUARD, binder.size.project(variables), [binder], line)
                 for binder, variables in cut.guards
