@@ -16,6 +16,8 @@ from ggp_player.search.settings import MoveStatistics
 if TYPE_CHECKING:
     from ggp_player.hidden.belief import Belief
 
+_WAIT_SECONDS = 0.02
+
 
 class Decision(NamedTuple):
     """A move, and what is known of how it was found."""
@@ -74,6 +76,13 @@ class Clock:
     @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
+
+
+def wait_for_circuit(game: Game, clock: Clock, share: float = 1.0) -> None:
+    """Spend up to a share of the clock on waiting, if the game's circuit is being built."""
+    until = time.monotonic() + share * clock.seconds_left
+    while game.is_building and (left := until - time.monotonic()) > 0 and not clock.interrupted():
+        game.best_engine(min(_WAIT_SECONDS, left))
 
 
 class Player(ABC):

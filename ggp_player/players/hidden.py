@@ -16,7 +16,7 @@ from ggp_player.hidden.cfr import RegretMinimiser
 from ggp_player.hidden.equilibrium import improve, minimiser_for
 from ggp_player.hidden.ismcts import InformationSetSearch
 from ggp_player.hidden.keys import extended, percepts_key, term_key
-from ggp_player.players.base import Clock, Decision, Player, Seat
+from ggp_player.players.base import Clock, Decision, Player, Seat, wait_for_circuit
 from ggp_player.search.settings import MoveStatistics
 
 _MOST_HISTORIES, _MOST_PROLOG_HISTORIES = 400_000, 500
@@ -31,7 +31,6 @@ _MIXED_SHARE = 0.7
 _ROUNDS_SO_FAR, _FEWEST_DESCENTS = 8, 8
 """A round adds no more than an eighth to the descents before it."""
 _OFFER_SECONDS = 0.05
-_WAIT_SECONDS = 0.02
 _VISITS = 1000
 """An equilibrium needs no playouts. Its chances are reported as shares of so many visits."""
 
@@ -55,8 +54,7 @@ class HiddenPlayer(Player):
     def prepare(self, clock: Clock) -> None:
         """Nothing is worth doing on Prolog while the circuit is being built."""
         if self._playouts is None and clock.deadline < math.inf:
-            while self.game.is_building and clock.seconds_left > 0 and not clock.interrupted():
-                self.game.best_engine(min(_WAIT_SECONDS, clock.seconds_left))
+            wait_for_circuit(self.game, clock)
             self._solve(time.monotonic() + 0.9 * clock.seconds_left, clock)
 
     def ponder(self, clock: Clock) -> None:

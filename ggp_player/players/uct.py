@@ -6,7 +6,7 @@ import random
 import time
 
 from gdl import JointMove, State
-from ggp_player.players.base import Clock, Decision, Player, Seat
+from ggp_player.players.base import Clock, Decision, Player, Seat, wait_for_circuit
 from ggp_player.players.kept_nets import SavedNet, keep_net, kept_net
 from ggp_player.search import trial
 from ggp_player.search.evaluation import Evaluator, Guide, random_playouts
@@ -23,6 +23,7 @@ _MOVES_SHOWN = 3
 _PONDER_PAUSE_SHARE = 0.25
 _AFTER_STUDY_SHARE = 0.05
 _LEAST_KEPT_SECONDS = 1.0
+_WAITING_SHARE = 0.9
 _TREE_SHARE = 0.15
 """In a puzzle, the share of the time that goes to the tree rather than to the planner."""
 _LONGEST_SLICE = 1.0
@@ -64,7 +65,7 @@ class UctPlayer(Player):
         )
         self._random = random.Random(seat.seed)
         self._thinks_ahead = self._budget is None and settings.reuse
-        self._ponders = ponders
+        self._ponders, self._has_one_core = ponders, settings.threads == 1
         self._last_thinking_seconds = 1.0
 
     def prepare(self, clock: Clock) -> None:
@@ -74,6 +75,7 @@ class UctPlayer(Player):
         def is_wanted(_: int = 0) -> bool:
             return not clock.interrupted()
 
+        self._let_the_circuit_be_built(clock)
         if self._holds_trials and clock.seconds_left >= trial.FEWEST_SECONDS:
             self.search.run(
                 deadline=clock.deadline,
@@ -87,6 +89,11 @@ class UctPlayer(Player):
         if self._keeps and trainer and trainer.seconds >= _LEAST_KEPT_SECONDS:
             keep_net(SavedNet.of(trainer, self.game.best_engine()), self.game.rulesheet)
         self.search.run(deadline=clock.deadline, keep_going=is_wanted, study_share=0)
+
+    def _let_the_circuit_be_built(self, clock: Clock) -> None:
+        """On one core a search on Prolog would double the time that the build takes."""
+        if self._has_one_core:
+            wait_for_circuit(self.game, clock, _WAITING_SHARE)
 
     def ponder(self, clock: Clock) -> None:
         if self._thinks_ahead and self._ponders:
@@ -160,6 +167,7 @@ class PuzzlePlayer(UctPlayer):
 
     def prepare(self, clock: Clock) -> None:
         if clock.deadline < math.inf:
+            self._let_the_circuit_be_built(clock)
             self._think(clock, offers=False)
 
     def ponder(self, clock: Clock) -> None:
