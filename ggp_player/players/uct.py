@@ -23,7 +23,7 @@ _MOVES_SHOWN = 3
 _PONDER_PAUSE_SHARE = 0.25
 _AFTER_STUDY_SHARE = 0.05
 _LEAST_KEPT_SECONDS = 1.0
-_WAITING_SHARE = 0.9
+_WAITING_SHARE = 0.7
 _TREE_SHARE = 0.15
 """In a puzzle, the share of the time that goes to the tree rather than to the planner."""
 _LONGEST_SLICE = 1.0
