@@ -89,10 +89,14 @@ class ParticleFilter:
 
         They are stored at one of 2 * KEPT_TURNS places. If `is_lenient`, those that fit best do.
         """
-        tries, is_all = self._tries(before, sight, doubts_move or sight.move is None)
+        doubts_move = doubts_move or sight.move is None
+        tries, is_all = self._tries(before, sight, doubts_move)
         if is_lenient and not len(tries.rows):
             tries, is_all = self._tries(before, sight, True)
         tries, is_all_seen = self._fitting(before, tries, sight, deadline, is_lenient)
+        if not (len(tries.rows) or is_all or self.engine.engine == "circuit"):
+            tries, _ = self._tries(before, sight, doubts_move, only_named=True)
+            tries, _ = self._fitting(before, tries, sight, deadline, is_lenient)
         if not len(tries.rows):
             return None
         parents, scratch = before.handles[tries.rows], self.scratch[: len(tries.rows)]
@@ -112,7 +116,9 @@ class ParticleFilter:
         self.simulator.expand(parents, joint_moves, handles)
         return Particles(handles, weights / weights.sum(), keys, is_exact)
 
-    def _tries(self, before: Particles, sight: Sight, doubts_move: bool) -> tuple[_Tries, bool]:
+    def _tries(
+        self, before: Particles, sight: Sight, doubts_move: bool, *, only_named: bool = False
+    ) -> tuple[_Tries, bool]:
         """Return every joint move in every state, or else an even spread; and which it is."""
         expansion, role = self.simulator.describe(before.handles), self._role
         if self.engine.engine != "circuit":
@@ -129,17 +135,44 @@ class ParticleFilter:
             counts[rows, role], starts[rows, role] = 1, places[is_own]
         totals = counts.prod(axis=1, dtype=np.float64)
         is_all = bool(totals.sum() <= self._most_tries)
+        legal_moves, kept_shares = expansion.legal_moves, np.ones(len(totals))
+        if only_named:
+            legal_moves = self._keep_named_moves(legal_moves, starts, counts, sight)
+            kept_shares = counts.prod(axis=1, dtype=np.float64) / np.maximum(totals, 1)
+            totals = counts.prod(axis=1, dtype=np.float64)
         share = self._most_tries // max(int(np.count_nonzero(totals)), 1)
         taken = (totals if is_all else np.minimum(totals, share)).astype(np.int64)
         rows = runs.owners(taken)
         spread = runs.spans(np.zeros_like(taken), taken) + self._generator.random(len(rows))
         numbers = np.minimum(np.floor(spread * (totals[rows] / taken[rows])), totals[rows] - 1)
-        joint_moves = expansion.legal_moves[starts[rows] + nth_joint_moves(counts[rows], numbers)]
-        weights = before.weights[rows] / taken[rows]
+        joint_moves = legal_moves[starts[rows] + nth_joint_moves(counts[rows], numbers)]
+        weights = (before.weights * kept_shares)[rows] / taken[rows]
         if doubts_move and sight.move:
             is_own = self.hasher.moves(joint_moves[:, role]) == own_key
             weights *= np.where(is_own, counts[rows, role], _REPLACED_ODDS)
         return _Tries(rows, joint_moves, weights), is_all
+
+    def _keep_named_moves(
+        self, moves: NDArray[np.int32], starts: runs.Places, counts: runs.Counts, sight: Sight
+    ) -> NDArray[np.int32]:
+        """Among very many moves, keep those that have all of a percept's arguments, if any do.
+
+        Of thousands of deals one shows us our hand, and Prolog cannot try them all. The moves
+        that are kept come first in their runs, and `counts` is cut down to them.
+        """
+        shown, moves = [each.args for each in sight.percepts if each.args], moves.copy()
+
+        def is_named(number: int) -> bool:
+            args = self.simulator.move(number).args
+            return any(
+                args[at : at + len(part)] == part for part in shown for at in range(len(args))
+            )
+
+        for place in zip(*np.nonzero(counts > self._most_tries // self._room), strict=True):
+            start = starts[place]
+            if named := list(filter(is_named, moves[start : start + counts[place]].tolist())):
+                moves[start : start + len(named)], counts[place] = named, len(named)
+        return moves
 
     def _fitting(
         self, before: Particles, tries: _Tries, sight: Sight, deadline: float, is_lenient: bool

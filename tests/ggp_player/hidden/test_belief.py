@@ -95,3 +95,18 @@ def test_the_true_state_is_among_those_believed_in_fog():
         assert state in belief.states()
         assert belief.known() <= state
         assert tuple(belief.safest_moves()) == game.legal_moves(state, "white")
+
+
+def test_on_prolog_the_one_deal_in_thousands_that_a_percept_names_is_found():
+    rules = f"""(role guest) (role random) (init dealing) (legal guest wait) (goal guest 100)
+        {" ".join(f"(card {n})" for n in range(30))} (<= terminal (true never))
+        (<= (legal random (deal guest ?a ?b ?c)) (true dealing) (card ?a) (card ?b) (card ?c))
+        (<= (legal random wait) (not (true dealing)))
+        (<= (next (holds ?a ?b ?c)) (does random (deal guest ?a ?b ?c)))
+        (<= (sees guest (hand ?a ?b ?c)) (does random (deal guest ?a ?b ?c)))"""
+    with gdl.load(gdl.parse(rules), engine="prolog") as game:
+        belief = Belief(game, 0, seed=1)
+        belief.add(sight("wait", "(hand 7 21 3)"))
+        belief.update()
+        assert belief.is_consistent
+        assert belief.states() == {frozenset([gdl.parse_term("(holds 7 21 3)")]): 1}
