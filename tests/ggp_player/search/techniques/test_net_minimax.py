@@ -100,3 +100,12 @@ def test_the_trial_needs_time_and_gives_way_to_what_was_asked_for(spec, seconds,
     )
     player.prepare(Clock(time.monotonic() + seconds))
     assert player.search.tuned_settings.value_net == is_used
+
+
+@pytest.mark.slow
+def test_among_three_the_net_is_not_trained_unasked(kernels):
+    game = compiled(gdl.parse(STICKS + "(role c) (legal c wait) (goal c 0)"))
+    player = parse_spec("uct:solver=false,nodes=16").create(Seat(game, game.roles[0], seed=1))
+    player.prepare(Clock(time.monotonic() + 4))
+    assert not player.search.tuned_settings.value_net
+    assert player.search.trained is None
