@@ -59,7 +59,8 @@ def test_train_goes_on_from_what_is_kept_and_writes_a_file(game, tmp_path):
         spec.check_game(bundled("othello").rulesheet)
     with pytest.raises(UsageError, match="a page cannot name your own files"):
         AllowedPlayers([]).parse(f"uct:start_net={out}")
-    out.write_bytes(out.read_bytes()[:-1] + b"?")
+    *intact, last = out.read_bytes()
+    out.write_bytes(bytes([*intact, last ^ 1]))
     with pytest.raises(UsageError, match="damaged"):
         parse_spec(f"uct:start_net={out}")
 
