@@ -29,8 +29,6 @@ _HOLDERS_TIME = 3
 """Against the challenger's. Short searches flatter what knows more and sees less, or is cheaper."""
 _DECISIVE_LEAD = 2 * BEST_GOAL
 _LEAD_AGAINST_A_RULE = 3 * BEST_GOAL
-_MOST_SEATS_FOR_THE_NET = 2
-"""Among three, the net has been seen to win the quick games and then lose the real ones."""
 _RANDOM_TURNS = 2
 _MEMORY_DIVISOR = 16
 
@@ -53,8 +51,6 @@ def choose_by_trial(search: Search, deadline: float, keep_going: Callable[[], bo
     for row in search.open_choices():
         if not trials.have_time_for_another():
             break
-        if row.trains_the_net and search.game.rulesheet.seat_count > _MOST_SEATS_FOR_THE_NET:
-            continue
         is_on = getattr(search.tuned_settings, row.name)
         challenger = dataclasses.replace(winner, **{row.name: not is_on})  # type: ignore[arg-type]
         if row.trains_the_net:

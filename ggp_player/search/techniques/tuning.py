@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from gdl.policy import NO_ROLE
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Setup
 from ggp_player.search.techniques.table import TECHNIQUES, Row
@@ -47,12 +48,18 @@ def open_choices(rows: list[Row], setup: Setup, running: Collection[str]) -> lis
     """Return the rows that a trial may decide: the net, those that run, and then the others."""
     excluded = {name for row in rows if row.name in running for name in row.excludes}
     rows = [row for row in rows if row.on_trial and _is_left_to_auto(setup.settings, row)]
-    if rows and (setup.settings.leaf_playouts or not setup.traits.takes_turns):
+    if rows and not _net_may_be_tried(setup):
         rows = [row for row in rows if not row.trains_the_net]
     rows = [row for row in rows if row.name not in excluded and row.applies(setup)]
     # One that its rule asked for, and that does not run, has found that the game does not suit it.
     rows = [row for row in rows if row.name in running or not row.auto(setup)]
     return sorted(rows, key=lambda row: (not row.trains_the_net, row.name not in running))
+
+
+def _net_may_be_tried(setup: Setup) -> bool:
+    """Among three players, the net has been seen to win the quick games and lose the real ones."""
+    players = len(setup.survey.best_goals) - (setup.root.chance_role != NO_ROLE)
+    return players <= 2 and not setup.settings.leaf_playouts and setup.traits.takes_turns
 
 
 def _is_left_to_auto(settings: SearchSettings, row: Row) -> bool:
