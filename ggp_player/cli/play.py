@@ -37,6 +37,7 @@ def play(
     no_browser: common.NoBrowserOption = False,
 ) -> None:
     """Play any game in the browser, or watch computers play it."""
+    from ggp_player.web.preparation import Preparation
     from ggp_player.web.server import play_server
     from ggp_player.web.settings import PlaySettings, read_settings
 
@@ -46,17 +47,12 @@ def play(
     chosen = read_settings(settings, **common.flags_for(PlaySettings, given))
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), play_server(chosen) as server:
-        threading.Thread(target=_warm_up, daemon=True).start()
+    preparation = Preparation()
+    with contextlib.suppress(KeyboardInterrupt), play_server(chosen, preparation) as server:
+        preparation.start()
         name = {"0.0.0.0": "127.0.0.1"}.get(chosen.host, chosen.host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{server.port}/"
         print(f"Play at {address}\nMatches are kept in {chosen.record_dir}.", flush=True)
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.serve_forever(poll_interval=0.1)
-
-
-def _warm_up() -> None:
-    from ggp_player.search.warm_up import warm_up
-
-    warm_up()

@@ -22,6 +22,7 @@ from ggp_player.players import PlayerSpec
 from ggp_player.questions import explain
 from ggp_player.web.guard import guard
 from ggp_player.web.lobby import Lobby, described
+from ggp_player.web.preparation import Preparation
 from ggp_player.web.session import PlaySession, StaleError
 from ggp_player.web.settings import PlaySettings
 from ggp_player.web.store import NoSuchMatchError, SessionStore
@@ -39,7 +40,10 @@ _Kind = TypeVar("_Kind")
 
 
 def create_app(
-    store: SessionStore, settings: PlaySettings, first_match: str | None = None
+    store: SessionStore,
+    settings: PlaySettings,
+    first_match: str | None = None,
+    preparation: Preparation | None = None,
 ) -> Flask:
     """The front page leads to `first_match`, if there is one; the list of games is at /new."""
     app = Flask(__name__)
@@ -56,6 +60,10 @@ def create_app(
         if request.path == "/" and first_match:
             return redirect(f"/matches/{first_match}")
         return app.send_static_file("index.html")
+
+    @app.get("/api/preparation")
+    def progress() -> ResponseReturnValue:
+        return {"progress": preparation and preparation.progress}
 
     @app.get("/boards/<name>.js")
     def board_script(name: str) -> Response:

@@ -32,6 +32,7 @@ from ggp_player.players.resources import DEFAULT_MEGABYTES, available_cores, pla
 from ggp_player.players.user_code import describe_failure
 from ggp_player.reviewing import DEFAULT_SECONDS, reviews
 from ggp_player.view.log_writer import LogRequest
+from ggp_player.web.preparation import load_kernels
 from ggp_player.web.seats import specialists
 from ggp_player.web.session import PlaySession, Previews
 
@@ -141,12 +142,6 @@ class SessionRunner:
     def _is_outdated(self, stamp: str) -> bool:
         return self.session.stamp != stamp or self.session.is_closed
 
-    def _load_kernels(self) -> None:
-        from ggp_player.search.warm_up import FOR_A_CLOCK, compile_kernels, warm_up
-
-        compile_kernels(FOR_A_CLOCK, self._report)
-        warm_up()
-
     def _dismiss_players(self, *, is_over: bool) -> None:
         referee, self._referee, self._epoch = self._referee, None, None
         if referee:
@@ -159,7 +154,7 @@ class SessionRunner:
         with session.changed:
             epoch, specs, (stamp, question) = session.epoch, session.specs, self._snapshot()
         if any(spec.searches for spec in specs):
-            self._load_kernels()
+            load_kernels(self._report)
         seeds = random.Random(f"{record.seed} {len(question.history)}")
         clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
@@ -243,7 +238,7 @@ class SessionRunner:
         hint = None
         if seats:
             self._report("Looking for a hint")
-            self._load_kernels()
+            load_kernels(self._report)
             self._report("Looking for a hint")  # In place of the progress of compiling.
             assignment = self._assignment(session.specs, seats[0], None)
             strongest = [*specialists(self._game.rulesheet), "uct"][0]

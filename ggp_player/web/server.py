@@ -14,13 +14,16 @@ from ggp_player.match.master import fill_seats
 from ggp_player.match.record import MatchRecord
 from ggp_player.players import parse_spec
 from ggp_player.web.app import create_app
+from ggp_player.web.preparation import Preparation
 from ggp_player.web.seats import AllowedPlayers
 from ggp_player.web.settings import PlaySettings
 from ggp_player.web.store import SessionStore
 
 
 @contextlib.contextmanager
-def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
+def play_server(
+    settings: PlaySettings, preparation: Preparation | None = None
+) -> Iterator[BaseWSGIServer]:
     """Yield a server that is listening. Call its `serve_forever`."""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     with contextlib.ExitStack() as stack:
@@ -29,7 +32,7 @@ def play_server(settings: PlaySettings) -> Iterator[BaseWSGIServer]:
             Path(settings.record_dir).expanduser(), AllowedPlayers(settings.players)
         )
         stack.callback(store.close)
-        app = create_app(store, settings, _first_match(store, settings))
+        app = create_app(store, settings, _first_match(store, settings), preparation)
         port = listener.getsockname()[1]
         server = make_server(settings.host, port, app, threaded=True, fd=listener.fileno())
         stack.callback(server.server_close)

@@ -78,7 +78,7 @@ export async function showLobby(main) {
       "form.lobby",
       { onsubmit },
       card("Game", menu, element(".beside", {}, filePicker("Load a rulesheet", loadRules, true), advice)),
-      element("section.card", {}, about, seats, pace, start),
+      element("section.card", {}, about, seats, pace, start, preparationNote()),
       card("Your matches", pastMatches(recent, titleOf), filePicker("Open a match record", openRecord)),
     ),
   );
@@ -87,6 +87,19 @@ export async function showLobby(main) {
 const enter = ({ id }) => location.assign(`/matches/${id}`);
 const card = (title, ...parts) => element("section.card", {}, element("h2", {}, title), parts);
 const field = (name, input) => element("label.field", {}, element("span", {}, name), input);
+
+/** A line that follows the first run's compiling, and goes away when that is over. */
+function preparationNote() {
+  const note = element("p.quiet", { role: "status", hidden: true });
+  async function follow() {
+    const { progress } = await ask("preparation").catch(() => ({ progress: null }));
+    note.hidden = !progress;
+    note.textContent = progress ? `${progress}. You can start a match meanwhile.` : "";
+    if (progress !== null) setTimeout(follow, 500);
+  }
+  follow();
+  return note;
+}
 
 function openings(games, chosen, choose) {
   if (games.length < 2) return [];

@@ -16,6 +16,7 @@ from ggp_player.catalogue import find_game
 from ggp_player.match.host import PlayerHost
 from ggp_player.players import parse_spec
 from ggp_player.protocol.server import PlayerServer
+from ggp_player.web.preparation import Preparation
 from ggp_player.web.server import play_server
 from ggp_player.web.settings import PlaySettings
 
@@ -29,8 +30,8 @@ OTHELLO_WITH_A_PASS = ["d 3", "c 3", "b 3", "b 2", "f 5", "a 3", "a 1", "c 1"]
 
 
 @contextlib.contextmanager
-def serving(**settings):
-    with play_server(PlaySettings(**settings)) as server:
+def serving(preparation=None, **settings):
+    with play_server(PlaySettings(**settings), preparation) as server:
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02})
         thread.start()
         try:
@@ -96,6 +97,25 @@ def saved(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Save").click()
     return download.value.path()
+
+
+def test_the_lobby_follows_the_compiling_until_it_is_over(page, tmp_path):
+    steps = threading.Semaphore(0)
+
+    def compile_two_parts(report):
+        for done in range(2):
+            report(f"Compiling: {done} of 2")
+            steps.acquire()
+
+    preparation = Preparation(compile_two_parts)
+    preparation.start()
+    with serving(preparation, record_dir=str(tmp_path)) as site:
+        page.goto(site)
+        for done in range(2):
+            expect(page.get_by_role("status")).to_contain_text(f"Compiling: {done} of 2")
+            expect(page.get_by_role("button", name="Start")).to_be_enabled()
+            steps.release()
+        expect(page.get_by_role("status")).to_be_hidden()
 
 
 def test_a_whole_game_of_othello_with_a_pass(page, site):
