@@ -124,7 +124,7 @@ class _Run:
     def hold_trial(self, seconds: float) -> None:
         before, self._learner.result = self._learner.result, None
         try:
-            Trial(self._search, self._learner, seconds, trains=False, tries_all=False).work(
+            Trial(self._search, self._learner, seconds, trains=False).work(
                 Limits()
             )
         finally:

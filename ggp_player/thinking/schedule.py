@@ -59,7 +59,7 @@ BALANCING_TO_START, BALANCING_A_MOVE = 0.9, 0.6
 """For regret minimisation, where information is hidden."""
 
 # Of a trial's time.
-TRIAL_FIRST_LOOK, TRIAL_TUNING, TRIAL_TRAINING, TRIAL_END = 0.08, 0.25, 0.45, 0.85
+TRIAL_FIRST_LOOK, TRIAL_TUNING, TRIAL_TRAINING, TRIAL_END = 0.05, 0.25, 0.65, 0.95
 FEWEST_TRIAL_SECONDS = 3.0
 """Half as many do for a net that has been trained for that long already."""
 TRIAL_OF_A_MATCH, TRIAL_OF_A_REVIEW = 0.3, 0.2

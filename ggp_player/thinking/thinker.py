@@ -211,23 +211,21 @@ class Thinker:
         if not (aim.trial and self._holds_trials and search.setup and is_on_circuit):
             return
         if self._trial is None:
+            if not choosing.net_is_open(search.candidates, search.setup):
+                return
             is_trained = learner.seconds >= schedule.FEWEST_TRIAL_SECONDS
             seconds = schedule.FEWEST_TRIAL_SECONDS / (2 if is_trained else 1)
             has_room = aim is PREPARE and limits.seconds_left >= schedule.FEWEST_TRIAL_SECONDS
             if has_room:
                 seconds = limits.seconds_left
-            elif (
-                learner.result
-                or seconds > self._seconds_for_a_trial(limits)
-                or not choosing.net_is_open(search.candidates, search.setup)
-            ):
+            elif learner.result or seconds > self._seconds_for_a_trial(limits):
                 return
             self._grow_tree(limits.share(schedule.TRIAL_FIRST_LOOK))
             if search.solution:
                 return
             seconds = min(seconds, limits.seconds_left) if has_room else seconds
             trains = has_room or not is_trained
-            self._trial = Trial(search, learner, seconds, trains=trains, tries_all=has_room)
+            self._trial = Trial(search, learner, seconds, trains=trains)
         if not (self._trial.is_over or search.solution):
             self._activity = Activity.LEARNING
             self._trial.work(limits.share(aim.trial))

@@ -1,7 +1,7 @@
-"""Choose techniques by letting searches with and without them play each other.
+"""Choose between the value net and playouts, by letting them play each other.
 
 A trial is made of pairs of quick games, in which each side has our role once and all the others
-once. The value net goes first, since it takes the place of all the others if it wins.
+once.
 """
 
 import math
@@ -12,7 +12,6 @@ from dataclasses import replace
 
 from gdl.simulator import BEST_GOAL
 from ggp_player.search.settings import SearchSettings
-from ggp_player.search.techniques import choosing
 from ggp_player.search.uct import Search
 from ggp_player.thinking.kept_nets import TrialResult
 from ggp_player.thinking.learner import Learner
@@ -20,10 +19,9 @@ from ggp_player.thinking.schedule import TRIAL_END, TRIAL_TRAINING, TRIAL_TUNING
 
 _MOVES_IN_A_TRIAL = 7500
 _FEWEST_MOVE_SECONDS = 0.002
-_HOLDERS_TIME = 3
-"""Against the challenger's. Short searches flatter what knows more and sees less, or is cheaper."""
-_DECISIVE_LEAD = 2 * BEST_GOAL
-_LEAD_AGAINST_A_RULE = 3 * BEST_GOAL
+_PLAYOUTS_TIME = 3
+"""Against the net's. Short searches flatter what knows more and sees less."""
+_DECISIVE_LEAD = 3 * BEST_GOAL
 _RANDOM_TURNS = 2
 _MEMORY_DIVISOR = 16
 
@@ -33,14 +31,12 @@ _Steps = Generator[None, None, float]
 class Trial:
     """It may be spread over several moves, so it counts only the seconds in which it works."""
 
-    def __init__(
-        self, search: Search, learner: Learner, seconds: float, *, trains: bool, tries_all: bool
-    ) -> None:
+    def __init__(self, search: Search, learner: Learner, seconds: float, *, trains: bool) -> None:
         self._search, self._learner, self._start = search, learner, search.state
         self._game, self._seconds = search.game.best_engine(), seconds
         self._move_seconds = max(seconds / _MOVES_IN_A_TRIAL, _FEWEST_MOVE_SECONDS)
         self._limits, self._spent, self._began = Limits(), 0.0, 0.0
-        self._steps: Iterator[None] | None = self._choose(trains, tries_all)
+        self._steps: Iterator[None] | None = self._choose(trains)
 
     @property
     def is_over(self) -> bool:
@@ -59,56 +55,38 @@ class Trial:
     def _seconds_left(self) -> float:
         return TRIAL_END * self._seconds - self._spent - (time.monotonic() - self._began)
 
-    def _choose(self, trains: bool, tries_all: bool) -> Iterator[None]:
-        search, learner, winner = self._search, self._learner, self._search.settings
-        assert search.setup
-        rows = choosing.open_choices(search.candidates, search.setup) if tries_all else []
-        if choosing.net_is_open(search.candidates, search.setup):
-            trainer = learner.trainer_at(search, self._limits.deadline)
-            total = trainer.seconds + trains * TRIAL_TRAINING * self._seconds
-            while trainer.seconds < total:
-                learner.train(total - trainer.seconds, self._limits.allow)
-                yield
-            with_net, without = (_with(winner, "value_net", each) for each in (True, False))
-            if learner.result is None or learner.result.is_outgrown(trainer.seconds):
-                lead = yield from self._lead(with_net, without, _DECISIVE_LEAD)
-                if not math.isnan(lead):
-                    learner.result = TrialResult(lead > 0, trainer.seconds)
-            if learner.result and learner.result.beats_playouts:
-                rows, winner = [], with_net
-            else:
-                winner = without
-        changed = getattr(winner, "value_net", None) not in (None, search.uses("value_net"))
-        last_seconds = 0.0
-        for row in rows:
-            # In a large game even setting one up can overrun, so the last must have taken less.
-            if (before := self._seconds_left) <= last_seconds:
-                break
-            challenger = _with(winner, row.name, not search.uses(row.name))
-            lead = yield from self._lead(challenger, winner, _LEAD_AGAINST_A_RULE)
-            if lead >= _LEAD_AGAINST_A_RULE:
-                winner, changed = challenger, True
-            last_seconds = before - self._seconds_left
-        if changed:
-            search.restart(search.state, winner)
+    def _choose(self, trains: bool) -> Iterator[None]:
+        search, learner = self._search, self._learner
+        trainer = learner.trainer_at(search, self._limits.deadline)
+        total = trainer.seconds + trains * TRIAL_TRAINING * self._seconds
+        while trainer.seconds < total:
+            learner.train(total - trainer.seconds, self._limits.allow)
+            yield
+        is_due = learner.result is None or learner.result.is_outgrown(trainer.seconds)
+        if is_due and not math.isnan(lead := (yield from self._lead())):
+            learner.result = TrialResult(lead > 0, trainer.seconds)
+        has_won = bool(learner.result and learner.result.beats_playouts)
+        if has_won != search.uses("value_net"):
+            search.restart(search.state, _with_net(search.settings, has_won))
 
-    def _lead(self, challenger: SearchSettings, holder: SearchSettings, enough: float) -> _Steps:
-        """Return how much more our role gains as the challenger; NaN if no pair was finished."""
-        first, second = self._small_search(challenger), self._small_search(holder)
-        seconds = {first: self._move_seconds, second: _HOLDERS_TIME * self._move_seconds}
+    def _lead(self) -> _Steps:
+        """Return how much more our role gains by the net; NaN if no pair was finished."""
+        net, playouts = self._small_search(True), self._small_search(False)
+        seconds = {net: self._move_seconds, playouts: _PLAYOUTS_TIME * self._move_seconds}
         gains: list[float] = []
-        while abs(sum(gains)) < enough:
-            as_challenger = yield from self._play(first, second, seconds, len(gains))
-            as_holder = yield from self._play(second, first, seconds, len(gains))
-            if math.isnan(as_challenger - as_holder):
+        while abs(sum(gains)) < _DECISIVE_LEAD:
+            by_net = yield from self._play(net, playouts, seconds, len(gains))
+            by_playouts = yield from self._play(playouts, net, seconds, len(gains))
+            if math.isnan(by_net - by_playouts):
                 break
-            gains.append(as_challenger - as_holder)
+            gains.append(by_net - by_playouts)
         return sum(gains) if gains else math.nan
 
-    def _small_search(self, settings: SearchSettings) -> Search:
+    def _small_search(self, uses_net: bool) -> Search:
+        settings = _with_net(self._search.settings, uses_net)
         small = replace(settings, memory_bytes=settings.memory_bytes // _MEMORY_DIVISOR, threads=1)
         role = self._game.roles[self._search.role]
-        parts = self._search.parts._replace(lends_a_net=self._learner.trainer is not None)
+        parts = self._search.parts._replace(lends_a_net=True)
         search = Search(self._game, role, small, state=self._start, parts=parts)
         search.get_ready(min(TRIAL_TUNING * self._seconds_left, self._limits.seconds_left))
         return search
@@ -137,5 +115,5 @@ class Trial:
         return game.scores(state)[ours.role] if is_over else ours.shared.simulator.unfinished_goal
 
 
-def _with(settings: SearchSettings, technique: str, is_on: bool) -> SearchSettings:
-    return replace(settings, **{technique: is_on})  # type: ignore[arg-type]
+def _with_net(settings: SearchSettings, is_on: bool) -> SearchSettings:
+    return replace(settings, value_net=is_on)  # type: ignore[call-arg]

@@ -78,10 +78,8 @@ class Setup:
         return len(self.survey.best_goals) == 2 and self.root.chance_role == NO_ROLE
 
     @property
-    def suits_the_net(self) -> bool:
-        """Among three players, it has been seen to win the quick games and lose the real ones."""
-        players = len(self.survey.best_goals) - (self.root.chance_role != NO_ROLE)
-        return players <= 2 and not self.settings.leaf_playouts and self.traits.takes_turns
+    def players(self) -> int:
+        return len(self.survey.best_goals) - (self.root.chance_role != NO_ROLE)
 
 
 class Slot(NamedTuple):

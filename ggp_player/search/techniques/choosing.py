@@ -41,22 +41,11 @@ def start_techniques(rows: list[Row], setup: Setup) -> SearchSettings:
     return settings
 
 
-def open_choices(rows: list[Row], setup: Setup) -> list[Row]:
-    """Return the techniques of playouts that a trial may switch, with those that run first."""
-    running = setup.running
-    excluded = {name for row in rows if row.name in running for name in row.excludes}
-    rows = [row for row in rows if row.on_trial and _is_left_to_auto(setup.settings, row)]
-    rows = [row for row in rows if row.name not in excluded and row.applies(setup)]
-    # One that its rule asked for, and that does not run, has found that the game does not suit it.
-    rows = [row for row in rows if row.name in running or not row.auto(setup)]
-    return sorted(rows, key=lambda row: row.name not in running)
-
-
 def net_is_open(rows: list[Row], setup: Setup) -> bool:
     """Whether a trial may decide between the value net and playouts."""
     row = next((row for row in rows if row.name == "value_net"), None)
     is_open = row and _is_left_to_auto(setup.settings, row) and row.applies(setup)
-    return bool(is_open and setup.suits_the_net)
+    return bool(is_open and not setup.settings.leaf_playouts)
 
 
 def _is_left_to_auto(settings: SearchSettings, row: Row) -> bool:

@@ -2,7 +2,8 @@
 
 A new leaf is not played out: the net values all of its children. Each node then keeps the values
 of its chooser's best move, or chance's mean. Selection adds UCB1's bonus to those values, in place
-of the mean goals. Where several roles choose at once, the means are used as ever.
+of the mean goals. Where several roles choose at once, a move's value begins as the policy's guess,
+and becomes a mean.
 """
 
 import math
@@ -10,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdl.jit import inlined, kernel, subkernel
+from gdl.jit import inlined, kernel, random_below, subkernel
 from gdl.simulator import BEST_GOAL, Expansion, Handles
 from ggp_player.search.evaluation import Evaluation, Leaves
 from ggp_player.search.selection import RoleChoice, Selection, highest
@@ -26,6 +27,9 @@ _EXPLORATION_SHARE = 0.25
 """Of `c`. An evaluation varies far less than a playout's result."""
 _MOST_MOVES = 16
 """Of a leaf's moves, a net with a policy values only so many."""
+_DRAWS = 1024
+_MEAN_SHARE_AMONG_MANY = 0.5
+"""With three players or more, the rivals' best replies are too unsure to be counted on."""
 _TAKEN = 1000.0
 """A second descent by a move that has no node yet would only make the same leaf again."""
 
@@ -40,6 +44,7 @@ class NetMinimax(Minimax):
         self.trainer = setup.parts.trainer_for(setup)
         self.columns = len(setup.survey.best_goals)
         self.evaluator, self._chance_role = self._evaluate, setup.root.chance_role
+        self.mean_share = _MEAN_SHARE_AMONG_MANY * (setup.players > 2)
         self._valuers: dict[int, Valuer] = {}
         return True
 
@@ -58,8 +63,10 @@ class NetMinimax(Minimax):
     def choose(
         tree: Tree, batch: Batch, selection: Selection, slot: Slot, choice: RoleChoice
     ) -> int:
-        if choice.is_simultaneous or math.isnan(tree.node_columns[choice.node, slot.node_column]):
+        if math.isnan(tree.node_columns[choice.node, slot.node_column]):
             return NONE
+        if choice.is_simultaneous:
+            return _draw_by_values(tree, selection, slot, choice)
         return _share_by_values(tree, selection, slot, choice)
 
     def observe(self, leaves: Leaves, evaluation: Evaluation) -> tuple[Values, Values]:
@@ -111,6 +118,19 @@ def _share_by_values(tree: Tree, selection: Selection, slot: Slot, choice: RoleC
         selection.shares[move] += 1
         tree.arm_visits[choice.first_arm + move] += 1
         selection.scores[move] = _score(tree, selection, slot, choice, move, reach)
+    return move
+
+
+@inlined
+def _draw_by_values(tree: Tree, selection: Selection, slot: Slot, choice: RoleChoice) -> int:
+    """Each move gets a random part of its bonus, so that no rival can count on the choice."""
+    reach = selection.exploration[choice.role] * math.sqrt(math.log(tree.visits[choice.node] + 2))
+    for move in range(choice.moves):
+        arm, part = choice.first_arm + move, random_below(_DRAWS, selection.random_state) / _DRAWS
+        value = BEST_GOAL * tree.arm_columns[arm, slot.arm_column + choice.role]
+        selection.scores[move] = value + 2 * part * reach / math.sqrt(tree.arm_visits[arm] + 1)
+    move = highest(selection.scores, choice.moves, selection.random_state)
+    tree.arm_visits[choice.first_arm + move] += 1
     return move
 
 

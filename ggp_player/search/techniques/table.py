@@ -32,8 +32,6 @@ class Row:
     parameters: Mapping[str, Key] = field(default_factory=dict)
     auto: Callable[["Setup"], bool] = lambda setup: False
     """Whether to use it where the settings leave that open."""
-    on_trial: bool = False
-    """Where the start clock allows, a trial may overrule `auto`."""
     applies: Callable[["Setup"], bool] = lambda setup: True
     """Whether it can work in this game at all."""
     needs_playouts: bool = True
@@ -85,7 +83,7 @@ TECHNIQUES = (
         "value_net",
         "ggp_player.search.techniques.net_minimax:NetMinimax",
         auto_switch("learn an evaluation by self-play, and search it by minimax, with no playouts"),
-        auto=lambda setup: setup.parts.net_beats_playouts and setup.suits_the_net,
+        auto=lambda setup: setup.parts.net_beats_playouts and not setup.settings.leaf_playouts,
         applies=lambda setup: setup.room_for_trainers > 0,
         needs_ucb1=True,
         needs_memory=True,
@@ -115,7 +113,6 @@ TECHNIQUES = (
         "ggp_player.search.playouts.decisive_moves:AvoidLosses",
         auto_switch("playouts take a win in one, and allow none if they can help it"),
         auto=lambda setup: setup.traits.is_narrow_race and setup.settings.take_wins is not False,
-        on_trial=True,
         applies=lambda setup: setup.traits.sees_wins,
     ),
     Row(
@@ -123,7 +120,6 @@ TECHNIQUES = (
         "ggp_player.search.playouts.mast:Mast",
         auto_switch("playouts favour moves that have done well anywhere"),
         auto=lambda setup: setup.traits.has_few_moves and not setup.traits.is_placing,
-        on_trial=True,
     ),
     Row(
         "grave",
@@ -135,7 +131,6 @@ TECHNIQUES = (
             )
         },
         auto=lambda setup: setup.traits.is_placing and setup.traits.is_wide,
-        on_trial=True,
         needs_ucb1=True,
         arm_columns=(0.0, 0.0),
     ),
@@ -144,7 +139,6 @@ TECHNIQUES = (
         "ggp_player.search.playouts.material:Material",
         auto_switch("where pieces are taken, back a count of them up by minimax too"),
         auto=lambda setup: setup.is_timed,
-        on_trial=True,
         applies=lambda setup: setup.is_duel,
         needs_ucb1=True,
         excludes=("grave", "learn"),
@@ -158,7 +152,6 @@ TECHNIQUES = (
         "ggp_player.search.playouts.learn:Learn",
         auto_switch("fit an evaluation to the playouts, and back it up by minimax too"),
         auto=lambda setup: setup.is_timed and not (setup.traits.is_race or setup.traits.is_wide),
-        on_trial=True,
         applies=lambda setup: (
             setup.is_duel and setup.traits.is_contest and setup.traits.takes_turns
         ),

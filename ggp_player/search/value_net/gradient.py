@@ -37,6 +37,7 @@ _LEAST_SIZE = 1e-3
 
 
 class Rates(NamedTuple):
+    outputs: float
     units: float
     squares: float
     shared: float
@@ -82,10 +83,10 @@ def learn(
     activate(net, activity, count, len(activity.units))
     for head in range(len(lesson.values)):
         lesson.values[head] -= sigmoid(active_log_odds(net, activity, mover, head))
-        net.weights.head_biases[head] += rates.units * lesson.values[head]
+        net.weights.head_biases[head] += rates.outputs * lesson.values[head]
     _find_policy_errors(net, activity, lesson, moves, rates.policy)
     for group in range(len(net.weights.units)):
-        _teach_units(net, activity, lesson, group, count, 0 if group else moves, rates.units)
+        _teach_units(net, activity, lesson, group, count, 0 if group else moves, rates)
     for group in range(len(net.weights.filters)):
         _teach_outputs(net, activity, lesson, group, mover, 0 if group else moves, rates.squares)
         _teach_filters(net, activity, lesson, group, count, rates.squares)
@@ -117,18 +118,18 @@ def _find_policy_errors(
 
 @inlined
 def _teach_units(
-    net: Net, activity: Activity, lesson: Lesson, group: int, count: int, moves: int, rate: float
+    net: Net, activity: Activity, lesson: Lesson, group: int, count: int, moves: int, rates: Rates
 ) -> None:
-    weights, sums = net.weights, load_units(activity.units, group)
+    weights, sums, rate = net.weights, load_units(activity.units, group), rates.outputs
     hidden, steps = where_positive(sums, sums), scaled(sums, 0)
     for head, error in enumerate(lesson.values):
         outputs = load_units(weights.unit_outputs[group], head)
-        steps = steps + scaled(outputs, rate * error / len(lesson.values))
+        steps = steps + scaled(outputs, rates.units * error / len(lesson.values))
         store(weights.unit_outputs[group], head, outputs + scaled(hidden, rate * error))
     for place in range(moves):
         move, step = lesson.moves[place], rate * lesson.chances[place]
         reads = load_units(weights.move_units, move)
-        steps = steps + scaled(reads, step)
+        steps = steps + scaled(reads, rates.units * lesson.chances[place])
         store(weights.move_units, move, reads + scaled(hidden, step))
         weights.move_biases[move] += step
     steps, own = where_positive(sums, steps), weights.units[group]

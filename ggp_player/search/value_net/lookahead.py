@@ -34,13 +34,16 @@ ALL_MOVES = 2**30
 _DOUBT = 0.005
 """A move that was not tried counts as the worst that was, less this for each unit of its score."""
 
+_DOUBT_AT_ONCE = 0.02
+"""Where several roles choose, what a unit of a move's score is taken to be worth."""
+
 
 class Lookahead(NamedTuple):
     """Of some positions. The last two have the rows of `Expansion.legal_moves`."""
 
     values: Values
     move_values: Values
-    """Set only for a role that chooses alone."""
+    """Where several roles choose, each move has only its own role's."""
     scores: NDArray[np.float32]
     """The policy's, where it was asked; and otherwise 0."""
 
@@ -48,8 +51,8 @@ class Lookahead(NamedTuple):
 @inlined
 def back_up_row(
     children: Values, first: int, end: int, chooser: int, is_chance: bool, values: Values, row: int
-) -> int:
-    """Give a row of `values` the chooser's best child's, or chance's mean. Return that child.
+) -> None:
+    """Give a row of `values` the chooser's best child's, or chance's mean.
 
     A child without a value is taken to leave the row as it stands. A chooser without a column wants
     the first role's value low.
@@ -65,7 +68,6 @@ def back_up_row(
         value = children[first:end, role].mean() if is_chance else children[best, role]
         if not np.isnan(value):
             values[row, role] = value
-    return best
 
 
 class Valuer:
@@ -123,6 +125,7 @@ def _look_ahead(
                 find_log_odds(net, stepper, positions[end : end + 1], activity)
                 for role in range(roles):
                     values[end, role] = sigmoid(log_odds_for(net, activity, 0, role))
+                _guess_moves(found, end, first, legal_counts[end])
             elif chooser >= 0:
                 first_joint_move(children, activity)
                 add_candidates(children, activity, end, chooser, most, 0)
@@ -139,6 +142,19 @@ def _look_ahead(
             own = first_moves[row] + chooser, legal_counts[row, chooser]
             _note_moves(found, child_values[first:child], activity.places[first:], chooser, own)
     return found
+
+
+@inlined
+def _guess_moves(found: Lookahead, row: int, first: int, counts: NDArray[np.int32]) -> None:
+    """Where several choose, a role's likeliest move has the position's value, and others less."""
+    for role, count in enumerate(counts):
+        highest = -np.inf
+        for move in range(first, first + count):
+            highest = max(highest, found.scores[move])
+        for move in range(first, first + count):
+            doubt = _DOUBT_AT_ONCE * (highest - found.scores[move])
+            found.move_values[move, role] = found.values[row, role] - doubt
+        first += count
 
 
 @inlined

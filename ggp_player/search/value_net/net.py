@@ -25,7 +25,8 @@ NOWHERE = -1
 WINDOW = 9
 MOST_GROUPS = 4
 
-_UNIT_SPREAD, _UNIT_OUTPUT_SPREAD, _FILTER_SPREAD, _CHANNEL_OUTPUT_SPREAD = 0.05, 0.1, 0.2, 0.1
+_UNIT_SPREAD, _FILTER_SPREAD = 0.05, 0.2
+_OUTPUT_SPREAD = 0.025
 
 
 class Shape(NamedTuple):
@@ -197,8 +198,8 @@ def new_weights(shape: Shape, unit_groups: int, channel_groups: int, seed: int) 
     for own, spread in [
         (weights.units, _UNIT_SPREAD),
         (weights.filters, _FILTER_SPREAD),
-        (weights.unit_outputs, _UNIT_OUTPUT_SPREAD),
-        (weights.channel_outputs, _CHANNEL_OUTPUT_SPREAD),
+        (weights.unit_outputs, _OUTPUT_SPREAD),
+        (weights.channel_outputs, _OUTPUT_SPREAD),
     ]:
         own[:] = generator.normal(0, spread, own.shape)
     return weights

@@ -1,8 +1,9 @@
 """Self-play, whose positions are labelled by TD(lambda) (Sutton, 1988) on a search of one turn.
 
-The games go on side by side. A role that chooses alone makes the move whose child it values most,
-or now and then a random one. Roles that choose at once draw their moves from the policy, and one of
-them tries others against the same rivals' moves. The policy is taught the best of what was tried.
+The games go on side by side. A role that chooses alone makes one of the moves whose children it
+values most, or now and then a random one. Roles that choose at once draw their moves from the
+policy, and one of them tries others against the same rivals' moves. The policy is taught the best
+of what was tried.
 """
 
 import math
@@ -52,8 +53,8 @@ _STRETCH = 96
 """Turns. A longer game is labelled a stretch at a time, from the net's value at the end of each."""
 _MOST_TURNS = 1000
 REPLAY_BYTES = 2**23
-_RANDOM_TURNS = 4
-"""At the start of each game, so that the games differ."""
+_FEWEST_RANDOM_TURNS, _MOST_RANDOM_TURNS = 4, 24
+"""At the start of each game, so that the games differ. Most have few."""
 _WILD_SHARE = 4
 """One candidate in so many is drawn at random."""
 _CATCHING_UP = 3
@@ -71,6 +72,8 @@ class Pace(NamedTuple):
     decay: float
     """Lambda: how much of a label comes from the next position's label, and not from its value."""
     moves_per_random_move: int
+    tolerance: float
+    """A role draws its move from those that lag by at most this share of the mean lag."""
 
 
 class SelfPlay(NamedTuple):
@@ -84,8 +87,10 @@ class SelfPlay(NamedTuple):
     """[games] Who chooses, as `find_chooser` says; and whose moves are tried."""
     history: Experience
     """[games * stretch] The positions without a label yet, valued by their children."""
-    follows_on: NDArray[np.bool_]
-    """[games * stretch] False where a role explored, so that the sequel says nothing of them."""
+    next_values: Values
+    """[games * stretch] The net's values of the child to which each led."""
+    decays: NDArray[np.float32]
+    """[games * stretch] How much of that child's error belongs to each; 0 after a random move."""
     replay: Experience
     """The latest labelled positions, in a ring."""
     counters: NDArray[np.int64]
@@ -103,7 +108,8 @@ def new_self_play(net: Net, stepper: Stepper, start: Positions, seed: int) -> Se
         choosers=np.zeros(_GAMES, np.int32),
         triers=np.zeros(_GAMES, np.int32),
         history=history,
-        follows_on=np.zeros(_GAMES * _STRETCH, np.bool_),
+        next_values=np.zeros_like(history.values),
+        decays=np.zeros(_GAMES * _STRETCH, np.float32),
         replay=new_experience(net, max(REPLAY_BYTES // example_bytes, _STRETCH)),
         counters=np.zeros(3, np.int64),
         children=children,
@@ -200,21 +206,42 @@ def _play_turn(
             _note_best_moves(net, games, row, role, first + is_drawn, end)
         if is_drawn:
             end = first + 1
-        child = best = back_up_row(
-            games.child_values, first, end, role, is_chance, history.values, row
-        )
+        back_up_row(games.child_values, first, end, role, is_chance, history.values, row)
         explores = not random_below(pace.moves_per_random_move, random_state)
-        if is_chance or explores or turn < _RANDOM_TURNS:
+        is_random = (explores or turn < _random_turns(game)) and end - first > 1
+        if is_chance or is_random:
             child = first + random_below(end - first, random_state)
-        games.follows_on[row] = is_chance or child == best
+        else:
+            child = _good_child(games, role, history.values[row, role], pace.tolerance, first, end)
+        games.decays[row] = 1 if is_chance else pace.decay * (not is_random)
+        copy_row(games.child_values, child, games.next_values, row)
         copy_row(games.children.positions, child, games.positions, game)
         goes_on = turn < _MOST_TURNS and not is_terminal(stepper, games.positions, game)
     else:
         history.values[row] = stepper.unfinished_goal / BEST_GOAL
     games.turns[game] += 1
     if not goes_on or games.turns[game] % _STRETCH == 0:
-        _keep_labelled(games, game * _STRETCH, row, pace.decay)
+        _keep_labelled(games, game * _STRETCH, row)
     return bool(goes_on)
+
+
+@inlined
+def _random_turns(game: int) -> int:
+    more = (_MOST_RANDOM_TURNS - _FEWEST_RANDOM_TURNS) * game**3 // _GAMES**3
+    return _FEWEST_RANDOM_TURNS + more
+
+
+@inlined
+def _good_child(
+    games: SelfPlay, role: int, best: float, tolerance: float, first: int, end: int
+) -> int:
+    mean = games.child_values[first:end, role].mean()
+    lowest, child, count = best - tolerance * (best - mean), first, 0
+    for each in range(first, end):
+        if games.child_values[each, role] >= lowest:
+            count += 1
+            child = child if random_below(count, games.activity.random_state) else each
+    return child
 
 
 @inlined
@@ -247,11 +274,15 @@ def _note_best_moves(net: Net, games: SelfPlay, row: int, role: int, first: int,
 
 
 @inlined
-def _keep_labelled(games: SelfPlay, first: int, last: int, decay: float) -> None:
-    """Label a stretch of a game with its lambda-returns, from the end backwards."""
+def _keep_labelled(games: SelfPlay, first: int, last: int) -> None:
+    """Label a stretch of a game with its lambda-returns, from the end backwards.
+
+    Only the error in a child's value is passed back, so the luck of the dice is left out.
+    """
     labels, replay = games.history.values, games.replay
     for row in range(last, first - 1, -1):
-        for role in range(labels.shape[1] if row < last and games.follows_on[row] else 0):
-            labels[row, role] += decay * (labels[row + 1, role] - labels[row, role])
+        for role in range(labels.shape[1] if row < last else 0):
+            error = labels[row + 1, role] - games.next_values[row, role]
+            labels[row, role] += games.decays[row] * error
         copy_example(games.history, row, replay, games.counters[LABELLED] % len(replay.values))
         games.counters[LABELLED] += 1
