@@ -124,9 +124,7 @@ class _Run:
     def hold_trial(self, seconds: float) -> None:
         before, self._learner.result = self._learner.result, None
         try:
-            Trial(self._search, self._learner, seconds, trains=False).work(
-                Limits()
-            )
+            Trial(self._search, self._learner, seconds, trains=False).work(Limits())
         finally:
             self._learner.result = self._learner.result or before
 

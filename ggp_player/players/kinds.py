@@ -83,7 +83,7 @@ _UCT_KEYS = _SEARCH_KEYS | {
     "ponder": Key(True, switch, "when served, think on the others' time too"),
     **TECHNIQUE_KEYS,
     "puzzle": auto_switch("with one role and a clock, search for a plan"),
-    "trial": Key(True, switch, "settle `auto` by matches in the start clock"),
+    "trial": Key(True, switch, "choose between the net and playouts by quick games"),
     "keep": auto_switch("keep the value net for the next match; auto is off in experiments"),
     "select": Key(None, read_user_code, "your selection rule, as my.py:f", unset="none"),
     "playout": Key(None, read_user_code, "your playout policy", unset="none"),

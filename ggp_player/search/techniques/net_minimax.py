@@ -2,8 +2,8 @@
 
 A new leaf is not played out: the net values all of its children. Each node then keeps the values
 of its chooser's best move, or chance's mean. Selection adds UCB1's bonus to those values, in place
-of the mean goals. Where several roles choose at once, a move's value begins as the policy's guess,
-and becomes a mean.
+of the mean goals. Where several roles choose at once, a move's value is a mean over the
+others' moves.
 """
 
 import math

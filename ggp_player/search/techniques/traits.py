@@ -56,7 +56,8 @@ def measure_traits(start: State, root: Leaves, survey: Survey) -> Traits:
     widths, kept, offered, takes_turns = [], 0, 0, True
     last_choices: dict[tuple[int, int], set[int]] = {}
     games = random_games(simulator, start, scratch[:_GAMES], np.random.default_rng(seed))
-    for handles, found in itertools.islice(games, _WATCHED_TURNS):
+    opening = scratch[:1], simulator.store(int(scratch[0]), start)
+    for handles, found in itertools.chain([opening], itertools.islice(games, _WATCHED_TURNS)):
         takes_turns &= bool((found.legal_counts > 1).sum(axis=1).max() <= 1)
         seats = itertools.product(handles.tolist(), range(found.legal_counts.shape[1]))
         choices = np.split(found.legal_moves, np.cumsum(found.legal_counts)[:-1])

@@ -8,6 +8,8 @@ from ggp_player.search.value_net.forward import Activity, activate, list_inputs,
 from ggp_player.search.value_net.net import Net
 
 _DRAW_STEPS = 2**24
+_SHARPNESS = 3.0
+"""The policy is taught soft targets. Drawn from as it is, it would blunder on one turn in five."""
 
 
 @subkernel
@@ -35,7 +37,7 @@ def draw_joint_move(children: Children, activity: Activity) -> None:
         most = -math.inf
         for place in range(first, first + count):
             uniform = (random_below(_DRAW_STEPS, activity.random_state) + 0.5) / _DRAW_STEPS
-            merit = activity.scores[place] - math.log(-math.log(uniform))
+            merit = _SHARPNESS * activity.scores[place] - math.log(-math.log(uniform))
             if merit > most:
                 most, activity.joint_move[role] = merit, children.legal_moves[place]
         first += count
@@ -75,5 +77,5 @@ def add_candidates(
             for other in range(count):
                 place = other if scores[other] > scores[place] else place
             scores[place] = -math.inf
-        activity.places[children.used[0]] = place
+        activity.places[children.used[0]] = first + place
         add_child(children, activity, parent, role, children.legal_moves[first + place])

@@ -55,7 +55,7 @@ class Activity(NamedTuple):
     scores: NDArray[np.float32]
     """[legal moves]"""
     places: Numbers
-    """[positions] Among its role's legal moves, that of the move which leads to each child."""
+    """[positions] The place of the move to each child, among all its parent's legal moves."""
     joint_move: Numbers
     random_state: NDArray[np.uint64]
 
@@ -128,17 +128,30 @@ def _board_log_odds(net: Net, group: int, channels: Rows, output: int) -> float:
 
 
 @inlined
+def _changed_bits(net: Net, positions: Positions, row: int, word: int) -> np.uint64:
+    now = positions[row, word]
+    return np.uint64((now ^ positions[row - 1, word] if row else now) & net.wiring.read_bits[word])
+
+
+@inlined
+def _next_change(
+    net: Net, now: np.uint64, word: int, changes: np.uint64
+) -> tuple[int, float, np.uint64]:
+    """Return the input of the lowest bit, 1 if it came on or else -1, and the other bits."""
+    bit = changes & ~(changes - _ONE)
+    return net.wiring.inputs[lowest_bit(word, changes)], 1.0 if now & bit else -1.0, changes ^ bit
+
+
+@inlined
 def _add_units(net: Net, group: int, positions: Positions, log_odds: Values) -> None:
-    wiring, weights = net.wiring, net.weights.units[group]
+    weights = net.weights.units[group]
     sums = load_units(weights, len(weights) - 1)
     for row in range(len(positions)):
         for word in range(positions.shape[1]):
-            now = positions[row, word]
-            changes = (now ^ positions[row - 1, word] if row else now) & wiring.read_bits[word]
+            changes = _changed_bits(net, positions, row, word)
             while changes:
-                bit = changes & ~(changes - _ONE)
-                change = load_units(weights, wiring.inputs[lowest_bit(word, changes)])
-                sums, changes = sums + scaled(change, 1.0 if now & bit else -1.0), changes ^ bit
+                number, sign, changes = _next_change(net, positions[row, word], word, changes)
+                sums = sums + scaled(load_units(weights, number), sign)
         for head in range(log_odds.shape[1]):
             outputs = load_units(net.weights.unit_outputs[group], head)
             log_odds[row, head] += total(where_positive(sums, sums) * outputs)
@@ -146,18 +159,15 @@ def _add_units(net: Net, group: int, positions: Positions, log_odds: Values) -> 
 
 @subkernel
 def _add_channels(net: Net, stepper: Stepper, positions: Positions, activity: Activity) -> None:
-    wiring, channels, heads = net.wiring, activity.channels[0], activity.log_odds.shape[1]
+    channels, heads = activity.channels[0], activity.log_odds.shape[1]
     for group in range(len(net.weights.filters)):
         _clear_board(net, group, channels)
         for row in range(len(positions)):
             for word in range(positions.shape[1]):
-                now = positions[row, word]
-                changes = (now ^ positions[row - 1, word] if row else now) & wiring.read_bits[word]
+                changes = _changed_bits(net, positions, row, word)
                 while changes:
-                    bit = changes & ~(changes - _ONE)
-                    number = wiring.inputs[lowest_bit(word, changes)]
-                    _spread(net, group, channels, number, 1.0 if now & bit else -1.0)
-                    changes ^= bit
+                    number, sign, changes = _next_change(net, positions[row, word], word, changes)
+                    _spread(net, group, channels, number, sign)
             first = heads * role_to_move(net, stepper, positions, row)
             for head in range(heads):
                 activity.log_odds[row, head] += _board_log_odds(net, group, channels, first + head)

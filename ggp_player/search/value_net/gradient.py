@@ -31,6 +31,8 @@ from ggp_player.search.value_net.units import (
     where_positive,
 )
 
+_POLICY_WEIGHT = 0.5
+"""Of its loss, against the value's."""
 _BATCH = 32
 _SIZE_MEMORY = 0.99
 _LEAST_SIZE = 1e-3
@@ -41,8 +43,7 @@ class Rates(NamedTuple):
     units: float
     squares: float
     shared: float
-    policy: float
-    """The weight of the policy's loss, against the value's."""
+    """The last two are for the weights of one square, and for those that all squares share."""
 
 
 class Lesson(NamedTuple):
@@ -84,7 +85,7 @@ def learn(
     for head in range(len(lesson.values)):
         lesson.values[head] -= sigmoid(active_log_odds(net, activity, mover, head))
         net.weights.head_biases[head] += rates.outputs * lesson.values[head]
-    _find_policy_errors(net, activity, lesson, moves, rates.policy)
+    _find_policy_errors(net, activity, lesson, moves)
     for group in range(len(net.weights.units)):
         _teach_units(net, activity, lesson, group, count, 0 if group else moves, rates)
     for group in range(len(net.weights.filters)):
@@ -102,9 +103,7 @@ def learn(
 
 
 @inlined
-def _find_policy_errors(
-    net: Net, activity: Activity, lesson: Lesson, moves: int, weight: float
-) -> None:
+def _find_policy_errors(net: Net, activity: Activity, lesson: Lesson, moves: int) -> None:
     scores, highest, odds = activity.scores, -math.inf, 0.0
     for place in range(moves):
         scores[place] = move_score(net, activity, lesson.moves[place])
@@ -113,7 +112,7 @@ def _find_policy_errors(
         scores[place] = math.exp(scores[place] - highest)
         odds += scores[place]
     for place in range(moves):
-        lesson.chances[place] = weight * (lesson.chances[place] - scores[place] / odds)
+        lesson.chances[place] = _POLICY_WEIGHT * (lesson.chances[place] - scores[place] / odds)
 
 
 @inlined

@@ -17,11 +17,8 @@ from ggp_player.search.value_net.net import Net, copy_of, flat_net, grown
 from ggp_player.search.value_net.training import LABELLED, Pace, SelfPlay
 
 _FIRST_RATE, _LAST_RATE = 0.02, 0.001
-_SQUARES_SHARE, _SHARED_SHARE = 0.1, 0.5
-"""Of the rate, for the weights of one square, and for those that all squares share."""
-_OUTPUTS_SHARE, _UNITS_SHARE = 0.25, 6.0
+_RATE_SHARES = Rates(outputs=0.25, units=6.0, squares=0.1, shared=0.5)
 """Small outputs and quick units let it tell apart goals that differ by only a point or two."""
-_POLICY_WEIGHT = 0.5
 _REPLAYS, _REPLAYS_WITH_A_POLICY = 2.0, 4.0
 """Where a game needs a policy, a new position costs more, and has more to teach."""
 _DECAY, _MOVES_PER_RANDOM_MOVE = 0.9, 100
@@ -130,7 +127,7 @@ class NetTrainer:
     def _take_step(self, thread: _Thread, progress: float, evaluations: int) -> int:
         """The rate falls with the `progress` through all the training that is in sight."""
         rate = (_FIRST_RATE + progress * (_LAST_RATE - _FIRST_RATE)) * math.sqrt(self.threads)
-        rates = Rates(rate * _OUTPUTS_SHARE, rate * _UNITS_SHARE, _SQUARES_SHARE * rate, _SHARED_SHARE * rate, _POLICY_WEIGHT)
+        rates = Rates(*(rate * share for share in _RATE_SHARES))
         replays = _REPLAYS_WITH_A_POLICY if self.net.shape.candidates[0] else _REPLAYS
         pace = Pace(rates, replays, _DECAY, _MOVES_PER_RANDOM_MOVE, _TOLERANCE)
         simulator, games, net, lesson = thread

@@ -135,9 +135,9 @@ def played(game, spec, opening, turns):
 @pytest.mark.parametrize(
     ("name", "spec", "opening", "expected"),
     [
-        ("othello", "uct:iterations=500,value_net=true", "", "261ea4b3ca10"),
-        ("three_in_line", "uct:iterations=300,value_net=true,nodes=400", "", "afc08d1697bb"),
-        ("yahtzee", "uct:iterations=100,value_net=true", "", "a5815117fe2d"),
+        ("othello", "uct:iterations=500,value_net=true", "", "bfb967e26a03"),
+        ("three_in_line", "uct:iterations=300,value_net=true,nodes=400", "", "477345adeb1a"),
+        ("yahtzee", "uct:iterations=100,value_net=true", "", "54b3d8f2931a"),
         (
             "connect_four",
             "uct:iterations=2000,alpha_beta=true",
@@ -148,7 +148,7 @@ def played(game, spec, opening, turns):
             "connect_four",
             "uct:iterations=3000,alpha_beta=true",
             "444443333741371171",
-            "2a72db69627d",
+            "b39118d413c3",
         ),
     ],
 )

@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from graph_games import random_graph_game
 from support import bundled, compiled
 
 import gdl
-from ggp_player import Training, analyse
+from ggp_player import Training, analyse, evaluate
 from ggp_player.learning.value_nets import train_value_net
 from ggp_player.players import Clock, Seat, parse_spec
 from ggp_player.search.settings import SearchSettings
@@ -115,8 +114,8 @@ def test_the_small_search_of_a_trial_has_the_net_that_it_is_to_try():
     search, learner = thinker.search, thinker.learner
     search.get_ready(math.inf)
     learner.trainer_at(search)
-    trial = Trial(search, learner, 10, trains=False, tries_all=False)
-    assert trial._small_search(replace(search.settings, value_net=True)).uses("value_net")
+    trial = Trial(search, learner, 10, trains=False)
+    assert trial._small_search(uses_net=True).uses("value_net")
 
 
 @pytest.mark.slow
@@ -142,9 +141,36 @@ def test_a_net_that_was_trained_beforehand_is_used_under_any_clock(kernels):
 
 
 @pytest.mark.slow
-def test_among_three_the_net_is_not_trained_unasked(kernels):
+def test_among_three_the_net_wins_its_trial_too(kernels):
     game = compiled(gdl.parse(STICKS + "(role c) (legal c wait) (goal c 0)"))
     player = parse_spec("uct:solver=false,nodes=16").create(Seat(game, game.roles[0], seed=1))
     player.prepare(Clock(time.monotonic() + 4))
-    assert not player.thinker.search.tuned_settings.value_net
-    assert player.thinker.learner.trainer is None
+    assert player.thinker.search.tuned_settings.value_net
+
+
+def test_where_roles_move_at_once_the_net_sees_beyond_the_tree():
+    # Each has a pile of its own. Only threes empty it in the 12 turns.
+    rules = f"""
+        (role a) (role b) (<= (init (left ?r 36)) (role ?r)) (init (turns 12))
+        {" ".join(f"(less {n} {k} {n - k})" for n in range(37) for k in (1, 2, 3) if k <= n)}
+        {" ".join(f"(worth {n} {100 - 4 * n})" for n in range(25))}
+        (<= (legal ?r (take ?k)) (true (left ?r ?n)) (less ?n ?k ?m))
+        (<= (next (left ?r ?m)) (does ?r (take ?k)) (true (left ?r ?n)) (less ?n ?k ?m))
+        (<= (next (turns ?m)) (true (turns ?n)) (less ?n 1 ?m))
+        (<= terminal (true (turns 0)))
+        (<= (goal ?r ?goal) (true (left ?r ?n)) (worth ?n ?goal))
+    """
+    best, *_ = searched(compiled(gdl.parse(rules)), 2000, nodes=16).moves()
+    assert str(best.move) == "(take 3)"
+    assert best.value > 80  # Random play makes 56.
+
+
+@pytest.mark.slow
+def test_it_learns_through_long_runs_of_dice(tmp_path):
+    game = bundled("yahtzee")
+    thinker = Thinker(game, game.roles[0], SearchSettings(value_net=True), seed=1)
+    thinker.search.get_ready(math.inf)
+    thinker.learner.trainer_at(thinker.search).train_on(12_000_000, lambda: True)
+    (model := tmp_path / "net.safetensors").write_bytes(thinker.learner.saved.to_bytes())
+    # Always taking the most points at once, with the best rerolls for that, makes about 170.
+    assert evaluate("yahtzee", f"net:model={model}", games=200, seed=1).goal.mean > 180 / 5

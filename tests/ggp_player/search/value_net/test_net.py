@@ -92,7 +92,7 @@ def test_a_step_of_learning_follows_the_slope_of_the_log_odds(net, part):
     activity, lesson = Valuer(simulator, net, NO_ROLE)._activity, gradient.new_lesson(net)
     activity.inputs[: len(inputs)], lesson.values[0] = inputs, 1
     numba.njit(gradient.learn.py_func)(
-        taught, activity, lesson, len(inputs), 1, 0, gradient.Rates(rate, rate, 0.0, 0.0)
+        taught, activity, lesson, len(inputs), 1, 0, gradient.Rates(rate, rate, rate, 0.0)
     )
     weights, error = getattr(net.weights, part), lesson.values[0]
     slopes = (getattr(taught.weights, part) - weights) / rate
