@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -30,11 +29,8 @@ GoalValues = tuple[tuple[int, ...], ...]
 goal_value = integer
 """Return the integer that a goal term stands for, if it is one."""
 
-_KEY = operator.attrgetter("key")
-"""Terms sort by it anyway, but far more slowly."""
 
-
-class _StateOfGame(frozenset[Term]):
+class StateOfGame(frozenset[Term]):
     """A state that can show itself in a notebook. In all else it is a plain frozenset."""
 
     __slots__ = ("game",)
@@ -60,7 +56,7 @@ class Game(ABC):
     def __init__(self, rulesheet: Rulesheet) -> None:
         self.rulesheet = rulesheet
         self.roles: tuple[Role, ...] = rulesheet.roles
-        self._last_legal: tuple[State, LegalMoves] | None = None
+        self._role_indices = {role.key: index for index, role in enumerate(self.roles)}
 
     @property
     def initial_state(self) -> State:
@@ -101,8 +97,8 @@ class Game(ABC):
         return 0
 
     @abstractmethod
-    def _find_legal_moves(self, state: State) -> Iterable[Iterable[Move]]:
-        """Return each role's legal moves, in any order."""
+    def all_legal_moves(self, state: State) -> LegalMoves:
+        """Return `legal_moves` for each role."""
 
     @abstractmethod
     def _find_next_state(self, state: State, moves: JointMove) -> State:
@@ -147,20 +143,8 @@ class Game(ABC):
 
     def legal_moves(self, state: State, role: Role | str) -> tuple[Move, ...]:
         """Return a role's legal moves without duplicates, sorted by lower-case KIF."""
-        return self.all_legal_moves(state)[self.role_index(role)]
-
-    def all_legal_moves(self, state: State) -> LegalMoves:
-        """Return `legal_moves` for each role."""
-        last = self._last_legal
-        if last is None or last[0] != state:
-            legal = tuple(
-                tuple(sorted(dict.fromkeys(moves), key=_KEY))
-                for moves in self._find_legal_moves(state)
-            )
-            if not all(legal):
-                self._range_check.check_dead_end(state)
-            last = self._last_legal = state, legal
-        return last[1]
+        index = self._role_indices.get(role.key) if type(role) is Term else None
+        return self.all_legal_moves(state)[self.role_index(role) if index is None else index]
 
     def next_state(self, state: State, moves: Sequence[Move | str]) -> State:
         """Apply one move for each role. Raises `IllegalMoveError`."""
@@ -245,7 +229,7 @@ class Game(ABC):
         return RangeCheck(self.rulesheet)
 
     def _own(self, fluents: Iterable[Term]) -> State:
-        state = _StateOfGame(fluents)
+        state = StateOfGame(fluents)
         state.game = weakref.ref(self)
         return state
 

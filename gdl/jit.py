@@ -192,6 +192,24 @@ def allocating_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=True)
 
 
+def quick_kernel(function: _Function) -> _Function:
+    """Like `kernel`, for a short one that only Python calls, and always with the same types.
+
+    Those are looked at only in the first call, since that would be nine tenths of each.
+    """
+    dispatcher: Any = kernel(function)
+    entry_point = None
+
+    @functools.wraps(function)
+    def call(*arguments: object) -> object:
+        nonlocal entry_point
+        if entry_point is None:
+            entry_point = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return entry_point(*arguments)
+
+    return cast(_Function, call)
+
+
 def _for_kernels(function: _Function, **options: object) -> _Function:
     """Python cannot call the result. Unpacking its arguments would be most of the compiling."""
     bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}

@@ -8,7 +8,7 @@ import functools
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from gdl.circuit.limits import DEFAULT_LIMITS, BuildLimits
@@ -17,7 +17,7 @@ from gdl.game import Game, GoalValues, LegalMoves, Percepts
 from gdl.language.parser import read
 from gdl.prolog.installation import PrologUnavailableError
 from gdl.rules import Rulesheet
-from gdl.terms import JointMove, State
+from gdl.terms import JointMove, Move, State
 
 ENGINES = ("auto", "prolog", "circuit")
 
@@ -132,8 +132,25 @@ class AutoGame(Game):
     def move_count(self) -> int:
         return self.best_engine().move_count
 
+    # The next three do what `_ask` does, without its two calls, which would be a tenth of a step.
+
     def is_terminal(self, state: State) -> bool:
-        return self._ask(lambda game: game.is_terminal(state))
+        try:
+            return (self.best_engine() if self._build else self._best).is_terminal(state)
+        except UnreachableTermError:
+            return self._prolog().is_terminal(state)
+
+    def all_legal_moves(self, state: State) -> LegalMoves:
+        try:
+            return (self.best_engine() if self._build else self._best).all_legal_moves(state)
+        except UnreachableTermError:
+            return self._prolog().all_legal_moves(state)
+
+    def next_state(self, state: State, moves: Sequence[Move | str]) -> State:
+        try:
+            return (self.best_engine() if self._build else self._best).next_state(state, moves)
+        except UnreachableTermError:
+            return self._prolog().next_state(state, moves)
 
     def goal_values(self, state: State) -> GoalValues:
         return self._ask(lambda game: game.goal_values(state))
@@ -147,9 +164,6 @@ class AutoGame(Game):
             self._build = None
         self._first.close()
 
-    def _find_legal_moves(self, state: State) -> LegalMoves:
-        return self._ask(lambda game: game.all_legal_moves(state))
-
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         return self._ask(lambda game: game.unchecked_next_state(state, moves))
 
@@ -161,7 +175,10 @@ class AutoGame(Game):
         try:
             return question(self.best_engine())
         except UnreachableTermError:
-            with self._lock, contextlib.suppress(PrologUnavailableError):
-                if self._start_prolog:
-                    self._first, self._start_prolog = self._start_prolog(), None
-            return question(self._first)
+            return question(self._prolog())
+
+    def _prolog(self) -> Game:
+        with self._lock, contextlib.suppress(PrologUnavailableError):
+            if self._start_prolog:
+                self._first, self._start_prolog = self._start_prolog(), None
+        return self._first

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gdl.checks.rule_graph import RuleGraph
-from gdl.game import Game, GoalValues
+from gdl.game import Game, GoalValues, LegalMoves
 from gdl.prolog.relations import Relations
 from gdl.prolog.session import Session
 from gdl.prolog.symbols import FIELD_SEPARATOR, MoveNumbers, Symbols, read_goals
 from gdl.prolog.translation import load_game
 from gdl.rules import Rulesheet
-from gdl.terms import JointMove, Move, State, Term
+from gdl.terms import JointMove, State, Term
 
 if TYPE_CHECKING:
     from gdl.simulator import Simulator
@@ -25,6 +26,8 @@ _MIN_FLUENTS = 64
 # A rough fit to the benchmark games, for one turn of a playout.
 _NANOSECONDS_PER_FLUENT = 1_000
 _NANOSECONDS_PER_LITERAL = 400
+_KEY = operator.attrgetter("key")
+"""Terms sort by it anyway, but far more slowly."""
 
 
 class PrologGame(Game):
@@ -38,6 +41,7 @@ class PrologGame(Game):
 
     def __init__(self, rulesheet: Rulesheet, graph: RuleGraph) -> None:
         super().__init__(rulesheet)
+        self._last_legal: tuple[State, LegalMoves] | None = None
         self._symbols = Symbols(rulesheet.spelling)
         self._moves = MoveNumbers(self._symbols)
         load = functools.partial(load_game, Relations(rulesheet, graph), self.roles, self._symbols)
@@ -50,6 +54,19 @@ class PrologGame(Game):
 
     def is_terminal(self, state: State) -> bool:
         return self._ask("is_terminal", state) == "true"
+
+    def all_legal_moves(self, state: State) -> LegalMoves:
+        last = self._last_legal
+        if last is None or last[0] != state:
+            by_role = self._ask("legal_moves", state).split(FIELD_SEPARATOR)
+            legal = tuple(
+                tuple(sorted(dict.fromkeys(self._moves.decode_all(moves)), key=_KEY))
+                for moves in by_role
+            )
+            if not all(legal):
+                self._range_check.check_dead_end(state)
+            last = self._last_legal = state, legal
+        return last[1]
 
     def goal_values(self, state: State) -> GoalValues:
         return read_goals(self._ask("goals", state), self._symbols)
@@ -67,10 +84,6 @@ class PrologGame(Game):
 
     def close(self) -> None:
         self._session.close()
-
-    def _find_legal_moves(self, state: State) -> list[list[Move]]:
-        by_role = self._ask("legal_moves", state).split(FIELD_SEPARATOR)
-        return [self._moves.decode_all(moves) for moves in by_role]
 
     def _find_next_state(self, state: State, moves: JointMove) -> State:
         return frozenset(self._symbols.decode_all(self._ask("next_state", state, moves)))

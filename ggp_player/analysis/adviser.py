@@ -80,6 +80,7 @@ def _warm_up(spec: PlayerSpec, rulesheet: gdl.Rulesheet) -> None:
 
     if spec.searches:
         warm_up(FOR_A_CLOCK if spec.is_timed else FOR_A_COUNT)
+        spec.warm_up()
         if rulesheet.is_hidden:
             warm_up_hidden()
 

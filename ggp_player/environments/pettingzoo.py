@@ -12,7 +12,7 @@ from gdl import Term
 from gdl.simulator import BEST_GOAL
 from ggp_player.environments import rendering
 from ggp_player.environments.copying import CopiedWhole
-from ggp_player.environments.vector import AnyGame, VectorEnv
+from ggp_player.environments.vector import AnyGame, Step, VectorEnv
 from ggp_player.errors import UsageError, missing_extra
 
 with missing_extra("pettingzoo"):
@@ -39,8 +39,10 @@ class _OneGame(CopiedWhole):
         """If `strict`, an illegal action is an error. Otherwise a random move takes its place."""
         self.render_mode = rendering.checked_mode(render_mode)
         self._env = env = VectorEnv(game, 1, restarts=False)
-        self._has_planes, self._is_strict, self._last = planes, strict, env.reset()
+        self._has_planes, self._is_strict = planes, strict
         self._seats = {str(role): n for n, role in enumerate(env.roles) if n != env.chance_role}
+        self._is_hidden = env.game.rulesheet.is_hidden
+        self._arrive(env.reset())
         self.possible_agents, self.agents = list(self._seats), list[str]()
         self._was_illegal = dict.fromkeys(self._seats, False)
         self.action_spaces: ByAgent = {
@@ -65,7 +67,7 @@ class _OneGame(CopiedWhole):
 
     def observe(self, agent: str) -> Observation:
         seat, seen = self._seats[agent], self._last.observations[0]
-        if self._env.game.rulesheet.is_hidden:
+        if self._is_hidden:
             seen = seen[seat, : len(self._env.percepts[seat])]
         return {
             "observation": (self._env.planes(seen) if self._has_planes else seen).astype(np.int8),
@@ -87,14 +89,22 @@ class _OneGame(CopiedWhole):
         return spaces.Dict({name: spaces.Box(0, 1, each.shape, np.int8) for name, each in parts})
 
     def _begin(self, seed: int | None) -> None:
-        self._last, self.agents = self._env.reset(seed), list(self.possible_agents)
+        self._arrive(self._env.reset(seed))
+        self.agents = list(self.possible_agents)
         self._was_illegal = dict.fromkeys(self.agents, False)
         rendering.show(self._env, self.render_mode)
+
+    def _arrive(self, step: Step) -> None:
+        """Bytes are searched in a fraction of the time that one call of numpy takes."""
+        self._last, self._is_over = step, step.done.item()
+        masks, width = step.legal.tobytes(), step.legal.shape[2]
+        self._masks = [masks[first : first + width] for first in range(0, len(masks), width)]
+        self._choosers = [a for a, seat in self._seats.items() if self._masks[seat].count(1) > 1]
 
     def _legal_action(self, agent: str, action: int | None) -> int:
         """Return the action, or what takes its place. One outside the space is always an error."""
         seat = self._seats[agent]
-        legal = self._last.legal[0, seat, : len(self._env.moves[seat])]
+        legal = self._masks[seat][: len(self._env.moves[seat])]
         action = -1 if action is None else int(action)
         if not 0 <= action < len(legal) or (self._is_strict and not legal[action]):
             raise self._env.illegal_move(0, seat, action)
@@ -103,25 +113,23 @@ class _OneGame(CopiedWhole):
 
     def _play(self, actions: ByAgent) -> None:
         """An agent that has only one legal move may be left out."""
-        joint = self._last.legal.argmax(axis=2)
-        for agent, seat in self._seats.items():
-            if agent in actions:
-                joint[0, seat] = actions[agent]
-            elif self._has_choice(agent):
+        joint = [max(mask.find(1), 0) for mask in self._masks]
+        for agent, action in actions.items():
+            joint[self._seats[agent]] = action
+        for agent in self._choosers:
+            if agent not in actions:
                 raise UsageError(f"{agent} has a choice to make, and no action was given")
-        self._last = self._env.step(joint)
+        self._arrive(self._env.step([joint]))
         rendering.show(self._env, self.render_mode)
-
-    def _has_choice(self, agent: str) -> bool:
-        return bool(self._last.legal[0, self._seats[agent]].sum() > 1)
 
     def _outcomes(self) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent]:
         """Return the rewards, the terminations, the truncations and the infos."""
-        last, agents = self._last, self.agents
+        agents, is_cut_off = self.agents, self._last.unfinished.item()
+        (goals,) = self._last.goals.tolist()
         return (
-            {agent: float(last.goals[0, self._seats[agent]] / BEST_GOAL) for agent in agents},
-            dict.fromkeys(agents, bool(last.done[0] and not last.unfinished[0])),
-            dict.fromkeys(agents, bool(last.unfinished[0])),
+            {agent: goals[self._seats[agent]] / BEST_GOAL for agent in agents},
+            dict.fromkeys(agents, self._is_over and not is_cut_off),
+            dict.fromkeys(agents, is_cut_off),
             {agent: {"illegal": self._was_illegal[agent]} for agent in agents},
         )
 
@@ -137,7 +145,7 @@ class ParallelEnv(_OneGame, pettingzoo.ParallelEnv):  # type: ignore[misc]
         self._was_illegal = dict.fromkeys(self._seats, False)
         self._play({a: self._legal_action(a, actions[a]) for a in self.agents if a in actions})
         results = {agent: self.observe(agent) for agent in self.agents}, *self._outcomes()
-        self.agents = [] if self._last.done[0] else self.agents
+        self.agents = [] if self._is_over else self.agents
         return results
 
 
@@ -154,20 +162,19 @@ class TurnBasedEnv(_OneGame, pettingzoo.AECEnv):  # type: ignore[misc]
         self._select_agent()
 
     def step(self, action: int | None) -> None:
-        if self._last.done[0]:
+        if self._is_over:
             self._was_dead_step(action)
             return
         self._chosen[self.agent_selection] = self._legal_action(self.agent_selection, action)
         self._select_agent()
 
     def _select_agent(self) -> None:
-        asks_all = self._env.game.rulesheet.is_hidden
-        while not self._last.done[0]:
-            asked = (each for each in self.agents if asks_all or self._has_choice(each))
+        while not self._is_over:
+            asked = self.agents if self._is_hidden else self._choosers
             if waiting := [agent for agent in asked if agent not in self._chosen]:
                 break
             self._play(self._chosen)
             self._chosen = {}
-        self.agent_selection: str = self.agents[0] if self._last.done[0] else waiting[0]
+        self.agent_selection: str = self.agents[0] if self._is_over else waiting[0]
         self.rewards, self.terminations, self.truncations, self.infos = self._outcomes()
         self._accumulate_rewards()

@@ -9,7 +9,7 @@ from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS, Machine
 from gdl.circuit.runtime.positions import Children, Positions, Stepper, is_terminal, score, work_out
 from gdl.circuit.runtime.vector import count_ones, trailing_zeros
 from gdl.circuit.runtime.wires import Words
-from gdl.jit import inlined, kernel, random_below
+from gdl.jit import inlined, quick_kernel, random_below
 
 ALL_LEGAL = -1
 OPEN, FINISHED, UNFINISHED, WAITING = range(4)
@@ -57,7 +57,7 @@ def _count_legal(positions: Positions, game: int, first: int, moves: int) -> int
     return count
 
 
-@kernel
+@quick_kernel
 def draw_actions(
     machine: Machine, games: Games, role: int, random_states: Words, actions: NDArray[np.int64]
 ) -> None:
@@ -83,7 +83,7 @@ def draw_actions(
         actions[game, role] = offset + np.int64(trailing_zeros(bits)) if bits else 0
 
 
-@kernel
+@quick_kernel
 def number_moves(
     machine: Machine, games: Games, actions: NDArray[np.int64], joint_moves: NDArray[np.int32]
 ) -> int:
@@ -101,7 +101,7 @@ def number_moves(
     return ALL_LEGAL
 
 
-@kernel
+@quick_kernel
 def advance(stepper: Stepper, games: Games, children: Children) -> None:
     """Make `children.joint_moves` in the games that are open."""
     work_out(stepper, games.positions, children)
@@ -112,9 +112,17 @@ def advance(stepper: Stepper, games: Games, children: Children) -> None:
                 games.positions[game, word] = children.positions[game, word]
 
 
-@kernel
-def judge(stepper: Stepper, games: Games, turn_limit: int, goals: NDArray[np.int32]) -> None:
-    """Set each game's status, and the `goals` [games, roles] of those that are over."""
+@quick_kernel
+def judge(
+    stepper: Stepper,
+    games: Games,
+    turn_limit: int,
+    goals: NDArray[np.int32],
+    done: NDArray[np.bool_],
+    unfinished: NDArray[np.bool_],
+) -> bool:
+    """Set each game's status, and fill those fields of a `Step`. Return whether any is over."""
+    any_done = False
     for game in range(len(games.positions)):
         games.status[game] = OPEN if games.turns[game] < turn_limit else UNFINISHED
     for role in range(goals.shape[1]):
@@ -129,9 +137,12 @@ def judge(stepper: Stepper, games: Games, turn_limit: int, goals: NDArray[np.int
                 goals[game, role] = score(stepper, games.positions, game, role)
         elif games.status[game] == UNFINISHED:
             goals[game, :] = stepper.unfinished_goal
+        done[game], unfinished[game] = games.status[game] != OPEN, games.status[game] == UNFINISHED
+        any_done |= done[game]
+    return any_done
 
 
-@kernel
+@quick_kernel
 def restart(games: Games, chosen: NDArray[np.bool_], start: Words) -> None:
     for game in range(len(chosen)):
         if chosen[game]:
@@ -140,7 +151,7 @@ def restart(games: Games, chosen: NDArray[np.bool_], start: Words) -> None:
                 games.positions[game, word] = start[word]
 
 
-@kernel
+@quick_kernel
 def unpack(rows: Words, firsts: NDArray[np.int64], counts: NDArray[np.int64], flags: Words) -> None:
     """Spread runs of each row's bits out into bytes. `flags` is [rows, runs, bytes / 8]."""
     for run in range(len(firsts)):

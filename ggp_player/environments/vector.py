@@ -23,7 +23,7 @@ from ggp_player.boards.presenter import presenter_of
 from ggp_player.catalogue import read_game
 from ggp_player.environments import stepping
 from ggp_player.environments.copying import CopiedWhole
-from ggp_player.environments.stepping import OPEN, UNFINISHED, WAITING, Games
+from ggp_player.environments.stepping import OPEN, WAITING, Games
 from ggp_player.errors import UsageError
 
 AnyGame = str | os.PathLike[str] | Rulesheet | Game
@@ -135,10 +135,10 @@ class VectorEnv(CopiedWhole):
 
         An `IllegalMoveError` leaves all as they were.
         """
-        played, dice, moving = self._as_actions(actions), self._dice.copy(), self._only(games)
+        played, dice, moving = self._as_actions(actions), self._dice, self._only(games)
         machine, joint_moves = self._stepper.machine, self._children.joint_moves[: self.games]
         if self.chance_role is not None:
-            stepping.draw_actions(machine, moving, self.chance_role, dice, played)
+            stepping.draw_actions(machine, moving, self.chance_role, dice := dice.copy(), played)
         culprit = stepping.number_moves(machine, moving, played, joint_moves)
         if culprit != stepping.ALL_LEGAL:
             raise self.illegal_move(*divmod(culprit, len(self.roles)), int(played.flat[culprit]))
@@ -176,12 +176,12 @@ class VectorEnv(CopiedWhole):
 
     def state(self, game: int) -> State:
         """Return one game's state, for `self.game`. It holds what is hidden too."""
-        flags = _unpacked(self._games.positions[[game]], [0], [len(self.fluents)])
+        flags = self._fluent_bits.of(self._games.positions[[game]])
         return self.game.state(self.fluents[number] for number in np.flatnonzero(flags))
 
     def states(self) -> Flags:
         """Return which of `fluents` are true [games, fluents], be they hidden or not."""
-        return _unpacked(self._games.positions, [0], [len(self.fluents)])[:, 0]
+        return self._fluent_bits.of(self._games.positions)[:, 0]
 
     def render(self, game: int = 0) -> str:
         """Return one game's whole position as text."""
@@ -208,6 +208,9 @@ class VectorEnv(CopiedWhole):
             tuple(term for role, term in circuit.percepts if role == seat) for seat in seats
         )
         self.games = games = self._checked_count(self.games)
+        self._fluent_bits = _Runs(0, [len(self.fluents)])
+        self._legal_bits = _Runs(circuit.machine.first_input + FIRST_LEGAL, np.diff(firsts))
+        self._percept_bits = _Runs(0, list(map(len, self.percepts)))
         self._simulator = self.game.simulator(1)
         self._stepper = self._simulator.stepper
         self._start = self._snapshot_of(self.game.initial_state)
@@ -285,28 +288,25 @@ class VectorEnv(CopiedWhole):
         self._seen[is_open] = self._simulator.percept_rows(states, rows, joint_moves)[is_open]
 
     def _describe(self, actions: NDArray[np.int64], *, restarts: bool) -> Step:
-        games, machine = self._games, self._stepper.machine
-        goals = np.zeros(actions.shape, np.int32)
-        stepping.judge(self._stepper, games, self._turn_limit, goals)
-        done, unfinished = games.status != OPEN, games.status == UNFINISHED
-        first_moves = machine.first_input + FIRST_LEGAL + machine.first_moves
+        games, goals = self._games, np.zeros(actions.shape, np.int32)
+        done, unfinished = np.empty(self.games, np.bool_), np.empty(self.games, np.bool_)
+        any_done = stepping.judge(self._stepper, games, self._turn_limit, goals, done, unfinished)
         final = observations = self._observations(games.positions, self._seen)
-        if restarts and done.any():
+        if restarts and any_done:
             stepping.restart(games, done, self._start.positions[0])
             if self._seen.size:
                 self._seen[done] = 0
             observations = final.copy()
             observations[np.flatnonzero(done)] = self._first_observation
-        legal = _unpacked(games.positions, first_moves[:-1], np.diff(first_moves))
-        if not restarts:
+        legal = self._legal_bits.of(games.positions)
+        if any_done and not restarts:
             legal[done] = False
         return Step(observations, legal, done, goals, unfinished, actions, final)
 
     def _observations(self, positions: Words, seen: Words) -> Flags:
-        if not self.game.rulesheet.is_hidden:
-            return _unpacked(positions, [0], [len(self.fluents)])[:, 0]
-        counts = np.array(list(map(len, self.percepts)))
-        return _unpacked(seen, counts.cumsum() - counts, counts)
+        if self.game.rulesheet.is_hidden:
+            return self._percept_bits.of(seen)
+        return self._fluent_bits.of(positions)[:, 0]
 
 
 def on_the_circuit(game: AnyGame) -> CircuitGame:
@@ -324,10 +324,16 @@ def _random_states(seed: int | None, games: int) -> Words:
     return np.array(states.reshape(games, 2).T, np.uint64, order="C")
 
 
-def _unpacked(rows: Words, firsts: ArrayLike, counts: ArrayLike) -> Flags:
-    """Return runs of each row's bits [rows, runs, longest run]. Rows are padded to whole words."""
-    firsts, counts = np.asarray(firsts, np.int64), np.asarray(counts, np.int64)
-    longest = int(counts.max())
-    words = np.empty((len(rows), len(firsts), -(-longest // 8)), np.uint64)
-    stepping.unpack(rows, firsts, counts, words)
-    return words.view(np.bool_)[:, :, :longest]
+class _Runs:
+    """Runs of a row's bits, which lie end to end. Rows are padded to whole words."""
+
+    def __init__(self, first: int, counts: ArrayLike) -> None:
+        self._counts = np.array(counts, np.int64)
+        self._firsts = first + self._counts.cumsum() - self._counts
+        self._longest = int(self._counts.max())
+
+    def of(self, rows: Words) -> Flags:
+        """Return [rows, runs, longest run]."""
+        words = np.empty((len(rows), len(self._firsts), -(-self._longest // 8)), np.uint64)
+        stepping.unpack(rows, self._firsts, self._counts, words)
+        return words.view(np.bool_)[:, :, : self._longest]

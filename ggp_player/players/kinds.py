@@ -52,7 +52,7 @@ class Kind(NamedTuple):
     """Says which of the keys that were given will have no effect."""
     model: Callable[[Options, Rulesheet], DataFile | None] = lambda options, rulesheet: None
     """Returns the model that it would play by, if any."""
-    warm_up: Callable[[], None] = lambda: None
+    warm_up: Callable[[Options], None] = lambda options: None
     uses_clock: bool = False
     """Whether it thinks for as long as it may, unless given a count of `iterations`."""
     is_human: bool = False
@@ -129,6 +129,13 @@ _PLAIN_KEYS = {
 
 _NEED_A_CLOCK = ("threads", "ponder", "puzzle", "trial", "keep")
 _BUILD_ON = {"ponder": "reuse", "trial": "reuse", "keep": "reuse", "alpha_beta": "solver"}
+
+
+def _warm_up_search(options: Options) -> None:
+    from ggp_player.search.warm_up import FOR_PLAIN, warm_up
+
+    if options["batch"] == 1:
+        warm_up(FOR_PLAIN)
 
 
 def _idle_keys(options: Options, given: list[str]) -> Iterator[str]:
@@ -246,12 +253,14 @@ KINDS = {
         check_keys=_check_uct_keys,
         idle_keys=_idle_keys,
         model=_model_of_uct,
+        warm_up=_warm_up_search,
         uses_clock=True,
     ),
     "plain": Kind(
         "textbook UCT, the fixed baseline; each technique is a key, and off",
         _PLAIN_KEYS,
         functools.partial(_create_search, is_textbook=True),
+        warm_up=_warm_up_search,
         check_keys=_check_uct_keys,
         idle_keys=_idle_keys,
         uses_clock=True,
@@ -264,7 +273,7 @@ KINDS = {
         {"engine": _SEARCH_KEYS["engine"]},
         _exact_judge,
         _exact_judge,
-    )._replace(warm_up=warm_up_solvers),
+    )._replace(warm_up=lambda options: warm_up_solvers()),
     "greedy": Kind(
         "the move that looks best at once", _GREEDY_KEYS, _create_minimax, _check_weights
     ),

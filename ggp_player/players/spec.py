@@ -136,7 +136,7 @@ class PlayerSpec:
 
     def warm_up(self) -> None:
         """Compile or load the kernels that this player needs besides the search's."""
-        self._kind.warm_up()
+        self._kind.warm_up(self.options)
 
     def create(self, seat: Seat) -> Player:
         return self._kind.create(seat, self.options)

@@ -24,6 +24,7 @@ from ggp_player.search.evaluation import Evaluation, Leaves, evaluate, random_pl
 from ggp_player.search.events import Watcher
 from ggp_player.search.events.reporter import Reporter
 from ggp_player.search.phases.attachment import open_handles
+from ggp_player.search.sequential import SequentialSearch
 from ggp_player.search.settings import MoveStatistics, SearchSettings, Solution
 from ggp_player.search.techniques import choosing
 from ggp_player.search.techniques.base import Parts, Setup, Strategy
@@ -39,6 +40,8 @@ _STUDY_SHARE = 0.5
 _RUSHED_SECONDS = 0.5
 _SPARE_DIVISOR = 64
 """A little of the pool is kept for the nodes that following the match needs."""
+_IN_KERNELS = {"solver", "mixed"}
+"""The techniques that need no call from Python in a round."""
 _DEFAULT_SETTINGS, _NO_PARTS = SearchSettings(), Parts()
 
 
@@ -294,6 +297,13 @@ class Search:
         self._round_size = RoundSize(tuned, playouts, lanes, useful, len(first.scratch))
         spare = int(self.tree.counters[MOST_NODES]) // _SPARE_DIVISOR
         self._nodes_needed = self._round_size.most_leaves * len(shared.workers) + spare
+        is_one_by_one = tuned.batch == playouts == len(shared.workers) == 1
+        is_in_kernels = shared.evaluator is random_playouts and setup.running.keys() <= _IN_KERNELS
+        self._sequential = (
+            SequentialSearch(shared, setup.spare_bytes, merges=tuned.transpositions)
+            if is_one_by_one and is_in_kernels and shared.simulator.survey
+            else None
+        )
 
     def _root_leaf(self, seed: int, deadline: float) -> Leaves:
         handles = np.array([self.root], np.int32)
@@ -308,6 +318,9 @@ class Search:
             index.grow(self.tree)
         for technique in shared.techniques.values():
             technique.prepare_root(self.tree, self._root_leaf(seed=0, deadline=0.0))
+        if self._sequential:
+            self._iterate(self._sequential, budget)
+            return
         if not others or budget.playouts is not None:
             self._work(first, budget)
             return
@@ -337,6 +350,20 @@ class Search:
         except BaseException:
             budget.is_called_off = True
             raise
+
+    def _iterate(self, sequential: SequentialSearch, budget: Budget) -> None:
+        tree, batch, move_count = self.tree, self.shared.workers[0].batch, self.game.move_count
+        while True:
+            room, began = recycling.room(tree, self._nodes_needed, move_count), time.monotonic()
+            done, paths = sequential.play(
+                1 if self.reporter else min(max(room, 1), budget.playouts_left)
+            )
+            budget.round_seconds = time.monotonic() - began
+            budget.begun, self.playouts = budget.begun + done, self.playouts + done
+            if self.reporter:
+                self.reporter.after_round(tree, batch, paths, budget.progress)
+            if not self._goes_on(budget, is_caller=True):
+                return
 
     def _goes_on(self, budget: Budget, is_caller: bool) -> bool:
         tree = self.tree

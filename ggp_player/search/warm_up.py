@@ -79,6 +79,10 @@ def _growth() -> None:
     index.grow(search.tree)
 
 
+def _one_by_one() -> None:
+    Search(_game(), "walker", SearchSettings(nodes=16, batch=1, leaf_playouts=1)).run(1)
+
+
 def _techniques(*names: str) -> None:
     shared = _empty_tree()
     shared.simulator.store(0, _game().initial_state)
@@ -112,6 +116,7 @@ _PARTS: dict[str, Callable[[], None]] = {
     "growth": _growth,
     "playouts": _playouts,
     "back-up": _back_up,
+    "one by one": _one_by_one,
     "value net": functools.partial(_techniques, "value_net"),
     "alpha-beta": functools.partial(_techniques, "alpha_beta"),
     "extras": _extras,
@@ -119,9 +124,10 @@ _PARTS: dict[str, Callable[[], None]] = {
 }
 FOR_A_COUNT = ("descent", "growth", "playouts", "back-up")
 """What every search needs. With a count of playouts, any other kernel can wait until it is used."""
+FOR_PLAIN = ("growth", "one by one")
 FOR_A_PROOF = (*FOR_A_COUNT, "value net", "alpha-beta")
 FOR_A_CLOCK = (*FOR_A_PROOF, "extras")
-FOR_A_TOURNAMENT = tuple(_PARTS)
+FOR_A_TOURNAMENT = (*FOR_A_CLOCK, "large builds")
 
 
 def _log(message: str) -> None:

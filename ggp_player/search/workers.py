@@ -55,9 +55,8 @@ def capacity_for(settings: SearchSettings, engine: Game, techniques: list[Row]) 
     blanks = [row.blank_columns(len(engine.roles)) for row in techniques]
     arm_columns, node_columns = (sum(len(each[kind]) for each in blanks) for kind in (0, 1))
     node_bytes, arm_bytes = trees.bytes_needed(len(engine.roles), node_columns, arm_columns)
-    memory = int(
-        settings.memory_bytes * (1 - SPARE_SHARE * any(row.needs_memory for row in techniques))
-    )
+    spares = settings.batch == 1 or any(row.needs_memory for row in techniques)
+    memory = int(settings.memory_bytes * (1 - SPARE_SHARE * spares))
     affordable = engine.rows_within(int(_ROUND_SHARE * memory), arm_bytes)
     most_leaves = min((settings.batch or MOST_LEAVES) * settings.threads, affordable)
     half = max(memory - most_leaves * engine.move_count * arm_bytes, 0) // 2
@@ -182,9 +181,12 @@ class SharedTree:
             found = descent.descend(
                 self.tree, worker.batch, worker.selection, roots, descents, weight
             )
+        self.check_user_rule(worker)
+        return found
+
+    def check_user_rule(self, worker: Worker) -> None:
         if self._user_rule and worker.selection.user_rule_failed[0]:
             raise self._user_rule.failure()
-        return found
 
     def attach(self, worker: Worker, expansion: Expansion) -> None:
         """Make nodes of the worker's leaves."""

@@ -198,15 +198,13 @@ def describe(machine: Machine, wires: Words, states: Words, handles: Handles) ->
     for row in range(len(handles)):
         for word in states[handles[row]]:
             expansion.hashes[row] = scramble((expansion.hashes[row] + GOLDEN_GAMMA) ^ word)
-        moves = _unpack_facts(machine, facts[row], expansion, row, moves)
+        moves = unpack_facts(machine, facts[row], expansion, row, moves)
     hashes, terminal, goals, legal_counts, legal_moves = expansion
     return Expansion(hashes, terminal, goals, legal_counts, legal_moves[:moves])
 
 
 @inlined
-def _unpack_facts(
-    machine: Machine, facts: Words, expansion: Expansion, row: int, moves: int
-) -> int:
+def unpack_facts(machine: Machine, facts: Words, expansion: Expansion, row: int, moves: int) -> int:
     """Fill one row of `expansion`, which has `moves` legal moves so far. Returns the new count."""
     terminal = (facts[0] >> np.uint64(IS_TERMINAL)) & _ONE != 0
     expansion.terminal[row] = terminal

@@ -23,7 +23,15 @@ from gdl.circuit.runtime.vector import (
 )
 from gdl.circuit.runtime.wires import GENERATOR_WORDS, Words, read, run, write
 from gdl.jit import inlined, subkernel
-from gdl.simulator import CUT_OFF, FINISHED, NO_LEGAL_MOVE, NO_SINGLE_GOAL, Handles, Playouts
+from gdl.simulator import (
+    CUT_OFF,
+    ENDINGS,
+    FINISHED,
+    NO_LEGAL_MOVE,
+    NO_SINGLE_GOAL,
+    Handles,
+    Playouts,
+)
 
 # The slots of `Lanes.marks`.
 LIVE, ENDED, STUCK, STOPPED, FIRST_DIGIT = range(5)
@@ -49,6 +57,7 @@ class PlayoutQueue(NamedTuple):
     """The playouts that one call asks for, `repeats` from each handle, numbered from 0."""
 
     states: Words
+    """Rows that begin with a bit for each fluent."""
     handles: Handles
     repeats: int
     digits: int
@@ -76,6 +85,11 @@ def new_queue(states: Words, handles: Handles, repeats: int, step_limit: int) ->
     shares = np.zeros((len(handles), VECTOR_WORDS), np.uint64)
     begun = np.zeros(1, np.int64)
     return PlayoutQueue(states, handles, int(repeats), top + 1, 2**top - step_limit, begun, shares)
+
+
+def new_totals(machine: Machine, rows: int) -> Playouts:
+    goal_sums = np.zeros((rows, machine.role_count))
+    return Playouts(goal_sums, np.zeros(rows, np.int64), np.zeros((rows, ENDINGS), np.int64))
 
 
 @inlined
@@ -118,7 +132,7 @@ def begin_playouts(machine: Machine, lanes: Lanes, queue: PlayoutQueue) -> None:
         while free and row < len(queue.handles):
             taken = _lowest(free, queue.repeats - done)
             free ^= taken
-            _hand_over(lanes, queue, row, word, taken)
+            _hand_over(machine, lanes, queue, row, word, taken)
             done += count_ones(taken)
             if done == queue.repeats:
                 row, done = row + 1, 0
@@ -138,7 +152,9 @@ def _lowest(bits: np.uint64, count: int) -> np.uint64:
 
 
 @inlined
-def _hand_over(lanes: Lanes, queue: PlayoutQueue, row: int, word: int, taken: np.uint64) -> None:
+def _hand_over(
+    machine: Machine, lanes: Lanes, queue: PlayoutQueue, row: int, word: int, taken: np.uint64
+) -> None:
     newcomers = taken & ~queue.shares[row, word]
     queue.shares[row, word] |= taken
     while newcomers:
@@ -147,7 +163,7 @@ def _hand_over(lanes: Lanes, queue: PlayoutQueue, row: int, word: int, taken: np
             queue.shares[lanes.owners[lane], word] &= ~(newcomers & ~(newcomers - _ONE))
             lanes.owners[lane] = row
         newcomers &= newcomers - _ONE
-    for block in range(queue.states.shape[1]):
+    for block in range(machine.first_input // WORD_BITS):
         fluents = queue.states[queue.handles[row], block]
         while fluents:
             slot = block * WORD_BITS + np.int64(trailing_zeros(fluents))

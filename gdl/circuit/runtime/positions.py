@@ -18,7 +18,7 @@ from gdl.circuit.codegen.machine import (
     WORD_BITS,
     Machine,
 )
-from gdl.circuit.runtime.expansion import clear, make_moves, words_for
+from gdl.circuit.runtime.expansion import clear, make_moves, unpack_facts, words_for
 from gdl.circuit.runtime.vector import (
     VECTOR_LANES,
     VECTOR_WORDS,
@@ -30,6 +30,7 @@ from gdl.circuit.runtime.vector import (
 from gdl.circuit.runtime.winners import mark_winners
 from gdl.circuit.runtime.wires import Words, packed_word, read, run, transpose, write
 from gdl.jit import GOLDEN_GAMMA, allocating_kernel, inlined, kernel, scramble, subkernel
+from gdl.simulator import Expansion
 
 Positions = NDArray[np.uint64]
 """[positions, words]"""
@@ -137,6 +138,15 @@ def state_hash(stepper: Stepper, positions: Positions, row: int) -> np.uint64:
     for word in range(state_words(stepper)):
         key = scramble((key + GOLDEN_GAMMA) ^ positions[row, word])
     return key
+
+
+@inlined
+def describe_one(stepper: Stepper, positions: Positions, row: int, found: Expansion) -> None:
+    """Fill the first row of `found`, which has room for all of the game's moves."""
+    found.hashes[0] = state_hash(stepper, positions, row)
+    for role in range(stepper.machine.role_count):
+        found.goals[0, role] = found.legal_counts[0, role] = 0
+    unpack_facts(stepper.machine, positions[row, state_words(stepper) :], found, 0, 0)
 
 
 @inlined

@@ -18,7 +18,7 @@ from gdl.circuit.codegen.machine import (
 )
 from gdl.circuit.codegen.native import Library
 from gdl.circuit.runtime import expansion, playouts, positions
-from gdl.circuit.runtime.lanes import new_lanes, new_queue
+from gdl.circuit.runtime.lanes import new_lanes, new_queue, new_totals
 from gdl.circuit.runtime.policies import new_buffers
 from gdl.circuit.runtime.vector import VECTOR_LANES
 from gdl.circuit.runtime.wires import Words
@@ -26,7 +26,7 @@ from gdl.errors import UnreachableTermError
 from gdl.language.kif import abbreviate
 from gdl.memory import lazy_zeros
 from gdl.policy import Notes, Policy, Survey
-from gdl.simulator import DEFAULT_STEP_LIMIT, ENDINGS, Expansion, Handles, Playouts, Simulator
+from gdl.simulator import DEFAULT_STEP_LIMIT, Expansion, Handles, Playouts, Simulator
 from gdl.terms import Move, State, Term
 
 _GATE_NANOSECONDS = 0.5
@@ -45,8 +45,8 @@ class CircuitSimulator(Simulator):
             self._library = Library(circuit.native_code)
             addresses = map(self._library.address, range(len(machine.addresses)))
             self._machine = machine._replace(addresses=np.fromiter(addresses, np.int64))
-        self._fluent_bits = {fluent: bit for bit, fluent in enumerate(circuit.fluents)}
-        self._states = np.zeros((capacity, machine.first_input // WORD_BITS), np.uint64)
+        self._fluent_bits = {fluent.key: bit for bit, fluent in enumerate(circuit.fluents)}
+        self.states = np.zeros((capacity, machine.first_input // WORD_BITS), np.uint64)
         self._lanes = new_lanes(machine)
         self.survey = _survey(machine)
         self.lanes = VECTOR_LANES
@@ -60,7 +60,7 @@ class CircuitSimulator(Simulator):
     def with_new_store(self, capacity: int) -> Self:
         """Return a simulator of the same circuit, without loading its native code again."""
         other = self.sibling()
-        other._states = lazy_zeros((capacity, self._states.shape[1]), np.uint64)
+        other.states = lazy_zeros((capacity, self.states.shape[1]), np.uint64)
         return other
 
     @property
@@ -68,7 +68,7 @@ class CircuitSimulator(Simulator):
         return positions.Stepper(self._machine, self._lanes.wires, self.unfinished_goal)
 
     def positions(self, handles: Handles) -> Words:
-        return positions.from_states(self.stepper, self._states[handles])
+        return positions.from_states(self.stepper, self.states[handles])
 
     def proves_shared_prize(self, prize: int) -> bool:
         from gdl.circuit.codegen.formulas import proves_shared_prize
@@ -76,42 +76,38 @@ class CircuitSimulator(Simulator):
         return proves_shared_prize(self._machine, prize)
 
     def store(self, handle: int, state: State) -> Expansion:
-        bits = np.zeros(self._machine.first_input, np.uint8)
-        try:
-            bits[[self._fluent_bits[fluent] for fluent in state]] = 1
-        except KeyError as error:
-            raise UnreachableTermError(
-                f"{abbreviate(error.args[0])} can never be true in this game, so the circuit has "
-                "no wire for it; the prolog engine takes any state"
-            ) from None
-        self._states[handle] = np.packbits(bits, bitorder="little").view(np.uint64)
+        self.states[handle] = self.packed(state)
         return self.describe(np.array([handle], np.int32))
 
+    def packed(self, state: State) -> Words:
+        bits = np.zeros(self._machine.first_input, np.uint8)
+        try:
+            bits[[self._fluent_bits[fluent.key] for fluent in state]] = 1
+        except KeyError:
+            unknown = next(each for each in state if each.key not in self._fluent_bits)
+            raise UnreachableTermError(
+                f"{abbreviate(unknown)} can never be true in this game, so the circuit has "
+                "no wire for it; the prolog engine takes any state"
+            ) from None
+        return np.packbits(bits, bitorder="little").view(np.uint64)
+
     def state(self, handle: int) -> State:
-        return frozenset(self._circuit.fluents[bit] for bit in _bits_on(self._states[handle]))
+        return frozenset(self._circuit.fluents[bit] for bit in _bits_on(self.states[handle]))
 
     def flags(self, handles: Handles) -> NDArray[np.bool_]:
         """Return whether each of the circuit's fluents holds in each state [n, fluents]."""
-        packed, count = self._states[handles].view(np.uint8), self._machine.fluent_count
+        packed, count = self.states[handles].view(np.uint8), self._machine.fluent_count
         return np.unpackbits(packed, axis=1, count=count, bitorder="little").view(np.bool_)
 
     def store_flags(self, handles: Handles, flags: NDArray[np.bool_]) -> Expansion:
         """Like `store`, for many states in the form that `flags` gives."""
         packed = np.packbits(flags, axis=1, bitorder="little")
-        self._states.view(np.uint8)[handles, : packed.shape[1]] = packed
-        self._states.view(np.uint8)[handles, packed.shape[1] :] = 0
+        self.states.view(np.uint8)[handles, : packed.shape[1]] = packed
+        self.states.view(np.uint8)[handles, packed.shape[1] :] = 0
         return self.describe(handles)
 
     def move(self, number: int) -> Move:
         return self._circuit.moves[number]
-
-    def outputs_on(self, handle: int) -> list[int]:
-        """Return the outputs of the LOOK and GOALS tapes that are on in one state."""
-        return _bits_on(self._outputs(np.array([handle], np.int32))[0])
-
-    def _outputs(self, handles: Handles) -> Words:
-        wires, handles = self._lanes.wires, _for_kernel(handles)
-        return expansion.observe(self._machine, wires, self._states, handles, True)
 
     def expand(
         self, parents: Handles, joint_moves: NDArray[np.int32], children: Handles
@@ -122,14 +118,14 @@ class CircuitSimulator(Simulator):
             raise ValueError(f"{len(parents)} parents, but {len(children)} children")
         parents, joint_moves, children = map(_for_kernel, (parents, joint_moves, children))
         expansion.advance(
-            self._machine, self._lanes.wires, self._states, parents, joint_moves, children
+            self._machine, self._lanes.wires, self.states, parents, joint_moves, children
         )
         return self.describe(children)
 
     def perceive(
         self, parents: Handles, joint_moves: NDArray[np.int32]
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        rows = self.percept_rows(self._states, parents, joint_moves)
+        rows = self.percept_rows(self.states, parents, joint_moves)
         return expansion.list_fluents(rows, np.arange(len(rows), dtype=np.int32))
 
     def percept_rows(
@@ -145,20 +141,21 @@ class CircuitSimulator(Simulator):
 
     def describe(self, handles: Handles) -> Expansion:
         return expansion.describe(
-            self._machine, self._lanes.wires, self._states, _for_kernel(handles)
+            self._machine, self._lanes.wires, self.states, _for_kernel(handles)
         )
 
     def fluent_numbers(self, handles: Handles) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        return expansion.list_fluents(self._states, _for_kernel(handles))
+        return expansion.list_fluents(self.states, _for_kernel(handles))
 
     def progress(self, handles: Handles) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         measures = expansion.measure_progress(
-            self._machine, self._lanes.wires, self._states, _for_kernel(handles)
+            self._machine, self._lanes.wires, self.states, _for_kernel(handles)
         ).view(np.int64)
         return measures & (2**GOAL_BITS - 1), measures >> GOAL_BITS
 
     def standing_goals(self, handles: Handles) -> NDArray[np.float64]:
-        machine, outputs = self._machine, self._outputs(handles)
+        machine, wires = self._machine, self._lanes.wires
+        outputs = expansion.observe(machine, wires, self.states, _for_kernel(handles), True)
         first_word, first_bit = divmod(FIRST_LEGAL + len(machine.move_roles), WORD_BITS)
         words = np.ascontiguousarray(outputs[:, first_word:])
         holds = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, first_bit:]
@@ -193,14 +190,10 @@ class CircuitSimulator(Simulator):
         deadline: float = math.inf,
     ) -> tuple[Playouts, Notes]:
         handles = _for_kernel(handles)
-        totals = Playouts(
-            np.zeros((len(handles), self._machine.role_count)),
-            np.zeros(len(handles), np.int64),
-            np.zeros((len(handles), ENDINGS), np.int64),
-        )
+        totals = new_totals(self._machine, len(handles))
         buffers = new_buffers(self._machine, policy, len(handles), step_limit)
         if len(handles) and repeats > 0:
-            queue = new_queue(self._states, handles, repeats, step_limit)
+            queue = new_queue(self.states, handles, repeats, step_limit)
             playouts.reset(self._lanes, seed)
             is_complete = False
             while not is_complete:

@@ -24,6 +24,7 @@ from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 Words = NDArray[np.uint64]
 
 GENERATOR_WORDS = 4 * VECTOR_WORDS
+_ONE = np.uint64(1)
 
 # For each operation, what to XOR with the first, the second, their AND, and the third; and
 # whether the third is joined by XOR.
@@ -100,6 +101,22 @@ def transpose(wires: Words, first_slot: int, blocks: int) -> None:
                 write(wires, slot + span, lower ^ swapped)
             span //= 2
             mask ^= mask << np.uint64(span)
+
+
+@inlined
+def scatter(wires: Words, first_slot: int, bits: np.uint64) -> None:
+    """Put 64 bits into the first lane of as many slots. For one lane it beats `transpose`."""
+    for bit in range(WORD_BITS):
+        write(wires, first_slot + bit, splat(bits >> np.uint64(bit) & _ONE))
+
+
+@inlined
+def gather(wires: Words, first_slot: int) -> np.uint64:
+    """Undo `scatter`."""
+    bits = np.uint64(0)
+    for bit in range(WORD_BITS):
+        bits |= (wires[(first_slot + bit) * VECTOR_WORDS] & _ONE) << np.uint64(bit)
+    return bits
 
 
 @inlined

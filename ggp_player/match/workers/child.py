@@ -36,6 +36,7 @@ class _JoinedMatch:
             self._game = self._game.best_engine(math.inf)
         self._state = self._game.initial_state
         self._last_moves: gdl.JointMove | None = None
+        assignment.spec.warm_up()
         self.seated = SeatedPlayer(assignment, self._game)
         self._report_state()
 

@@ -4,20 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.jit import allocating_kernel, subkernel
-from ggp_player.search.tree import (
-    ARMS,
-    EDGES,
-    FINAL,
-    FREE,
-    INNER,
-    MOST_ARMS,
-    MOST_NODES,
-    NODES,
-    NONE,
-    ROOT,
-    Tree,
-    index,
-)
+from ggp_player.search.tree import ARMS, EDGES, FINAL, FREE, INNER, NODES, NONE, ROOT, Tree, index
 
 _KEPT_SHARE = 0.5
 _SAMPLED_NODES = 4096
@@ -29,12 +16,15 @@ _ALWAYS_AFFORDABLE_NODES = 30_000
 
 
 def is_full(tree: Tree, new_nodes: int) -> bool:
-    _, nodes, arms, edges, *_ = tree.counters.tolist()
-    return bool(
-        nodes + new_nodes > tree.counters[MOST_NODES]
-        or edges + new_nodes > len(tree.edge_parent)
-        or (arms > tree.counters[MOST_ARMS] and nodes > 1)
-    )
+    return room(tree, new_nodes) <= 0
+
+
+def room(tree: Tree, new_nodes: int, arms_each: int = 1) -> int:
+    """Return how many nodes can surely be added, one by one, before the tree is full."""
+    _, nodes, arms, edges, _, _, most_nodes, most_arms = tree.counters.tolist()
+    by_nodes = min(most_nodes - nodes, len(tree.edge_parent) - edges) - new_nodes
+    by_arms = max((most_arms - arms) // arms_each, -1 if nodes > 1 else 0)
+    return int(min(by_nodes, by_arms)) + 1
 
 
 def is_quick(tree: Tree) -> bool:
