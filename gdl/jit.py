@@ -116,7 +116,26 @@ def _is_for_arrays(environment: Any) -> bool:
     return str(environment.globals.get("__name__")).startswith("numba.np.")
 
 
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """numba would optimise each function alone, and then the whole twice. Once is as good."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
 class _Compiler(Compiler):  # type: ignore[misc]
+    library: type[_KernelLibrary] = _KernelLibrary
+
+    def define_pipelines(self) -> Any:
+        codegen, name = self.state.targetctx.codegen(), self.state.func_id.func_qualname
+        self.state.library = self.library(codegen, name)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         """numba makes millions of objects, and collecting them meanwhile is a fifth of its time."""
         was_collecting = gc.isenabled()
@@ -128,7 +147,7 @@ class _Compiler(Compiler):  # type: ignore[misc]
                 gc.enable()
 
 
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _HelperLibrary(_KernelLibrary):
     """Code that is only ever linked into kernels, and is optimised and translated there.
 
     numba would do both for the helper too, and for each helper between it and the kernel.
@@ -148,10 +167,7 @@ class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _HelperCompiler(_Compiler):
-    def define_pipelines(self) -> Any:
-        codegen, name = self.state.targetctx.codegen(), self.state.func_id.func_qualname
-        self.state.library = _HelperLibrary(codegen, name)
-        return super().define_pipelines()
+    library = _HelperLibrary
 
 
 class Receipt:

@@ -1,6 +1,7 @@
 """The game master: it sets up local and remote players, and has a referee run their match."""
 
 import functools
+import itertools
 import logging
 import math
 import os
@@ -230,10 +231,11 @@ def _compile_kernels(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> None:
         from ggp_player.thinking.hidden import warm_up_hidden
 
         warm_up_hidden()
-    elif any(spec.options.get("iterations") and not spec.player_class for spec in specs):
-        from ggp_player.search.warm_up import FOR_A_COUNT, compile_kernels
+    elif counted := [s for s in specs if s.options.get("iterations") and not s.player_class]:
+        from ggp_player.search.warm_up import FOR_A_COUNT, FOR_PLAIN, compile_kernels
 
-        compile_kernels(FOR_A_COUNT)
+        needs = (FOR_PLAIN if each.options.get("batch") == 1 else FOR_A_COUNT for each in counted)
+        compile_kernels(list(dict.fromkeys(itertools.chain(*needs))))
 
 
 def fill_seats(rulesheet: Rulesheet, players: Sequence[AnySpec]) -> list[PlayerSpec]:

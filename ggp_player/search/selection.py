@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.jit import inlined, random_below
 from gdl.policy import NO_ROLE
 from ggp_player.search.settings import SearchSettings
@@ -20,6 +21,7 @@ _PARTS = 12
 """Descents go together if they are at most this part of a node's others, and of a move's visits."""
 
 
+@by_reference
 class Selection(NamedTuple):
     """The settings, random state and scratch with which one thread's kernels search."""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.outlook import Outlook, new_outlook, play_out_children
 from gdl.circuit.runtime.positions import LANES, Positions, describe_one, position_words
 from gdl.circuit.runtime.simulator import CircuitSimulator
@@ -37,6 +38,7 @@ _MOST_SEEDS = 2**31
 USED, NEEDY, WANTED, PATHS = range(4)
 
 
+@by_reference
 class Stock(NamedTuple):
     counters: NDArray[np.int64]
     """The leaves made; the nodes in need of more; the iterations wanted; the last one's paths."""

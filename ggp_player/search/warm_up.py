@@ -124,7 +124,7 @@ _PARTS: dict[str, Callable[[], None]] = {
 }
 FOR_A_COUNT = ("descent", "growth", "playouts", "back-up")
 """What every search needs. With a count of playouts, any other kernel can wait until it is used."""
-FOR_PLAIN = ("growth", "one by one")
+FOR_PLAIN = ("one by one", "growth")
 FOR_A_PROOF = (*FOR_A_COUNT, "value net", "alpha-beta")
 FOR_A_CLOCK = (*FOR_A_PROOF, "extras")
 FOR_A_TOURNAMENT = (*FOR_A_CLOCK, "large builds")

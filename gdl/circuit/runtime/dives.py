@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import (
     FIRST_LEGAL,
     FIRST_TURN,
@@ -40,6 +41,7 @@ _TOP, _SECOND_CHOOSES, _IS_SPENT, _TOOK = range(4)
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Dives(NamedTuple):
     depth: int
     stack: Words

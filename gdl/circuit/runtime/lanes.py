@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import FIRST_LEGAL, GOALS, IS_FAULTY, SCORE, WORD_BITS, Machine
 from gdl.circuit.runtime.choosing import new_scratch
 from gdl.circuit.runtime.vector import (
@@ -41,6 +42,7 @@ MOST_DIGITS = 48
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Lanes(NamedTuple):
     """The working arrays of one thread."""
 

@@ -6,6 +6,7 @@ takes back the move that allowed it, and its maker tries another, for as long as
 
 from typing import NamedTuple
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import CAN_WIN, FIRST_LEGAL, WANTS_MOVE, Machine
 from gdl.circuit.runtime.vector import VECTOR_WORDS, Vector, aligned_zeros, count_lanes, splat
 from gdl.circuit.runtime.wires import Words, read, write
@@ -17,6 +18,7 @@ _MAY_TAKE_BACK, _RETRYING, _OUT_OF_MOVES, _FIRST_MOVER = range(4)
 """The last is followed by a slot for each further role: the lanes in which it moved last."""
 
 
+@by_reference
 class Takebacks(NamedTuple):
     """What each lane remembers in order to take back its last move and try another."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import FIRST_LEGAL, WORD_BITS, Machine
 from gdl.circuit.runtime.lanes import ENDED, LIVE, STOPPED, Lanes, PlayoutQueue, goal_slot
 from gdl.circuit.runtime.loss_avoidance import Takebacks, new_takebacks
@@ -18,6 +19,7 @@ _COINS = 16
 _ONE = np.uint64(1)
 
 
+@by_reference
 class PolicyBuffers(NamedTuple):
     """A playout policy, with the arrays that it works in during one call."""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import (
     FIRST_LEGAL,
     FIRST_TURN,
@@ -42,6 +43,7 @@ SEVERAL, NOBODY = -1, -2
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Stepper(NamedTuple):
     """A circuit, and one thread's wires for it."""
 
@@ -50,6 +52,7 @@ class Stepper(NamedTuple):
     unfinished_goal: float
 
 
+@by_reference
 class Children(NamedTuple):
     """Room for the successors of a batch of positions."""
 

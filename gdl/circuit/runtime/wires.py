@@ -7,6 +7,7 @@ belongs to lane `64 * w + b`: one lane is one game.
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import WORD_BITS, Machine, Turns
 from gdl.circuit.codegen.tape import FIRST, OPERATION, SECOND, SKIP, TARGET, THIRD, Tape
 from gdl.circuit.runtime.vector import (
@@ -22,6 +23,10 @@ from gdl.circuit.runtime.vector import (
 from gdl.jit import GOLDEN_GAMMA, inlined, kernel, scramble, subkernel
 
 Words = NDArray[np.uint64]
+
+# Their own module is read where numba is not needed.
+by_reference(Machine)
+by_reference(Turns)
 
 GENERATOR_WORDS = 4 * VECTOR_WORDS
 _ONE = np.uint64(1)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gdl.by_reference import by_reference
 from gdl.memory import lazy_zeros
 from gdl.simulator import NEUTRAL_GOAL
 
@@ -38,6 +39,7 @@ _CACHE_LINE_BYTES = 64
 _PADDING_BYTES = 8
 
 
+@by_reference
 class Tree(NamedTuple):
     counters: NDArray[np.int64]
     """[8] The root; the nodes, arms, edges and buckets in use; the rounds; the nodes and the arms

@@ -10,11 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
+
 _USUAL_DEPTH = 64
 _DEPTH_OF_ONE = 1024
 """Descents end early if their round runs out of paths."""
 
 
+@by_reference
 class Batch(NamedTuple):
     nodes: NDArray[np.int32]
     """[paths] Where each ends: NONE for a leaf, until that is attached. The roots come first."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.positions import (
     Children,
     Positions,
@@ -41,6 +42,7 @@ _STEEPEST = np.float32(0.75)
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Activity(NamedTuple):
     """One thread's room for a net's sums, and for the choice of candidates."""
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.vector import aligned_zeros
 from gdl.jit import inlined, subkernel
 from ggp_player.search.value_net.forward import (
@@ -46,6 +47,7 @@ class Rates(NamedTuple):
     """The last two are for the weights of one square, and for those that all squares share."""
 
 
+@by_reference
 class Lesson(NamedTuple):
     """What to learn of the position whose inputs are in an `Activity`, and room for that."""
 

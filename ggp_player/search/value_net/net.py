@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.codegen.machine import FIRST_LEGAL
 from gdl.circuit.runtime.positions import LANES, Stepper, position_words
 from gdl.circuit.runtime.vector import aligned_zeros
@@ -29,6 +30,7 @@ _UNIT_SPREAD, _FILTER_SPREAD = 0.05, 0.2
 _OUTPUT_SPREAD = 0.025
 
 
+@by_reference
 class Shape(NamedTuple):
     """It numbers inputs and moves in its own way, so it outlasts a change in the circuit's."""
 
@@ -51,6 +53,7 @@ class Shape(NamedTuple):
     """[1] How many moves self-play tries in a position, by its policy; or 0 for all, and none."""
 
 
+@by_reference
 class Wiring(NamedTuple):
     read_bits: NDArray[np.uint64]
     """[words of a position] The bits that are inputs."""
@@ -62,6 +65,7 @@ class Wiring(NamedTuple):
     """[roles, words]"""
 
 
+@by_reference
 class Weights(NamedTuple):
     """All are views of `whole`. Those that squares share come first."""
 
@@ -91,6 +95,7 @@ class Weights(NamedTuple):
         return len(self.units), len(self.filters)
 
 
+@by_reference
 class Net(NamedTuple):
     shape: Shape
     wiring: Wiring

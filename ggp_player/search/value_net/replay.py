@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.positions import lowest_bit
 from gdl.jit import inlined, random_below, subkernel
 from ggp_player.search.tree.memory_hints import prefetch
@@ -15,6 +16,7 @@ from ggp_player.search.value_net.net import Net, Numbers, Values
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Experience(NamedTuple):
     inputs: NDArray[np.uint64]
     """[examples, words] A bit for each of the net's inputs."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.positions import (
     LANES,
     NOBODY,
@@ -76,6 +77,7 @@ class Pace(NamedTuple):
     """A role draws its move from those that lag by at most this share of the mean lag."""
 
 
+@by_reference
 class SelfPlay(NamedTuple):
     """One thread's games, and what they have brought."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime import dives as lanes
 from gdl.circuit.runtime.dives import DENIED, DIVING, REACHED, Dives
 from gdl.circuit.runtime.positions import LANES, Stepper
@@ -30,6 +31,7 @@ _RECOVERY = 0.0005
 """What a ply's success gains by each node that does not dive, so that some do now and then."""
 
 
+@by_reference
 class Divers(NamedTuple):
     dives: Dives
     owners: NDArray[np.int32]

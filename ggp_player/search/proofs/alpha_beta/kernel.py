@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.positions import (
     LANES,
     NOBODY,
@@ -71,6 +72,7 @@ _REPLIES_WEIGHT = 2.0
 _MERIT_MEMORY = 256
 
 
+@by_reference
 class Workspace(NamedTuple):
     children: Children
     keys: NDArray[np.uint64]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.circuit.runtime.positions import LANES, Positions
 from gdl.jit import inlined, kernel
 
@@ -41,6 +42,7 @@ _NODE = np.dtype(
 )
 
 
+@by_reference
 class Pool(NamedTuple):
     nodes: NDArray[Any]
     positions: Positions

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl.by_reference import by_reference
 from gdl.jit import inlined, subkernel
 from ggp_player.search.proofs.alpha_beta import bounds
 from ggp_player.search.proofs.alpha_beta import nodes as pools
@@ -22,6 +23,7 @@ ANSWER, CHOICE, POSITIONS, EFFORT = range(4)
 MOST_TURNS = 30_000
 
 
+@by_reference
 class Question(NamedTuple):
     """Can the first role force a goal of `wanted` or more?"""
 
