@@ -269,7 +269,8 @@ class Thinker:
     def _reporting(self, limits: Limits) -> Limits:
         """Return limits that pass on the answer so far, whenever a method asks whether to go on."""
         reporter = self.search.reporter if self._count is None else None
-        next_report = next_showing = 0.0
+        # With a count no clock can run out, so the first report need not come at once.
+        next_report = next_showing = time.monotonic() + schedule.REPORT_SECONDS * bool(self._count)
 
         def interrupted() -> bool:
             nonlocal next_report, next_showing
@@ -308,7 +309,8 @@ class Thinker:
                 break
         most = MOVES_WATCHED if aim in (PREPARE, PONDER) else None
         may_mix = is_watched and sole_chooser(search, search.root) is None
-        answer = self.answer(most, _MOVES_WITH_LINES if aim.values_each_move or may_mix else 1)
+        lines = int(is_watched or aim is not MOVE)  # Nobody reads that of a move in a match.
+        answer = self.answer(most, _MOVES_WITH_LINES if aim.values_each_move or may_mix else lines)
         if aim.first_look and answer.proven:
             self._proofs.check_dead_ends()
         if answer.proven and (has_lines or is_watched):
