@@ -17,10 +17,9 @@ _RUNS = 20_000
 
 
 @numba.njit  # type: ignore[untyped-decorator]
-def _repeat(address: int, wires: Words, words: int) -> None:
+def _repeat(address: int, wires: Words) -> None:
     for _ in range(_RUNS):
-        for word in range(0, VECTOR_WORDS, words):
-            call(address, wires, word)
+        call(address, wires, VECTOR_WORDS)
 
 
 def gates_per_second() -> float:
@@ -38,6 +37,6 @@ def gates_per_second() -> float:
     wires, seconds = aligned_zeros(3 * _CHAINS * VECTOR_WORDS), []
     for _ in range(20):
         started = time.perf_counter()
-        _repeat(library.address(0), wires, processor.words)
+        _repeat(library.address(0), wires)
         seconds.append(time.perf_counter() - started)
     return _RUNS * _GATES / min(seconds)

@@ -91,7 +91,6 @@ def compile_netlist(netlist: Netlist, needs_goal: list[bool]) -> Circuit:
         instructions=np.concatenate(tapes),
         tape_starts=np.cumsum([0, *map(len, tapes)], dtype=np.int64),
         addresses=np.zeros(len(tapes), np.int64),
-        native_words=processor.words if processor else 0,
         turns=_describe_turns(turns, stages),
         restart_cost=restart_cost,
         role_count=len(netlist.moves),

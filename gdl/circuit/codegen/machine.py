@@ -93,8 +93,6 @@ class Machine(NamedTuple):
     """[tapes + 1]"""
     addresses: NDArray[np.int64]
     """[tapes] Of each tape's native code once that is loaded, or 0."""
-    native_words: int
-    """How much of a wire one call of native code works on."""
     turns: Turns
     restart_cost: float
     """Of scoring the finished lanes and clearing them, in gates."""

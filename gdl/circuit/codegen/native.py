@@ -16,23 +16,24 @@ import numpy as np
 
 from gdl.circuit.codegen import registers, ternary, x86
 from gdl.circuit.codegen.operations import lower
-from gdl.circuit.codegen.tape import Tape
+from gdl.circuit.codegen.tape import FIRST, Tape
 from gdl.errors import EngineError
 
 _ALIGNMENT = 64
 _HUGE_PAGE_BYTES = 2**21
+_STRETCH, _MOST_SLOTS_IN_CACHE = 200, 1000
+"""AVX2 takes a wire in two halves. Where wires outgrow the first cache, the halves take turns every
+so many instructions, so that each wire and each instruction is fetched once."""
 
 
 class Processor(NamedTuple):
     feature: str
-    words: int
-    """Of 64 bits, in a register."""
     registers: int
     """That can hold values."""
 
 
-AVX512 = Processor("avx512f", 8, 32)
-AVX2 = Processor("avx2", 4, 15)
+AVX512 = Processor("avx512f", 32)
+AVX2 = Processor("avx2", 15)
 
 
 def this_processor() -> Processor | None:
@@ -56,7 +57,7 @@ class Assembled(NamedTuple):
 
 
 def assemble(tapes: Sequence[Tape], first_scratch: int, processor: Processor) -> Assembled:
-    """A tape's function takes the address of the wires, and works on a register's worth of each."""
+    """A tape's function takes the address of the first wire, and that of the end of its lanes."""
     offsets, slots = np.zeros(len(tapes), np.int64), first_scratch
     code = bytearray(offsets.nbytes)
     for number, tape in enumerate(tapes):
@@ -64,11 +65,16 @@ def assemble(tapes: Sequence[Tape], first_scratch: int, processor: Processor) ->
         offsets[number], operations = len(code), lower(tape, first_scratch)
         if processor == AVX512:
             operations = ternary.merged(operations, first_scratch)
-        found = registers.allocate(operations, first_scratch, processor.registers)
+        stretch = _STRETCH * (processor == AVX2 and _slots_used(tape) > _MOST_SLOTS_IN_CACHE)
+        found = registers.allocate(operations, first_scratch, processor.registers, stretch)
         code += x86.for_avx512(found) if processor == AVX512 else x86.for_avx2(found, first_scratch)
         slots = max(slots, -int(found.places.min(initial=0)))
     code[: offsets.nbytes] = offsets.tobytes()
     return Assembled(bytes(code), slots)
+
+
+def _slots_used(tape: Tape) -> int:
+    return int(np.count_nonzero(np.bincount(tape[:, FIRST:].ravel())))
 
 
 class Library:

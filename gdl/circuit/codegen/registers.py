@@ -20,7 +20,7 @@ from gdl.circuit.codegen.operations import (
 )
 from gdl.loops import Numbers, loop, within_loops
 
-LOAD = END + 1
+LOAD, REPEAT = END + 1, END + 2
 
 _NEVER_AGAIN = 2**62
 _NOWHERE = -1
@@ -31,6 +31,7 @@ class Instructions(NamedTuple):
 
     A table's operands are the target's old value, the source and the place, in that order.
     LOAD copies the place to the target, and STORE the target to the place. BEGIN tests the target.
+    REPEAT ends a *stretch*, after which no value is left in a register.
     """
 
     tables: Numbers
@@ -39,8 +40,13 @@ class Instructions(NamedTuple):
     places: Numbers
 
 
-def allocate(operations: Operations, first_scratch: int, registers: int) -> Instructions:
-    """Only an operation of three operands needs its target's old value."""
+def allocate(
+    operations: Operations, first_scratch: int, registers: int, stretch: int = 0
+) -> Instructions:
+    """Only an operation of three operands needs its target's old value.
+
+    A `stretch` has about so many instructions, unless that is 0.
+    """
     uses = _next_uses(*operations, first_scratch)
     stores = np.bincount(operations.seconds[operations.tables == STORE], minlength=first_scratch)
     count = len(operations.tables)
@@ -53,7 +59,7 @@ def allocate(operations: Operations, first_scratch: int, registers: int) -> Inst
         code=np.zeros(4 * _MOST_ROWS_PER_OPERATION * count, np.int64),
         lengths=np.array([count + 3, 0]),
     )
-    code = _allocate(*operations, uses, stores, first_scratch, *bank)
+    code = _allocate(*operations, uses, stores, first_scratch, stretch, *bank)
     return Instructions(*code.reshape(-1, 4).T)
 
 
@@ -107,11 +113,19 @@ def _allocate(
     uses: Numbers,
     stores: Numbers,
     first_scratch: int,
+    stretch: int,
     *fields: Numbers,
 ) -> Numbers:
-    bank = _Bank(*fields)
+    bank, is_in_block, stretch_end = _Bank(*fields), False, 4 * stretch
     for number in range(len(tables)):
         table, result_use = tables[number], uses[4 * number + 3]
+        if stretch and bank.lengths[_CODE] > stretch_end and not is_in_block:
+            for register in range(len(bank.holders)):
+                _save(bank, register)
+                _forget(bank, register)
+            _emit(bank, REPEAT, 0, 0, 0)
+            stretch_end = bank.lengths[_CODE] + 4 * stretch
+        is_in_block = table == BEGIN or (is_in_block and table != END)
         if table == END:  # The block may not have run, so no register is known.
             for register in range(len(bank.holders)):
                 _forget(bank, register)

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit.codegen.operations import BEGIN, END, SECOND_MASK, STORE, THIRD_MASK
-from gdl.circuit.codegen.registers import LOAD, Instructions
+from gdl.circuit.codegen.registers import LOAD, REPEAT, Instructions
 from gdl.loops import Numbers
 
 SLOT_BYTES = 64
 
 _NOT = SECOND_MASK ^ 0xFF
 _XOR, _TERNARY = 0xEF, 0x25
-_OPCODES = np.full(LOAD + 1, _TERNARY)
+_OPCODES = np.full(REPEAT + 1, _TERNARY)
 _OPCODES[[LOAD, STORE]] = 0x6F, 0x7F
 _OPCODES[[SECOND_MASK & THIRD_MASK, _NOT & THIRD_MASK]] = 0xDB, 0xDF
 _OPCODES[[SECOND_MASK | THIRD_MASK, SECOND_MASK ^ THIRD_MASK]] = 0xEB, _XOR
@@ -38,8 +38,10 @@ An EPYC with AVX2 does not, and is slowed by a fifth, so only AVX-512 code has t
 """
 
 _ONES = 15
-_FILL_WITH_ONES = bytes.fromhex("c4410576ff")  # vpcmpeqd ymm15, ymm15, ymm15
+_AVX2_PROLOGUE = bytes.fromhex("c4410576ff 4889f8")  # vpcmpeqd ymm15, ymm15, ymm15; mov rax, rdi
 _JUMP, _JUMP_IF_ANY = bytes.fromhex("e9"), bytes.fromhex("0f85")
+_NEXT_HALF = bytes.fromhex("4883c720 4839f7 0f82")  # add rdi, 32; cmp rdi, rsi; jb
+_BACK_TO_START = bytes.fromhex("4889c7")  # mov rdi, rax
 _RETURN = bytes.fromhex("c5f877c3")  # vzeroupper; ret
 
 
@@ -88,15 +90,20 @@ def _bases(pages: Numbers) -> tuple[Numbers, bytes]:
 
 
 def for_avx2(code: Instructions, first_scratch: int) -> bytes:
-    """The last register holds all ones, so that NOT can be an XOR."""
+    """Each stretch runs on one half of the wires, and then on the other while it is in the cache.
+
+    The last register holds all ones, so that NOT can be an XOR.
+    """
+    code = Instructions(*map(np.append, code, (REPEAT, 0, 0, 0)))
     tables, targets, sources, places = code
     opcodes = np.where(tables == _NOT, _XOR, _OPCODES[tables])
     places = np.where(tables == _NOT, _ONES, places)
     in_memory, slots, is_long = places < 0, -1 - places, places >= 8
-    # Scratch lasts for one call, so it is packed to fill the cache lines.
-    offsets = SLOT_BYTES * slots - SLOT_BYTES // 2 * np.maximum(slots - first_scratch, 0)
+    offsets = SLOT_BYTES * slots
+    if REPEAT not in tables[:-1]:  # Scratch then lasts for one half, so it can be packed.
+        offsets -= SLOT_BYTES // 2 * np.maximum(slots - first_scratch, 0)
     high_target, source_bits = (~targets & 8) << 4, (~sources & 15) << 3 | 0x05
-    return _FILL_WITH_ONES + _function(
+    return _AVX2_PROLOGUE + _function(
         code,
         _test_for_avx2,
         (np.where(is_long, 0xC4, 0xC5), True),
@@ -134,15 +141,21 @@ def _function(
     table, is_kept = np.empty(shape, np.uint8), np.empty(shape, np.bool_)
     for number, (values, has_it) in enumerate(columns):
         table[number], is_kept[number] = values & 0xFF, has_it
-    begins, ends = np.flatnonzero(code.tables == BEGIN), np.flatnonzero(code.tables == END)
-    is_kept[:, begins] = is_kept[:, ends] = False
+    marks = np.flatnonzero(np.isin(code.tables, (BEGIN, END, REPEAT)))
+    is_kept[:, marks] = False
     text, offsets = table.T[is_kept.T].tobytes(), is_kept.sum(axis=0).cumsum()
 
-    always, jumps, done = bytearray(), [], 0
-    for guard, start, end in zip(code.targets[begins], offsets[begins], offsets[ends], strict=True):
-        always += text[done:start] + test(int(guard)) + _JUMP_IF_ANY + _distance(0)
-        jumps.append((len(always), text[start:end]))
-        done = end
+    always, jumps, done, stretch = bytearray(), [], 0, 0
+    for mark in marks:
+        before, done = text[done : offsets[mark]], offsets[mark]
+        if code.tables[mark] == BEGIN:
+            always += before + test(int(code.targets[mark])) + _JUMP_IF_ANY + _distance(0)
+        elif code.tables[mark] == END:
+            jumps.append((len(always), before))
+        else:
+            always += before + _NEXT_HALF
+            always += _distance(stretch - len(always) - 4) + _BACK_TO_START
+            stretch = len(always)
     always += text[done:] + _RETURN
     for origin, block in jumps:
         always[origin - 4 : origin] = _distance(len(always) - origin)

@@ -90,10 +90,8 @@ def _count_lanes(_: Any, vector: Any) -> Any:
 def _call(_: Any, address: Any, array: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[1])(context, builder, args[1]).data
-        function = ir.FunctionType(ir.VoidType(), [data.type])
-        builder.call(
-            builder.inttoptr(args[0], function.as_pointer()), [builder.gep(data, [args[2]])]
-        )
+        function = ir.FunctionType(ir.VoidType(), [data.type, data.type]).as_pointer()
+        builder.call(builder.inttoptr(args[0], function), [data, builder.gep(data, [args[2]])])
         return context.get_dummy_value()
 
     return types.void(types.int64, array, types.int64), generate
@@ -112,7 +110,7 @@ count_lanes: Callable[[Vector], int] = intrinsic(_count_lanes)
 """Count the bits that are on in a vector."""
 
 call: Callable[[int, NDArray[np.uint64], int], None] = intrinsic(_call)
-"""Call native code with the address of a word of an array."""
+"""Call native code with the address of an array, and that of one of its words."""
 
 count_ones: Callable[[np.uint64], int] = intrinsic(_count_ones)
 trailing_zeros: Callable[[np.uint64], np.uint64] = numbers.trailing_zeros

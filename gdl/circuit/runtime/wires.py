@@ -72,8 +72,7 @@ def run(machine: Machine, tape: int, wires: Words, words: int) -> None:
     """Carry out a tape, by number, in at least the first `words` words of each wire."""
     address = machine.addresses[tape]
     if address:
-        for word in range(0, words, machine.native_words):
-            call(address, wires, word)
+        call(address, wires, words)
     else:
         start, end = machine.tape_starts[tape], machine.tape_starts[tape + 1]
         interpret(machine.instructions[start:end], wires)

@@ -142,12 +142,11 @@ def test_hex_has_blocks_and_keeps_its_published_means(shared):
 
 def run_natively(code, processor, wires):
     widest = native.this_processor()
-    if widest is None or widest.words < processor.words:
+    if widest is None or widest.registers < processor.registers:
         pytest.skip(f"it assembles, but this processor lacks {processor.feature}")
     library = native.Library(code)
-    function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(library.address(0))
-    for word in range(0, 8, processor.words):
-        function(wires.ctypes.data + 8 * word)
+    function = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(library.address(0))
+    function(wires.ctypes.data, wires.ctypes.data + 64)
 
 
 def test_idle_lanes_cost_gates_only_where_no_move_would_change_a_fluent():
