@@ -101,6 +101,8 @@ def points_by_group(rules: str, given: argparse.Namespace) -> Iterator[list[floa
     """A match gives a point for a goal above each rival's, and half of one for a tie."""
     game = ggp.load(rules, "circuit")
     seats = [role for role in range(len(game.roles)) if role != game.rulesheet.chance_role]
+    if len(seats) < 2:
+        raise SystemExit(f"{rules} is for one player")
     with contextlib.ExitStack() as stack:
 
         def prepared(checkout: Path, spec: str) -> dict[int, Side]:

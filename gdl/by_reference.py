@@ -59,7 +59,7 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
         return dict(zip(kind.record.fields, kind.record, strict=True)).get(name)
 
 
-@lower_getattr_generic(_Reference)
+@lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
 def _read(context: Any, builder: Any, kind: _Reference, pointer: Any, name: str) -> Any:
     place = kind.record.fields.index(name)
     value = _load(builder, cgutils.gep_inbounds(builder, pointer, 0, place))
@@ -73,7 +73,7 @@ def _load(builder: Any, pointer: Any) -> Any:
     return value
 
 
-@unbox(_Reference)
+@unbox(_Reference)  # type: ignore[untyped-decorator]
 def _from_python(kind: _Reference, value: Any, call: Any) -> Any:
     builder, record = call.builder, call.unbox(kind.record, value)
     pointer = cgutils.alloca_once_value(builder, record.value)

@@ -25,5 +25,5 @@ else
 fi
 # Compiled once here, the source and the kernels cost no test's process any time.
 python -m compileall -q gdl ggp_player
-python -c 'from ggp_player.search import warm_up as w; w.compile_kernels(w.FOR_A_TOURNAMENT)'
+python -c 'from ggp_player.search import warm_up as w; w.compile_kernels(w.EVERY_PART)'
 exec pytest --numprocesses 2 --dist loadfile -m "$tier" "$@"

@@ -128,6 +128,7 @@ FOR_PLAIN = ("one by one", "growth")
 FOR_A_PROOF = (*FOR_A_COUNT, "value net", "alpha-beta")
 FOR_A_CLOCK = (*FOR_A_PROOF, "extras")
 FOR_A_TOURNAMENT = (*FOR_A_CLOCK, "large builds")
+EVERY_PART = tuple(_PARTS)
 
 
 def _log(message: str) -> None:

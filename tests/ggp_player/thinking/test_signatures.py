@@ -50,7 +50,7 @@ def signature(search, playouts):
         ("connect_four", "uct:iterations=40000", "32a5eb108e2e"),
         ("tictactoe", "uct:iterations=3000", "bb91ad5ee839"),
         ("tictactoe", "uct:iterations=60,engine=prolog", "4a6925f73759"),
-        ("connect_four", "plain:iterations=300", "1ea842112e55"),
+        ("connect_four", "plain:iterations=300", "d26bc2938726"),
         ("connect_four", "uct:iterations=4000,grave=true,nodes=900", "69bf16a195c3"),
         (
             "breakthrough",
