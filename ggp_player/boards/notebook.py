@@ -1,14 +1,35 @@
 """A game, a position or an analysis as HTML, which is how Jupyter shows them."""
 
+import json
+import re
 from collections.abc import Collection, Sequence
 from html import escape
 
 from gdl import Game, JointMove, Move, State
+from ggp_player.boards.board import changed_spots
 from ggp_player.boards.presenter import Presenter, presenter_of
+from ggp_player.boards.svg import board_svg
 
 _MOVES_SHOWN = 8
 _Row = tuple[Move, int, float | None, str]
 """A move, its visits, its value and a remark on that."""
+
+_PART = re.compile(r"(?=<(?:g transform|rect|div)\b)")
+"""Positions of one game, cut here, have most of their parts in common."""
+# Handlers, since a notebook may not run a script, or tell it where on the page it stands.
+_ON_INPUT = (
+    "const [parts, frames] = this.game ??= JSON.parse(this.dataset.game);"
+    "const turn = event.target.value;"
+    "this.lastChild.innerHTML = frames[turn].map(n => parts[n]).join('');"
+    "this.querySelector('output').value = turn + ' / ' + event.target.max"
+)
+_STEP = (
+    "if (step) { event.preventDefault(); event.stopPropagation();"
+    "const slider = this.querySelector('input'); slider.value = +slider.value + step;"
+    "slider.dispatchEvent(new Event('input', {bubbles: true})) }"
+)
+_ON_CLICK = "const step = +event.target.dataset.step;" + _STEP
+_ON_KEY = "const step = {ArrowLeft: -1, ArrowRight: 1, Home: -1e9, End: 1e9}[event.key];" + _STEP
 
 
 def game_html(game: Game) -> str:
@@ -40,10 +61,59 @@ def analysis_html(
     return _beside(presenter, state, words, presenter.spots_of(state, moves[0][0]))
 
 
+def game_player_html(presenter: Presenter, states: Sequence[State], captions: Sequence[str]) -> str:
+    """Return a game to step through, by buttons, a slider, or the arrow keys, Home and End.
+
+    Each state has a caption, which is plain text. The HTML needs nothing else on its page.
+    """
+    for state in states:
+        presenter.notice(state)
+    frames = [
+        _with_words(presenter, state, [escape(caption)], _svg_after(presenter, before, state))
+        for before, state, caption in zip([states[0], *states[:-1]], states, captions, strict=True)
+    ]
+    parts: dict[str, int] = {}
+    numbers = [[parts.setdefault(p, len(parts)) for p in _PART.split(each)] for each in frames]
+    # In single quotes, the many double ones need no escape.
+    game = escape(json.dumps([list(parts), numbers], separators=(",", ":")), quote=False)
+    return (
+        f"""<div class="game-player" tabindex="0" data-game='{game.replace("'", "&#39;")}' """
+        f'oninput="{_ON_INPUT}" onclick="{_ON_CLICK}" onkeydown="{_ON_KEY}">'
+        f"{_controls(len(states) - 1)}<div>{frames[0]}</div></div>"
+    )
+
+
+def _controls(last: int) -> str:
+    return (
+        '<div style="display:flex;align-items:center;gap:.4em;max-width:28em;margin-bottom:.6em">'
+        f"{_button('First', '&laquo;', -last)}{_button('Back', '&lsaquo;', -1)}"
+        f'<input type="range" aria-label="Turn" min="0" max="{last}" value="0" autocomplete="off" '
+        'style="flex:1;min-width:0">'
+        f"{_button('Forward', '&rsaquo;', 1)}{_button('Last', '&raquo;', last)}"
+        f'<output style="min-width:4.5em;white-space:nowrap">0 / {last}</output></div>'
+    )
+
+
+def _button(name: str, sign: str, step: int) -> str:
+    return f'<button type="button" aria-label="{name}" data-step="{step}">{sign}</button>'
+
+
+def _svg_after(presenter: Presenter, before: State, state: State) -> str:
+    """Outline where pieces have come to empty spots, or else where they have changed."""
+    if not (board := presenter.board):
+        return ""
+    old, new = board.pieces(before), board.pieces(state)
+    arrivals = new.keys() - old.keys() or changed_spots(old, new) & new.keys()
+    return board_svg(board, new, sorted(arrivals))
+
+
 def _beside(
     presenter: Presenter, state: State, words: list[str], best: Collection[str] = ()
 ) -> str:
-    svg = presenter.svg(state, best=best)
+    return _with_words(presenter, state, words, presenter.svg(state, best=best))
+
+
+def _with_words(presenter: Presenter, state: State, words: list[str], svg: str) -> str:
     board = f'<div style="width:22em;max-width:100%">{svg}</div>' if svg else ""
     facts = [escape(f"{name}: {', '.join(own)}") for name, own in presenter.facts(state).items()]
     text = "".join(
