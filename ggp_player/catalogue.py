@@ -1,6 +1,7 @@
 """Find a rulesheet by its path or its bundled name."""
 
 import os
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
@@ -68,13 +69,15 @@ def find_game(game: str | os.PathLike[str]) -> Path:
     raise unknown("file", str(path), neighbours, list_choices=False)
 
 
-def read_game(game: str | os.PathLike[str]) -> gdl.Rulesheet:
-    return gdl.read(find_game(game))
+def read_game(game: str | os.PathLike[str], facts: Sequence[str] = ()) -> gdl.Rulesheet:
+    return gdl.read(find_game(game), facts)
 
 
-def load(game: str | os.PathLike[str], engine: str = "auto") -> gdl.Game:
-    """Like `gdl.load`, for a bundled name too."""
-    return gdl.load(find_game(game), engine)
+def load(
+    game: str | os.PathLike[str], engine: str = "auto", *, facts: Sequence[str] = ()
+) -> gdl.Game:
+    """Like `gdl.load`, for a bundled name too. `facts` replace the rules' own, as in `--set`."""
+    return gdl.load(read_game(game, facts), engine)
 
 
 def load_at_once(rulesheet: gdl.Rulesheet) -> gdl.Game:

@@ -2,12 +2,13 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from gdl.errors import GdlSyntaxError, Problem
 from gdl.files import read_text
 from gdl.language import infix, kif, translation
+from gdl.language.facts import with_facts
 from gdl.language.writing import quoted
 from gdl.rules import (
     DISTINCT,
@@ -54,20 +55,25 @@ def read_rules_text(path: str | os.PathLike[str]) -> str:
     return read_text(path, _WIDEST_CHARACTER_BYTES * (MAX_CHARACTERS + 2))
 
 
-def read(path: str | os.PathLike[str]) -> Rulesheet:
+def read(path: str | os.PathLike[str], facts: Sequence[str] = ()) -> Rulesheet:
     """Parse a rulesheet file. Raises `GdlSyntaxError`; the rules are not yet analysed."""
-    return parse(read_rules_text(path), str(path))
+    return parse(read_rules_text(path), str(path), facts)
 
 
-def parse(text: str, source: str = "<rules>") -> Rulesheet:
-    """Parse the text of a rulesheet, in any of the three languages. Raises `GdlSyntaxError`."""
-    rulesheet, problems = parse_what_is_sound(text, source)
+def parse(text: str, source: str = "<rules>", facts: Sequence[str] = ()) -> Rulesheet:
+    """Parse the text of a rulesheet, in any of the three languages. Raises `GdlSyntaxError`.
+
+    `facts`, such as `(komi 3)` or `komi(3)`, take the place of the text's own of their relations.
+    """
+    rulesheet, problems = parse_what_is_sound(text, source, facts)
     if problems:
         raise GdlSyntaxError(source, problems)
     return rulesheet
 
 
-def parse_what_is_sound(text: str, source: str) -> tuple[Rulesheet, list[Problem]]:
+def parse_what_is_sound(
+    text: str, source: str, facts: Sequence[str] = ()
+) -> tuple[Rulesheet, list[Problem]]:
     """Return the well-formed sentences as a rulesheet, and what is wrong with the others."""
     expressions, problems, language = _scan(text)
     rules = []
@@ -82,6 +88,8 @@ def parse_what_is_sound(text: str, source: str) -> tuple[Rulesheet, list[Problem
         rules.append(_with_observer(_to_rule(sentence, expression.line)))
         later_lines |= _lines_within(expression, sentence)
     rulesheet = Rulesheet(source, tuple(rules), spelling, language, later_lines=later_lines)
+    if facts and not problems:  # The fact to replace may be in a malformed sentence.
+        rulesheet = with_facts(rulesheet, facts)
     if language != KIF:
         rulesheet = translation.to_gdl(rulesheet, problems)
     faults = [list(_faults_of_form(rulesheet, rule)) for rule in rulesheet.rules]

@@ -28,6 +28,12 @@ from ggp_player.view.log_writer import LogRequest
 GameArgument = Annotated[
     str, typer.Argument(metavar="GAME", help="A rulesheet file, or a name from `ggp games`.")
 ]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="FACT", help='A fact, such as "(komi 3)", in place of the rules\' own.'
+    ),
+]
 EngineOption = Annotated[str, typer.Option(help="auto, prolog or circuit.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
 MemoryOption = Annotated[int, typer.Option(metavar="MB", help="Memory for all processes together.")]
@@ -130,7 +136,7 @@ def print_json(fields: object) -> None:
 def flags_for(settings: Any, flags: dict[str, Any]) -> dict[str, Any]:
     """Return the flags that were given, of those that are named like a field of the settings."""
     names = [field.name for field in dataclasses.fields(settings)]
-    return {name: flags[name] for name in names if flags[name] is not None}
+    return {name: flags[name] for name in names if flags[name] not in (None, (), [])}
 
 
 def log_request(path: Path | None, log_all: bool) -> LogRequest | None:

@@ -60,6 +60,15 @@ def experiment(
     scramble: Annotated[
         bool | None, _option("Give remote players rules with nonsense names.", "Design")
     ] = None,
+    facts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="FACT",
+            help='A fact in place of the rules\' own. May sweep, as "(komi 0..4)".',
+            rich_help_panel="Design",
+        ),
+    ] = None,
 ) -> None:
     """Play many matches, and say who is better, in which games, and how surely."""
     from ggp_player.cli.standings import live_standings, publish

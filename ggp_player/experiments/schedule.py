@@ -6,17 +6,21 @@ import itertools
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import gdl
 from gdl import Rulesheet
 from gdl.checks.analysis import analyse
-from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture, GameEntry, MoveBudget, PlayerEntry
 from ggp_player.experiments.settings import Budgets, Experiment
-from ggp_player.experiments.sweeps import expand_spec, expand_values, label_of, split_named
+from ggp_player.experiments.sweeps import (
+    expand_spec,
+    expand_values,
+    game_variants,
+    label_of,
+    split_named,
+)
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK
 from ggp_player.match.failures import never_returned
 from ggp_player.match.master import GameMaster, MatchSettings, fill_seats, new_record
@@ -185,7 +189,8 @@ def make_schedule(experiment: Experiment) -> Schedule:
     """Raises `UsageError` or `GdlError` for whatever can be known to be wrong."""
     if not experiment.games or not experiment.players:
         raise UsageError("an experiment needs at least one game and one --player")
-    rulesheets = [read_game(game) for game in experiment.games]
+    games = [each for game in experiment.games for each in game_variants(game, experiment.facts)]
+    rulesheets = [rulesheet for _, rulesheet in games]
     for rulesheet in rulesheets:
         analyse(rulesheet)
     budgets = _budgets(experiment)
@@ -203,7 +208,7 @@ def make_schedule(experiment: Experiment) -> Schedule:
         raise UsageError("an SPRT needs two players to compare")
     if experiment.swiss > (most_rounds := len(specs) - 1 + len(specs) % 2) * (len(specs) > 1):
         raise UsageError(f"{len(specs)} players have all met after {most_rounds} Swiss rounds")
-    names = _told_apart([Path(rulesheet.source).stem for rulesheet in rulesheets])
+    names = _told_apart([name for name, _ in games])
     labels = _told_apart(
         [label_of(spec, *each[:2]) for spec, each in zip(specs, named, strict=True)]
     )

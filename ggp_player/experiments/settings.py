@@ -78,6 +78,8 @@ class Experiment(CheckedSettings):
     """Play so many rounds, each pairing players of like rating, instead of a round robin."""
     scramble: bool = False
     """Send remote players the rules under nonsense names, new in each match."""
+    facts: Annotated[Sequence[str], "a list of facts"] = ()
+    """In place of each game's own. Each value of a sweep, as in `(komi 0..4)`, makes a game."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sprt", _as_sprt(self.sprt))

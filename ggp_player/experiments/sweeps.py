@@ -1,19 +1,64 @@
-"""Specs that stand for many players: `uct:c=10..80`, `uct:c=20,40`, `uct:iterations=100..800x2`."""
+"""Specs that stand for many players, as `uct:c=10..80`, and facts for many games: `(komi 0..4)`."""
 
 import itertools
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from gdl import Rulesheet, Term
+from gdl.language.facts import read_fact, subject_of, sweeps_in
+from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.spec import split_name, split_settings
+from ggp_player.plumbing.files import AnyPath
 
 MOST_VALUES = 200
 
 _DEFAULT_POINTS = 8
 _NUMBER = r"\d+(?:\.\d+)?(?:e\d+)?"
 RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:([+x])({_NUMBER}))?")
+_SIGNED_RANGE = re.compile(rf"(-?{_NUMBER})\.\.(-?{_NUMBER})(?:([+x])({_NUMBER}))?")
+
+
+def game_variants(game: AnyPath, facts: Sequence[str]) -> list[tuple[str, Rulesheet]]:
+    """Return a name, such as `hex size=5`, and the rules for each combination of swept values."""
+    variants = []
+    for chosen in _combinations([_expand_fact(fact) for fact in facts], " ".join(facts)):
+        rulesheet = read_game(game, chosen)
+        settings = (_as_setting(subject_of(read_fact(fact))) for fact in chosen)
+        variants.append((" ".join([Path(rulesheet.source).stem, *settings]), rulesheet))
+    return variants
+
+
+def _expand_fact(fact: str) -> list[str]:
+    parts = enumerate(sweeps_in(fact))
+    choices = [_argument_values(part, fact) if place % 2 else [part] for place, part in parts]
+    return list(map("".join, _combinations(choices, fact)))
+
+
+def _argument_values(sweep: str, fact: str) -> list[str]:
+    """Unlike a player's setting, an argument takes every whole number of a range with no step."""
+    values: list[str] = []
+    for item in re.split(r"[,|]", "".join(sweep.split())):
+        if found := _SIGNED_RANGE.fullmatch(item):
+            values += [f"{value:.10g}" for value in _range(found, usual_step=1)]
+        elif item and ".." not in item:
+            values.append(item)
+        else:
+            raise UsageError(f"cannot set {fact!r}: write a sweep as 0..4, 0..8+2 or 1|3|5")
+    return list(dict.fromkeys(values))
+
+
+def _combinations(choices: list[list[str]], sweep: str) -> list[tuple[str, ...]]:
+    if math.prod(map(len, choices)) > MOST_VALUES:
+        raise UsageError(f"{sweep} stands for more than {MOST_VALUES} games")
+    return list(itertools.product(*choices))
+
+
+def _as_setting(fact: Term) -> str:
+    return f"{fact.name}={','.join(map(str, fact.args))}" if fact.args else fact.name
 
 
 def split_named(text: str) -> tuple[str, str]:
@@ -63,11 +108,13 @@ def expand_values(text: str) -> list[str]:
     return list(dict.fromkeys(values))
 
 
-def _range(found: re.Match[str]) -> list[float]:
+def _range(found: re.Match[str], usual_step: float = 0) -> list[float]:
     low, high, kind, step = float(found[1]), float(found[2]), found[3], float(found[4] or 0)
     if not low < high < math.inf:
         raise UsageError(f"the range {found[0]} must run upwards")
-    if kind is None:
+    if kind is None and usual_step:
+        kind, step = "+", usual_step
+    elif kind is None:
         points = [low + (high - low) * n / (_DEFAULT_POINTS - 1) for n in range(_DEFAULT_POINTS)]
         # `1..3` is whole numbers, as a depth must be; `1.0..3.0` is not.
         is_whole = "." not in found[1] + found[2]
@@ -75,7 +122,7 @@ def _range(found: re.Match[str]) -> list[float]:
     values = [low]
     while len(values) <= MOST_VALUES:
         following = values[-1] + step if kind == "+" else values[-1] * step
-        if following > high * (1 + 1e-9):
+        if following > high + abs(high) * 1e-9:
             return values
         values.append(following)
     raise UsageError(f"the range {found[0]} has more than {MOST_VALUES} values")
