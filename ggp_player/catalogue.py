@@ -1,5 +1,6 @@
 """Find a rulesheet by its path or its bundled name."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from importlib import resources
@@ -7,8 +8,10 @@ from pathlib import Path
 
 import gdl
 from gdl.files import cache_home, write_atomically
+from gdl.language.facts import facts_by_kind
+from gdl.language.writing import as_written
 from gdl.prolog.installation import PrologUnavailableError
-from gdl.rules import INIT
+from gdl.rules import INIT, NO_LINE
 from ggp_player.errors import UsageError, unknown
 from ggp_player.plumbing.files import on_os_error, scratch_folder
 
@@ -70,7 +73,24 @@ def find_game(game: str | os.PathLike[str]) -> Path:
 
 
 def read_game(game: str | os.PathLike[str], facts: Sequence[str] = ()) -> gdl.Rulesheet:
-    return gdl.read(find_game(game), facts)
+    return gdl.read(find_game(game), [facts] if isinstance(facts, str) else facts)
+
+
+def with_facts_of(played: gdl.Rulesheet, rulesheet: gdl.Rulesheet) -> gdl.Rulesheet:
+    """Read a file's rules again with the facts of `played`, if only those tell the two apart."""
+    own = facts_by_kind(rule for rule in rulesheet.rules if rule.line != NO_LINE)
+    facts = [
+        str(as_written(rulesheet, fact))
+        for kind, theirs in facts_by_kind(played.rules).items()
+        if kind in own and set(theirs) != set(own[kind])
+        for fact in theirs
+    ]
+    if facts and Path(rulesheet.source).is_file():
+        with contextlib.suppress(gdl.GdlError):
+            variant = gdl.read(rulesheet.source, facts)
+            if played.family in (variant.family, variant.as_hidden().family):
+                return variant
+    return rulesheet
 
 
 def load(

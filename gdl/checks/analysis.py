@@ -1,7 +1,7 @@
 """Decide whether rules define a game, and say everything that is wrong with them."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gdl.checks.dialects import other_dialects
@@ -42,9 +42,9 @@ class Report(NamedTuple):
     warnings: list[Problem]
 
 
-def check(text: str, source: str = "<rules>") -> Report:
+def check(text: str, source: str = "<rules>", facts: Sequence[str] = ()) -> Report:
     """Find all faults in the text of a rulesheet at once, those of syntax included."""
-    rulesheet, errors = parse_what_is_sound(text, source)
+    rulesheet, errors = parse_what_is_sound(text, source, facts)
     # With sentences missing, whatever they define would be reported as missing too.
     is_whole = not errors
     errors += _faults(rulesheet.played, RuleGraph(rulesheet.played))

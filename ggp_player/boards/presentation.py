@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import gdl
 from gdl import Rulesheet, Term
+from gdl.rules import INIT
 from ggp_player.boards.board import STYLES
 from ggp_player.boards.notation import Notation
 from ggp_player.boards.weights import Weights
@@ -69,15 +70,22 @@ def file_beside(rulesheet: Rulesheet) -> Path | None:
 
 
 def presentation_from(path: Path | None, rulesheet: Rulesheet) -> Presentation:
-    """Without a file at `path`, use that of the bundled game with the same rules, if any."""
-    path = path if path and path.is_file() else _bundled_boards().get(rulesheet.family)
+    """Without a file at `path`, use that of the bundled game that differs only in facts."""
+    path = path if path and path.is_file() else _bundled_boards().get(_without_facts(rulesheet))
     return parse_presentation(read_bytes(path), str(path), rulesheet) if path else Presentation()
 
 
 @functools.cache
-def _bundled_boards() -> dict[str, Path]:
+def _bundled_boards() -> dict[frozenset[str], Path]:
     boards = games_folder().glob(f"*{SUFFIX}")
-    return {gdl.read(str(path).removesuffix(SUFFIX) + ".kif").family: path for path in boards}
+    return {
+        _without_facts(gdl.read(str(path).removesuffix(SUFFIX) + ".kif")): path for path in boards
+    }
+
+
+def _without_facts(rulesheet: Rulesheet) -> frozenset[str]:
+    rules = (rule for rule in rulesheet.rules if rule.body and rule.head.signature != INIT)
+    return frozenset(str(rule).lower() for rule in rules)
 
 
 def parse_presentation(

@@ -10,9 +10,15 @@ import typer
 from rich.text import Text
 
 import gdl
-from ggp_player.catalogue import load, read_game
 from ggp_player.cli import common
-from ggp_player.cli.given import GivenPosition, MovesOption, RecordOption, StateOption, TurnOption
+from ggp_player.cli.given import (
+    GivenPosition,
+    MovesOption,
+    RecordOption,
+    StateOption,
+    TurnOption,
+    read_rules,
+)
 from ggp_player.errors import UsageError
 from ggp_player.players import parse_spec
 from ggp_player.players.exact import exact_solver
@@ -44,6 +50,7 @@ def analyse(
     view: Annotated[bool, typer.Option("--view", help="Watch the search in 3D.")] = False,
     no_browser: common.NoBrowserOption = False,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Think about one position, and show what each move is worth, and the main line."""
     from ggp_player.analysis import analysing
@@ -54,7 +61,8 @@ def analyse(
     spec = parse_spec(player)
     spec.check_code()
     with contextlib.ExitStack() as stack:
-        loaded = stack.enter_context(gdl.load(read_game(game), spec.engine or "auto"))
+        rulesheet = read_rules(game, facts, record)
+        loaded = stack.enter_context(gdl.load(rulesheet, spec.engine or "auto"))
         spec.check_game(loaded.rulesheet)
         position = given.in_game(loaded)
         line = given.line(loaded) if loaded.rulesheet.is_hidden else None
@@ -119,6 +127,7 @@ def solve(
     state: StateOption = None,
     record: RecordOption = None,
     turn: TurnOption = None,
+    facts: common.SetOption = None,
 ) -> None:
     """Prove how a game ends with best play, and show a line that gets there."""
     if not seconds > 0:
@@ -127,7 +136,7 @@ def solve(
     from ggp_player.analysis import solving
     from ggp_player.boards.presenter import presenter_of
 
-    with load(game, engine) as loaded:
+    with gdl.load(read_rules(game, facts, record), engine) as loaded:
         position = given.in_game(loaded)
         if not exact_solver(loaded.rulesheet):
             _warm_up_for_a_proof(loaded.rulesheet)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ggp_player.cli import common, train
+from ggp_player.cli.given import read_rules
 from ggp_player.players import parse_spec
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def evaluate(
     play_clock: common.PlayClockOption = 0.1,
     seed: Annotated[int, typer.Option(min=0, help="Makes the games repeat.")] = 0,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Measure how many recorded moves a player predicts, or how it scores. Intervals are 95%."""
     from ggp_player.cli.progress import progress_bars
@@ -41,7 +43,7 @@ def evaluate(
     spec, report = parse_spec(player), _Report()
     with progress_bars() as on_progress:
         found = evaluation.evaluate(
-            game,
+            read_rules(game, facts),
             spec,
             games=games,
             opponent=opponent,

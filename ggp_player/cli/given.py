@@ -9,6 +9,7 @@ import typer
 
 import gdl
 from gdl.files import read_text
+from ggp_player.catalogue import load_at_once, read_game, with_facts_of
 from ggp_player.errors import UsageError
 
 if TYPE_CHECKING:
@@ -65,10 +66,19 @@ class GivenPosition:
         return read_line(game, " ".join(self.moves or []))[0] if self.state is None else None
 
 
+def read_rules(game: str, facts: list[str] | None, record: Path | None = None) -> gdl.Rulesheet:
+    """Return a game's rules with the facts of `--set`, or else with those of a record's match."""
+    rulesheet = read_game(game, facts or ())
+    if facts or record is None:
+        return rulesheet
+    from ggp_player.records import files
+
+    played = files.read_record(record, rulesheet).checked(str(record))
+    return with_facts_of(played.rulesheet(), rulesheet) if played.rules else rulesheet
+
+
 def rules_of(rulesheet: gdl.Rulesheet, path: Path | None) -> gdl.Rulesheet:
     """Return the rules by which to go over a record: with its own `init`, if it has another."""
-    from ggp_player.catalogue import load_at_once
-
     if path is None:
         return rulesheet
     with load_at_once(rulesheet) as game:

@@ -11,6 +11,7 @@ import typer
 
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
+from ggp_player.cli.given import read_rules
 from ggp_player.errors import UsageError
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.players.resources import DEFAULT_MEGABYTES
@@ -53,13 +54,15 @@ def match(
         bool, typer.Option("--scramble", help="Give remote players rules with nonsense names.")
     ] = False,
     hidden: common.HiddenOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
     from ggp_player.match.failures import has_own_crash
     from ggp_player.match.master import GameMaster, MatchSettings, fill_seats
 
-    rulesheet = read_game(game).as_hidden() if hidden else read_game(game)
+    rulesheet = read_rules(game, facts)
+    rulesheet = rulesheet.as_hidden() if hidden else rulesheet
     players = fill_seats(rulesheet, player or ["uct", *["random"] * (rulesheet.seat_count - 1)])
     settings = MatchSettings(
         start_clock=start_clock,

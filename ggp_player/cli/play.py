@@ -40,6 +40,7 @@ def play(
     port: Annotated[int | None, typer.Option(help="By default, any that is free.")] = None,
     host: Annotated[str | None, typer.Option(help="0.0.0.0 lets other machines in.")] = None,
     no_browser: common.NoBrowserOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Play any game in the browser, or watch computers play it."""
     from ggp_player.web.preparation import Preparation

@@ -6,9 +6,16 @@ from typing import Annotated
 import typer
 
 import gdl
-from ggp_player.catalogue import load_at_once, read_game
+from ggp_player.catalogue import load_at_once
 from ggp_player.cli import common
-from ggp_player.cli.given import GivenPosition, MovesOption, RecordOption, StateOption, TurnOption
+from ggp_player.cli.given import (
+    GivenPosition,
+    MovesOption,
+    RecordOption,
+    StateOption,
+    TurnOption,
+    read_rules,
+)
 
 _DoesOption = Annotated[
     str | None, typer.Option(help="The turn that is played next, for `does` and `next`.")
@@ -24,6 +31,7 @@ def query(
     turn: TurnOption = None,
     does: _DoesOption = None,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """List what holds in a position, for any relation of the rules."""
     from gdl.checks.spelling import suggestion
@@ -31,7 +39,7 @@ def query(
     from gdl.language.writing import written
 
     given = GivenPosition(moves, state, record, turn)
-    with load_at_once(read_game(game)) as loaded:
+    with load_at_once(read_rules(game, facts, record)) as loaded:
         rulesheet, position = loaded.rulesheet, given.in_game(loaded)
         asked = read_pattern(rulesheet, pattern)
         answers = loaded.query(position, asked, _turn(loaded, position, does))
@@ -53,12 +61,13 @@ def why(
     turn: TurnOption = None,
     does: _DoesOption = None,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Show the rules that prove an atom, or where those that come closest fail."""
     from ggp_player.analysis.questions import explain
 
     given = GivenPosition(moves, state, record, turn)
-    with load_at_once(read_game(game)) as loaded:
+    with load_at_once(read_rules(game, facts, record)) as loaded:
         position = given.in_game(loaded)
         legal, next_turn = loaded.all_legal_moves(position), _turn(loaded, position, does)
         explanation = explain(loaded.rulesheet, position, legal, atom, next_turn)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import gdl
-from ggp_player.catalogue import read_game
 from ggp_player.cli import common
-from ggp_player.cli.given import MovesOption, read_record, rules_of
+from ggp_player.cli.given import MovesOption, read_record, read_rules, rules_of
 from ggp_player.errors import UsageError
 from ggp_player.players import parse_spec
 from ggp_player.plumbing.outputs import REVIEW_PAGE
@@ -29,6 +28,7 @@ def review(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with boards.")
     ] = None,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Go over a game: each move beside the best one, what it lost, and the turning points."""
     from ggp_player.analysis import reviewing
@@ -39,7 +39,8 @@ def review(
         raise UsageError("give the game to review in one way: --moves or --record")
     spec = parse_spec(player)
     spec.check_code()
-    with gdl.load(rules_of(read_game(game), record), spec.engine or "auto") as loaded:
+    rulesheet = rules_of(read_rules(game, facts, record), record)
+    with gdl.load(rulesheet, spec.engine or "auto") as loaded:
         spec.check_game(loaded.rulesheet)
         line = read_record(loaded, record).moves if record else " ".join(moves or [])
         if out:

@@ -12,8 +12,9 @@ import typer
 import gdl
 from gdl.language.parser import parse, read_rules_text
 from gdl.rules import INFIX, KIF
-from ggp_player.catalogue import find_game, load, read_game
+from ggp_player.catalogue import find_game
 from ggp_player.cli import common
+from ggp_player.cli.given import read_rules
 from ggp_player.errors import UsageError, unknown
 from ggp_player.plumbing.outputs import SCRAMBLING_KEY
 
@@ -30,6 +31,7 @@ def check(
         bool, typer.Option("--exhaustive", help="Walk through all states, in place of random play.")
     ] = False,
     seconds: Annotated[float, typer.Option(min=0, help="The most that this walk takes.")] = 30.0,
+    facts: common.SetOption = None,
 ) -> None:
     """List every error and warning in a rulesheet. The exit status is 1 if there is an error."""
     from gdl.checks import analysis
@@ -37,18 +39,18 @@ def check(
 
     path = find_game(game)
     text = read_rules_text(path)
-    errors, warnings = analysis.check(text, str(path))
+    errors, warnings = analysis.check(text, str(path), facts or ())
     verdict = None
     if exhaustive and not errors:
         from gdl.checks.exhaustive import check_exhaustively
 
-        with gdl.load(parse(text, str(path))) as loaded:
+        with gdl.load(parse(text, str(path), facts or ())) as loaded:
             verdict = check_exhaustively(loaded.best_engine(math.inf), seconds)
         warnings = sorted(warnings + verdict.problems)
         if verdict.note:
             print(f"{path}: note: the walk is not complete: {verdict.note}", file=sys.stderr)
     elif play and not errors:
-        report = check_by_play(parse(text, str(path)), seed=seed)
+        report = check_by_play(parse(text, str(path), facts or ()), seed=seed)
         warnings = sorted(warnings + report.warnings)
         if report.note:
             print(f"{path}: note: {report.note}", file=sys.stderr)
@@ -96,6 +98,7 @@ def convert(
         Path | None, typer.Option(help="Write each name's new one here, as JSON.")
     ] = None,
     hidden: common.HiddenOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Write a game's rules to standard output, in KIF or infix GDL."""
     from gdl.checks.dialects import other_dialects
@@ -105,7 +108,7 @@ def convert(
         raise unknown("syntax", to, (KIF, INFIX))
     if (key or seed is not None) and not scramble:
         raise UsageError("--seed and --key go with --scramble")
-    rulesheet = read_game(game)
+    rulesheet = read_rules(game, facts)
     if dialects := list(other_dialects(rulesheet)):
         raise gdl.RulesError(rulesheet.source, dialects)
     if not rulesheet.roles:
@@ -127,11 +130,12 @@ def perft(
     depth: Annotated[int, typer.Argument(min=1, max=500, help="The most turns to look ahead.")],
     engine: common.EngineOption = "auto",
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Count the move sequences of each length from the start."""
     from gdl.bench import perft as count_paths
 
-    with load(game, engine) as loaded:
+    with gdl.load(read_rules(game, facts), engine) as loaded:
         best = loaded.best_engine(math.inf)
         counts = count_paths(best, depth)
     if json:
@@ -150,13 +154,14 @@ def bench(
     threads: Annotated[int, typer.Option(min=1, max=1024)] = 1,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Measure uniformly random playouts from the start of a game, and sign a seeded search."""
     from gdl.bench import measure_playouts
     from ggp_player.thinking.signature import signature_of
 
     started = time.monotonic()
-    with load(game, engine) as loaded:
+    with gdl.load(read_rules(game, facts), engine) as loaded:
         best = loaded.best_engine(math.inf)
         setup_seconds = time.monotonic() - started
         result = measure_playouts(best, seconds, threads=threads, seed=seed)

@@ -5,9 +5,16 @@ from typing import Annotated
 
 import typer
 
-from ggp_player.catalogue import load_at_once, read_game
+from ggp_player.catalogue import load_at_once
 from ggp_player.cli import common
-from ggp_player.cli.given import GivenPosition, MovesOption, RecordOption, StateOption, TurnOption
+from ggp_player.cli.given import (
+    GivenPosition,
+    MovesOption,
+    RecordOption,
+    StateOption,
+    TurnOption,
+    read_rules,
+)
 from ggp_player.errors import UsageError
 
 
@@ -19,6 +26,7 @@ def show(
     turn: TurnOption = None,
     svg: Annotated[Path | None, typer.Option(help="Write the board here as a picture.")] = None,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Draw a position, and list its legal moves."""
     from ggp_player.boards.presenter import presenter_of
@@ -26,7 +34,7 @@ def show(
     from ggp_player.plumbing.outputs import BOARD_PICTURE
 
     given = GivenPosition(moves, state, record, turn)
-    with load_at_once(read_game(game)) as loaded:
+    with load_at_once(read_rules(game, facts, record)) as loaded:
         position, presenter = given.in_game(loaded), presenter_of(loaded)
         is_over = loaded.is_terminal(position)
         legal = ((),) * len(loaded.roles) if is_over else loaded.all_legal_moves(position)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from gdl import Rulesheet
-from ggp_player.catalogue import read_game
 from ggp_player.cli import common
+from ggp_player.cli.given import read_rules
 from ggp_player.errors import UsageError
 from ggp_player.learning import settings as declared
 from ggp_player.learning.settings import Training, flag
@@ -158,6 +158,7 @@ def train(
         bool, typer.Option("--restart", help="Begin anew, in place of an earlier run or model.")
     ] = False,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
     **flags: Any,
 ) -> None:
     """Teach `uct` a game. With a source, such as --records, train a deep model instead."""
@@ -168,7 +169,7 @@ def train(
 
     flags["records"] = all_records(flags["records"], more_records) or None
     given = {name: _setting(name, value) for name, value in flags.items() if value is not None}
-    rulesheet = read_game(game)
+    rulesheet = read_rules(game, facts)
     name = Path(rulesheet.source).stem
     if value_net:
         given.pop("self_play", None)

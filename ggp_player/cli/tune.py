@@ -34,6 +34,7 @@ def tune(
     jobs: Annotated[int, typer.Option(help="Matches at once, in local processes.")] = 1,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     json: common.JsonOption = False,
+    facts: common.SetOption = None,
 ) -> None:
     """Search for a player's best settings, and confirm the winner on fresh matches."""
     from ggp_player.experiments import tuning

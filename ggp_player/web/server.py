@@ -9,7 +9,7 @@ from pathlib import Path
 
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from ggp_player.catalogue import read_game
+from ggp_player.catalogue import read_game, with_facts_of
 from ggp_player.errors import UsageError
 from ggp_player.match.master import fill_seats
 from ggp_player.players import parse_spec
@@ -49,11 +49,13 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
-    rulesheet = None if settings.game is None else read_game(settings.game)
+    rulesheet = None if settings.game is None else read_game(settings.game, settings.facts)
+    record = read_record(settings.record, rulesheet) if settings.record else None
     if rulesheet:
+        if record and record.rules and not settings.facts:
+            rulesheet = with_facts_of(record.rulesheet(), rulesheet)
         store.adopt_board(rulesheet)
-    if settings.record:
-        record = read_record(settings.record, rulesheet)
+    if record and settings.record:
         session = store.open_copy(record, settings.record, settings.play_clock, rulesheet)
         if settings.players and not session.is_over:
             with session.changed:

@@ -17,6 +17,8 @@ from ggp_player.plumbing.settings import CheckedSettings
 @dataclass(frozen=True, kw_only=True)
 class PlaySettings(CheckedSettings):
     game: str | None = None
+    facts: Annotated[Sequence[str], "a list of facts"] = ()
+    """In place of the game's own."""
     players: Annotated[Sequence[str], "a list of specs"] = ()
     remotes: Annotated[Sequence[str], "a list of addresses"] = ()
     """Remote players that a page may seat, even if the server listens beyond loopback."""
@@ -35,6 +37,8 @@ class PlaySettings(CheckedSettings):
         super().__post_init__()
         if self.record and (self.games > 1 or self.seed is not None):
             raise UsageError("a record is one game, and has its own seed")
+        if self.facts and self.game is None:
+            raise UsageError("name the game whose facts are to be set")
 
     @property
     def new_play_clock(self) -> float:
@@ -49,7 +53,7 @@ def read_settings(path: Path | None, **flags: Any) -> PlaySettings:
     """Return the settings of a JSON file, if one is given. Flags that are not None override it."""
     given = {key: value for key, value in flags.items() if value is not None}
     if given.keys() & {"game", "record"}:
-        given = {"game": None, "record": None} | given
+        given = {"game": None, "facts": (), "record": None} | given
     return dataclasses.replace(_read_file(path) if path else PlaySettings(), **given)
 
 

@@ -100,7 +100,7 @@ class SessionStore:
     def _presentation(self, rulesheet: Rulesheet) -> Presentation:
         """The name of an upload or of a record's game is untrusted, so no board is sought by it."""
         if Path(rulesheet.source) in bundled_games().values():
-            return presentation_from(None, rulesheet)
+            return presentation_of(rulesheet)
         names = [_board_name(rulesheet), f"{rulesheet.family}{SUFFIX}"]  # As 0.1.0 named it.
         kept = next(filter(Path.is_file, map(self._folder.joinpath, names)), None)
         return self._own_boards.get(names[0]) or presentation_from(kept, rulesheet)

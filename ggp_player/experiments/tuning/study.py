@@ -61,6 +61,8 @@ class Tuning(CheckedSettings):
     opening: Annotated[int, Bounds(ge=0)] = 0
     seed: int = 0
     memory: int = DEFAULT_MEGABYTES
+    facts: Annotated[Sequence[str], "a list of facts"] = ()
+    """In place of each game's own. They may not sweep."""
 
 
 class Trial(NamedTuple):
@@ -166,6 +168,7 @@ class _Study:
             gauntlet=True,
             matches=matches,
             seed=self._seed(stage),
+            facts=self._tuning.facts,
             **{name: getattr(self._tuning, name) for name in shared},
         )
 
@@ -204,7 +207,7 @@ class _Study:
 def _identity(tuning: Tuning, checked: Schedule) -> dict[str, Any]:
     """Return what must stay the same from run to run."""
     fields, players = dataclasses.asdict(tuning), checked.design.players
-    del fields["trials"], fields["confirm"]
+    del fields["trials"], fields["confirm"], fields["facts"]  # The hashes cover the facts.
     return fields | {
         "games": [game.rules_hash for game in checked.design.games],
         "code": sorted({digest for each in players for digest in each.code_hashes.values()}),
