@@ -184,6 +184,10 @@ def test_the_command_line_page_has_every_command_with_its_options():
         r"^### `ggp (\w+)`\n(.*?)(?=^##|\Z)", text_of("docs/commands.md"), re.DOTALL | re.MULTILINE
     )
     described = {name: set(re.findall(r"--[a-z][\w-]*", text)) for name, text in sections}
+    commands = typer.main.get_command(app).commands
+    for name, command in commands.items():
+        if any("GAME" in (parameter.metavar or "") for parameter in command.params):
+            described[name].add("--set")  # The page describes it once, for them all.
     offered = {
         name: {
             flag
@@ -191,7 +195,7 @@ def test_the_command_line_page_has_every_command_with_its_options():
             for flag in (*parameter.opts, *parameter.secondary_opts)
             if flag.startswith("--") and not parameter.hidden
         }
-        for name, command in typer.main.get_command(app).commands.items()
+        for name, command in commands.items()
     }
     assert described == offered
 

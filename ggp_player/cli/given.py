@@ -69,7 +69,7 @@ class GivenPosition:
 def read_rules(game: str, facts: list[str] | None, record: Path | None = None) -> gdl.Rulesheet:
     """Return a game's rules with the facts of `--set`, or else with those of a record's match."""
     rulesheet = read_game(game, facts or ())
-    if facts or record is None:
+    if facts or record is None or record.is_fifo():  # A pipe can be read only once.
         return rulesheet
     from ggp_player.records import files
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from annotated_types import Interval as Bounds
 
+from ggp_player.catalogue import read_game
 from ggp_player.errors import UsageError
 from ggp_player.experiments.folder import Folder
 from ggp_player.experiments.pools import Pool
@@ -119,6 +120,8 @@ class _Study:
 
     def check(self) -> Schedule:
         """Meet whatever is wrong with the settings before a match is played."""
+        for game in self._tuning.games:
+            read_game(game, self._tuning.facts)  # An experiment would accept a sweep.
         specs = list(map(self._ranges.spec, self._ranges.extremes()))
         return make_schedule(self._experiment("check", specs, self._tuning.matches))
 
