@@ -89,6 +89,8 @@ class Board:
     looks: dict[str, Look] = field(default_factory=dict)
     namings: Mapping[Signature, Sequence[Naming]] = field(default_factory=dict)
     """For each kind of move that has been seen."""
+    edges: list[tuple[str, list[tuple[float, float]]]] = field(default_factory=list)
+    """The sides that a player must join: each a piece, and the points of a line in its colour."""
 
     def read(self, state: Iterable[Term]) -> tuple[Pieces, list[Term]]:
         """Return what is on the board, and the fluents that it does not show."""

@@ -91,6 +91,17 @@ def hexagons(grid: Layout, shifts: Sequence[float]) -> Layout:
     return Layout(spots)
 
 
+def rhombus(columns: Sequence[str], rows: Sequence[str]) -> Layout:
+    """Hexagons, with each row half a spot further right than the one above."""
+    spots: dict[Words, Spot] = {
+        (column, row): Spot(x + y / 2, y * ROW_HEIGHT, "hexagon")
+        for (y, row), (x, column) in itertools.product(enumerate(rows), enumerate(columns))
+    }
+    labels = [Label(y / 2 - 1, y * ROW_HEIGHT, row) for y, row in enumerate(rows)]
+    labels += [Label(x - 0.5, -ROW_HEIGHT, name) for x, name in enumerate(columns)]
+    return Layout(spots, labels)
+
+
 def rings(sizes: Sequence[str], directions: Sequence[str]) -> Layout:
     """Squares within squares, whose points are named by the compass."""
     spots: dict[Words, Spot] = {}

@@ -133,6 +133,13 @@ def _check_board(board: dict[str, Any], path: str) -> None:
         raise UsageError(f"{path}: `x` and `y` must be the numbers of arguments, from 0")
     if board.get("style", STYLES[0]) not in STYLES:
         raise UsageError(f"{path}: `style` must be one of {', '.join(STYLES)}")
+    if board.get("grid", "squares") not in ("squares", "hexagons"):
+        raise UsageError(f"{path}: `grid` must be squares or hexagons")
+    if not isinstance(board.get("spots", ""), str):
+        raise UsageError(f"{path}: `spots` must name the relation that lists them")
+    edges = board.get("edges", ["", ""])
+    if not isinstance(edges, list) or list(map(type, edges)) != [str, str]:
+        raise UsageError(f"{path}: `edges` must be a list of two pieces")
     pieces = board.get("pieces") or {}
     for name, look in pieces.items() if isinstance(pieces, dict) else [("each piece", None)]:
         is_sound = (

@@ -55,7 +55,7 @@ class Presenter:
         fields = self.presentation.board or {}
         if "fluent" in fields:
             states = [*self._more_states, *(step.after for step in self.steps)]
-            return declared_board(fields, self.roles, states)
+            return declared_board(fields, self.rulesheet, states)
         board = infer_board(self.rulesheet, self.steps, self._more_states)
         # A script draws more than a board, such as dice, and a row of names is no stand-in for it.
         return None if board and fields and len(board.layers[0].places) == 1 else board

@@ -32,6 +32,9 @@ class Statics:
         fitting = (each for each in lists if each >= set(seen) and len(each) <= 2 * len(seen))
         return min(fitting, key=len, default=set(seen))
 
+    def pairs(self, relation: str) -> list[Words]:
+        return self._instances((relation, 2))
+
     def declared_fluents(self, signature: Signature) -> list[Words]:
         """Return what `base` lists of a relation, which may be too much or nothing."""
         with self._allowance():

@@ -12,6 +12,8 @@ LAST_MOVE, BEST_MOVE = "#ffb020", "#2b9bff"
 _UNIT = 100
 """The width of a square. Browsers lay text out badly in fractions of a unit."""
 _MARGIN, _LABEL_MARGIN = 0.72, 0.3
+_EDGE_WIDTH = 0.76
+"""From the centres of the outer spots."""
 _GLYPHS = dict(zip(["king", "queen", "rook", "bishop", "knight", "pawn"], "♚♛♜♝♞♟", strict=True))
 _AS_TEXT = "\ufe0e"
 """Without this, some fonts draw the pawn as an emoji."""
@@ -46,6 +48,7 @@ class Box(NamedTuple):
 def frame_of(board: Board) -> Box:
     reaches = [(spot.x, spot.y, _MARGIN) for spot in board.spots.values()]
     reaches += [(label.x, label.y, _LABEL_MARGIN) for label in board.labels]
+    reaches += [(x, y, _LABEL_MARGIN) for _, corners in _wedges(board) for x, y in corners]
     left, right = min(x - r for x, _, r in reaches), max(x + r for x, _, r in reaches)
     top, bottom = min(y - r for _, y, r in reaches), max(y + r for _, y, r in reaches)
     return Box(left, top, right - left, bottom - top)
@@ -66,6 +69,8 @@ def board_svg(
     has_lines = any(spot.shape in _LINE_SIZES for spot in board.spots.values())
     ground = _STYLES["paper"].light if has_lines else style.frame
     parts = [_tag("rect", x=frame.left, y=frame.top, **_size(frame), rx=18, fill=ground)]
+    for colour, corners in _wedges(board):
+        parts.append(_tag("polygon", points=" ".join(_at(*each) for each in corners), fill=colour))
     for one, other in ((board.spots[a], board.spots[b]) for a, b in board.links):
         path = f"M{_at(one.x, one.y)}L{_at(other.x, other.y)}"
         parts.append(_tag("path", d=path, stroke=style.light, stroke_width=6))
@@ -74,6 +79,8 @@ def board_svg(
         if spot.shape in _LINE_SIZES:
             parts.append(_line(spot, pieces.get(key), LAST_MOVE if key in last else None))
         elif not has_lines:
+            if board.edges:
+                parts.append(_outline(board, spot, -1, fill=style.frame))
             parts.append(_outline(board, spot, style.gap / 2, fill=fill))
         if spot.caption and key not in pieces:
             parts.append(_placed(spot, _text(spot.caption, 24, "#0006")))
@@ -93,6 +100,16 @@ def board_svg(
         font_family="system-ui, 'DejaVu Sans', sans-serif",
         text_anchor="middle",
     )
+
+
+def _wedges(board: Board) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+    """Yield each edge as a triangle from the middle, of which only the rim shows past the spots."""
+    corners = [side[end] for _, side in board.edges for end in (0, -1)]
+    for piece, side in board.edges:
+        x, y = (sum(each) / len(corners) for each in zip(*corners, strict=True))
+        reach = 1 + 2 * _EDGE_WIDTH / max(len(side) - 1, 1)
+        ends = [(x + (px - x) * reach, y + (py - y) * reach) for px, py in (side[0], side[-1])]
+        yield board.look(piece).colour, [(x, y), *ends]
 
 
 def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
