@@ -1,5 +1,6 @@
 """Read a line of play, in KIF or in the game's own notation."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 
@@ -10,7 +11,7 @@ from gdl.language import infix
 from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
-from ggp_player.boards.notation import SEPARATORS, Notation
+from ggp_player.boards.notation import SEPARATORS, SQUARES, Notation, SquareNotation
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 
@@ -27,6 +28,8 @@ def read_line(game: Game, text: str, start: State | None = None) -> tuple[list[J
     """
     notation = presentation_of(game.rulesheet).notation
     rest = read_terms(text, "moves")
+    if not notation and any(isinstance(e.value, str) and SQUARES.fullmatch(e.value) for e in rest):
+        notation = SquareNotation()
     line, state = list[JointMove](), game.initial_state if start is None else start
     while rest := _without_separators(rest) if notation else rest:
         turn = len(line) + 1
@@ -50,10 +53,12 @@ def state_after(game: Game, text: str) -> State:
 
 
 def read_move(text: str, legal: Iterable[Move], notation: Notation) -> Move | None:
-    """`mark 1 2` will do for `(mark 1 2)`."""
+    """`mark 1 2` will do for `(mark 1 2)`, and `b2` for the one move that names that square."""
     legal = list(legal)
-    if (found := notation.read(text, legal)) and not found[1]:
-        return found[0]
+    for each in (notation, SquareNotation()):
+        with contextlib.suppress(gdl.IllegalMoveError):
+            if (found := each.read(text, legal)) and not found[1]:
+                return found[0]
     try:
         terms = read_terms(text, "the move")
         return legal[legal.index(_term(Expression(terms, 1, 1)))]

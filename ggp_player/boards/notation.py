@@ -6,12 +6,18 @@ from typing import Any
 
 import gdl
 from gdl import Move, Term
+from gdl.language.kif import abbreviate
 from gdl.terms import Binding, matched
 from ggp_player.errors import UsageError
 
 SEPARATORS = r"[\s,;-]*"
 """They may be left out when a move is typed, or put between moves."""
 
+SQUARES = re.compile(r"(?:\d+\.+)?(?:[a-z]\d+[,;-]*)+", re.IGNORECASE)
+"""A word that is one or more squares, perhaps after the number of a move."""
+
+_LETTER_FIRST = re.compile(r"(?<!\S)([a-z]) ?(\d+)(?!\S)")
+_NUMBER_FIRST = re.compile(r"(?<!\S)(\d+) ([a-z])(?!\S)")
 _FIELD = re.compile(r"\{([^{}]*)\}")
 
 
@@ -52,6 +58,34 @@ class Notation:
             if start := re.match(form, text, re.IGNORECASE):
                 found.append((move, text[start.end() :]))
         return min(found, key=lambda each: len(each[1]), default=None)
+
+
+class SquareNotation(Notation):
+    """For a game that declares none: a move is typed as its squares, such as `b2` or `b2-b3`."""
+
+    def __bool__(self) -> bool:
+        return True
+
+    def write(self, move: Move) -> str:
+        """A square is a letter and a number, in one argument or in two that are side by side."""
+        words = " ".join(each.key for each in move.subterms() if not each.args)
+        readings = (_LETTER_FIRST.findall(words), [x[::-1] for x in _NUMBER_FIRST.findall(words)])
+        squares = "-".join(map("".join, max(readings, key=len)))
+        return squares if squares and move.args else str(move)
+
+    def read(self, text: str, legal: Iterable[Move]) -> tuple[Move, str] | None:
+        """Raises `IllegalMoveError` if several moves have those squares."""
+        legal = list(legal)
+        if not (found := super().read(text, legal)):
+            return None
+        form = self.write(found[0])
+        if len(alike := [move for move in legal if self.write(move) == form]) > 1:
+            if own := [move for move in alike if str(move) == form]:
+                return own[0], found[1]
+            raise gdl.IllegalMoveError(
+                f"{form} could be {abbreviate(' or '.join(map(str, alike)))}"
+            )
+        return found
 
 
 def _filled(form: str, binding: Binding) -> str:
