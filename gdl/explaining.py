@@ -10,18 +10,7 @@ from gdl.language.calculator import Calculator
 from gdl.language.top_down import is_guard
 from gdl.language.writing import as_written, quoted, written
 from gdl.reasoner import head_binding
-from gdl.rules import (
-    DISTINCT,
-    DOES,
-    INIT,
-    NEXT,
-    NO_LINE,
-    OPERATIONS,
-    TRUE,
-    Clause,
-    Literal,
-    Rulesheet,
-)
+from gdl.rules import DISTINCT, DOES, INIT, NEXT, NO_LINE, TRUE, Clause, Literal, Rulesheet
 from gdl.terms import (
     Binding,
     JointMove,
@@ -101,7 +90,7 @@ def meaning(rulesheet: Rulesheet, pattern: Term) -> Term:
 
 
 def is_known(rulesheet: Rulesheet, pattern: Term) -> bool:
-    is_built_in = rulesheet.language == OPERATIONS and arithmetic.is_built_in(pattern)
+    is_built_in = arithmetic.is_built_in(pattern) and arithmetic.has_built_ins(rulesheet)
     return is_built_in or meaning(rulesheet, pattern).signature in _relations(rulesheet)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from gdl.checks.built_ins import built_in_advice
 from gdl.checks.provers import prover_differences
 from gdl.checks.spelling import stray_constants, stray_variables, suggestion
 from gdl.checks.vanishing import vanishing_fluents
@@ -200,6 +201,8 @@ class _Linter:
             hint = (
                 f"; did you mean {quoted(rulesheet, Term('true', [atom]))}?" if is_fluent else hint
             )
+            if not is_fluent and misfit.functor not in {name for name, _ in known}:
+                hint = built_in_advice(rulesheet, misfit) or hint
             return f"nothing defines {text}, so it is never true{hint}"
         if path == (TRUE, 0):
             return (

@@ -1,4 +1,4 @@
-"""What the built-ins of the language of operations mean. `ranges.py` lists them as facts."""
+"""What the built-ins mean. `ranges.py` lists them as facts."""
 
 import contextlib
 import functools
@@ -8,12 +8,12 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from gdl.errors import GdlError
+from gdl.errors import GdlError, Problem
 from gdl.language.infix import COUNT
 from gdl.language.kif import abbreviate
 from gdl.language.names import NewNames
 from gdl.language.writing import infix_term
-from gdl.rules import NO_LINE, Rule, is_connective
+from gdl.rules import NO_LINE, OPERATIONS, Rule, Rulesheet, is_connective
 from gdl.terms import Signature, Term, integer, matched
 
 EVALUATE = ("evaluate", 2)
@@ -83,6 +83,13 @@ def built_ins(rules: Sequence[Rule]) -> Callable[[Term], bool]:
     """Return a test for a built-in that these rules do not define for themselves."""
     own = {rule.head.signature for rule in rules if rule.line != NO_LINE}
     return lambda atom: atom.signature not in own and is_built_in(atom)
+
+
+def has_built_ins(rulesheet: Rulesheet) -> bool:
+    """Whether they may be asked: in GDL, only where some have been given their tables."""
+    return rulesheet.language == OPERATIONS or any(
+        rule.line == NO_LINE and is_built_in(rule.head) for rule in rulesheet.rules
+    )
 
 
 def number(term: Term) -> float | None:
@@ -155,6 +162,23 @@ def with_steps(rules: list[Rule], names: NewNames) -> list[Rule]:
         return Term("and", steps)
 
     return [rule._replace(body=tuple(map(rewritten, rule.body))) for rule in rules]
+
+
+def without_evaluate(rules: list[Rule], names: NewNames, problems: list[Problem]) -> list[Rule]:
+    """For rules in GDL. Operations do this as they are translated."""
+    defined = {rule.head.signature for rule in rules}
+
+    def rewritten(term: Term, line: int) -> Term:
+        if is_connective(term) or term.signature in (("not", 1), (COUNT, 3)):
+            return Term(term.name, [rewritten(each, line) for each in term.args])
+        if term.signature == EVALUATE and EVALUATE not in defined:
+            try:
+                return Term("and", list(evaluation(term.args[0], term.args[1], names, defined)))
+            except OutOfReachError as error:
+                problems.append(Problem(line, str(error)))
+        return term
+
+    return [r._replace(body=tuple(rewritten(each, r.line) for each in r.body)) for r in rules]
 
 
 def evaluation(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gdl.language import arithmetic
 from gdl.language.top_down import is_guard
 from gdl.reasoner import Reasoner
-from gdl.rules import OPERATIONS, Clause, Literal, Rulesheet
+from gdl.rules import Clause, Literal, Rulesheet
 from gdl.terms import Move, Signature, Term
 
 
@@ -15,7 +15,7 @@ class Calculator(Reasoner):
     def __init__(
         self, rulesheet: Rulesheet, state: Iterable[Term], moves: Sequence[Move] | None, steps: int
     ) -> None:
-        self._rulesheet, has_built_ins = rulesheet, rulesheet.language == OPERATIONS
+        self._rulesheet, has_built_ins = rulesheet, arithmetic.has_built_ins(rulesheet)
         self.is_call = arithmetic.built_ins(rulesheet.rules) if has_built_ins else lambda _: False
         self.usual = arithmetic.usual_range(rulesheet.rules if has_built_ins else ())
         self.calculating: set[Signature] = set()

@@ -92,12 +92,19 @@ def parse_what_is_sound(
         rulesheet = with_facts(rulesheet, facts)
     if language != KIF:
         rulesheet = translation.to_gdl(rulesheet, problems)
+    elif translation.calls_built_ins(rulesheet) and _is_well_formed(rulesheet):
+        rulesheet = translation.with_built_ins(rulesheet, problems)
     faults = [list(_faults_of_form(rulesheet, rule)) for rule in rulesheet.rules]
     sound = [rule for rule, own in zip(rulesheet.rules, faults, strict=True) if not own]
     problems += itertools.chain(*faults)
     if excess := _excess(sound):
         return replace(rulesheet, rules=()), [*problems, excess]
     return translation.made_safe(replace(rulesheet, rules=tuple(sound))), problems
+
+
+def _is_well_formed(rulesheet: Rulesheet) -> bool:
+    faults = (fault for rule in rulesheet.rules for fault in _faults_of_form(rulesheet, rule))
+    return not any(faults) and not _excess(list(rulesheet.rules))
 
 
 def _scan(text: str) -> tuple[list[kif.Expression], list[Problem], str]:

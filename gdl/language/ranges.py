@@ -17,7 +17,7 @@ from gdl.language.arithmetic import LARGEST, MOST_ROWS
 from gdl.language.demands import Demands, Site, UnlistableError, too_large
 from gdl.language.names import NewNames
 from gdl.reasoner import Reasoner
-from gdl.rules import LEGAL, NO_LINE, OPERATIONS, TERMINAL, Rule, Rulesheet, is_connective
+from gdl.rules import LEGAL, NO_LINE, TERMINAL, Rule, Rulesheet, is_connective
 from gdl.shapes import Shape, combinations
 from gdl.terms import State, Term, integer, most_general
 
@@ -97,7 +97,7 @@ class RangeCheck:
 
     def check_start(self, state: State) -> None:
         """For a state that was set up by hand, and so may lead where play from the start cannot."""
-        if self.can_halt or self._rulesheet.language != OPERATIONS:
+        if self.can_halt or not arithmetic.has_built_ins(self._rulesheet):
             return
         if not self._rows or not (demands := self._demands).sites:
             return

@@ -7,7 +7,17 @@ from dataclasses import replace
 from gdl.errors import EngineError, Problem
 from gdl.language import arithmetic, counting, infix, operations, top_down
 from gdl.language.names import NewNames
-from gdl.rules import DISTINCT, KEYWORDS, NO_LINE, OPERATIONS, Rule, Rulesheet, is_connective
+from gdl.rules import (
+    DISTINCT,
+    INIT,
+    KEYWORDS,
+    NEXT,
+    NO_LINE,
+    OPERATIONS,
+    Rule,
+    Rulesheet,
+    is_connective,
+)
 from gdl.terms import Term
 
 _SOME = "some"
@@ -20,9 +30,32 @@ def to_gdl(rulesheet: Rulesheet, problems: list[Problem]) -> Rulesheet:
     names = NewNames(rulesheet)
     if any(rule.head.signature == (infix.OPERATION, 3) for rule in rulesheet.rules):
         rulesheet = replace(rulesheet, language=OPERATIONS)
-        return _with_rules(rulesheet, _from_operations(rulesheet, names, problems), names)
+        written = operations.to_rules(list(rulesheet.rules), names, problems)
+        return _with_rules(rulesheet, _with_tables(rulesheet, written, names, problems), names)
+    if calls_built_ins(rulesheet):
+        return with_built_ins(rulesheet, problems)
     rules = [each for rule in rulesheet.rules for each in _without_wildcards(rule, names)]
     return _with_rules(rulesheet, rules, names)
+
+
+def calls_built_ins(rulesheet: Rulesheet) -> bool:
+    """A name that the rules give to a relation or a fluent is a slip, and no call."""
+    heads = [rule.head for rule in rulesheet.rules]
+    fluents = [head.args[0] for head in heads if head.signature in (INIT, NEXT)]
+    own = {each.functor for each in (*heads, *fluents)}
+    return any(
+        atom.functor not in own
+        and (atom.signature == (infix.COUNT, 3) or arithmetic.is_built_in(atom))
+        for rule in rulesheet.rules
+        for atom in rule.atoms()
+    )
+
+
+def with_built_ins(rulesheet: Rulesheet, problems: list[Problem]) -> Rulesheet:
+    """Let GDL count and calculate, by the built-ins that it calls and does not define."""
+    names = NewNames(rulesheet)
+    written = arithmetic.without_evaluate(list(rulesheet.rules), names, problems)
+    return _with_rules(rulesheet, _with_tables(rulesheet, written, names, problems), names)
 
 
 def made_safe(rulesheet: Rulesheet) -> Rulesheet:
@@ -49,8 +82,9 @@ def _with_rules(rulesheet: Rulesheet, rules: list[Rule], names: NewNames) -> Rul
     return replace(rulesheet, rules=tuple(rules), spelling=spelling, aliases=names.aliases)
 
 
-def _from_operations(rulesheet: Rulesheet, names: NewNames, problems: list[Problem]) -> list[Rule]:
-    written = operations.to_rules(list(rulesheet.rules), names, problems)
+def _with_tables(
+    rulesheet: Rulesheet, written: list[Rule], names: NewNames, problems: list[Problem]
+) -> list[Rule]:
     written = arithmetic.with_steps(written, names)
     is_call = arithmetic.built_ins(written)
     rules, counts = counting.without_counts(written, names)
