@@ -69,7 +69,10 @@ class SquareNotation(Notation):
     def write(self, move: Move) -> str:
         """A square is a letter and a number, in one argument or in two that are side by side."""
         words = " ".join(each.key for each in move.subterms() if not each.args)
-        readings = (_LETTER_FIRST.findall(words), [x[::-1] for x in _NUMBER_FIRST.findall(words)])
+        readings: tuple[list[tuple[str, str]], ...] = (
+            _LETTER_FIRST.findall(words),
+            [x[::-1] for x in _NUMBER_FIRST.findall(words)],
+        )
         squares = "-".join(map("".join, max(readings, key=len)))
         return squares if squares and move.args else str(move)
 

@@ -12,7 +12,7 @@ import typer
 import gdl
 from gdl.language.parser import parse, read_rules_text
 from gdl.rules import INFIX, KIF
-from ggp_player.catalogue import find_game
+from ggp_player.catalogue import find_game, load_at_once
 from ggp_player.cli import common
 from ggp_player.cli.given import read_rules
 from ggp_player.errors import UsageError, unknown
@@ -36,6 +36,7 @@ def check(
     """List every error and warning in a rulesheet. The exit status is 1 if there is an error."""
     from gdl.checks import analysis
     from gdl.checks.by_play import check_by_play
+    from ggp_player.boards.stacking import stacked_pieces
 
     path = find_game(game)
     text = read_rules_text(path)
@@ -46,11 +47,16 @@ def check(
 
         with gdl.load(parse(text, str(path), facts or ())) as loaded:
             verdict = check_exhaustively(loaded.best_engine(math.inf), seconds)
+            warnings += [] if verdict.note else stacked_pieces(loaded)
         warnings = sorted(warnings + verdict.problems)
         if verdict.note:
             print(f"{path}: note: the walk is not complete: {verdict.note}", file=sys.stderr)
     elif play and not errors:
-        report = check_by_play(parse(text, str(path), facts or ()), seed=seed)
+        rulesheet = parse(text, str(path), facts or ())
+        report = check_by_play(rulesheet, seed=seed)
+        if not report.note:  # Otherwise a query may never return, and here nothing could end it.
+            with load_at_once(rulesheet) as loaded:
+                warnings += stacked_pieces(loaded)
         warnings = sorted(warnings + report.warnings)
         if report.note:
             print(f"{path}: note: {report.note}", file=sys.stderr)
