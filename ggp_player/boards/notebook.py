@@ -1,4 +1,4 @@
-"""A game, a position or an analysis as HTML, which is how Jupyter shows them."""
+"""A game, a position, a match or an analysis as HTML, which is how Jupyter shows them."""
 
 import json
 import re
@@ -81,6 +81,17 @@ def game_player_html(presenter: Presenter, states: Sequence[State], captions: Se
         f'oninput="{_ON_INPUT}" onclick="{_ON_CLICK}" onkeydown="{_ON_KEY}">'
         f"{_controls(len(states) - 1)}<div>{frames[0]}</div></div>"
     )
+
+
+def match_html(
+    game: Game, states: Sequence[State], line: Sequence[JointMove], goals: Sequence[int] | None
+) -> str:
+    """Return the result of a match, and its positions to step through."""
+    presenter = presenter_of(game)
+    result = presenter.result(states[-1], goals) if goals else "The match has no result"
+    turns = (f"Turn {n}: {presenter.write_line([moves])}" for n, moves in enumerate(line, 1))
+    player = game_player_html(presenter, states, ["The start", *turns][: len(states)])
+    return f"<p><b>{escape(result)}</b></p>{player}"
 
 
 def _controls(last: int) -> str:

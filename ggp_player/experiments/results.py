@@ -115,6 +115,11 @@ class Results:
         self._games_of_chance: set[int] = set()
         self._ratings: dict[tuple[int | None, int | None], Ratings] = {}
 
+    def _repr_html_(self) -> str:
+        from ggp_player.experiments.report import notebook_html
+
+        return notebook_html(self)
+
     def add(self, outcome: Outcome) -> None:
         fixture, lineup = outcome.fixture, self.design.lineup(outcome.fixture)
         self.outcomes[fixture] = outcome

@@ -12,6 +12,8 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from html import escape
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -236,6 +238,22 @@ class MatchRecord:
 
     def state(self, turns_played: int) -> gdl.State:
         return frozenset(parse_list(self.states[turns_played]))
+
+    def _repr_html_(self) -> str:
+        from ggp_player.boards.notebook import match_html
+        from ggp_player.catalogue import load_at_once
+
+        seats = (
+            f"{role} is {player}" if player else role
+            for role, player in zip_longest(self.roles, self.players[: len(self.roles)])
+        )
+        heading = f"<p>{escape(self.game_name)}: {escape(', '.join(seats))}</p>"
+        if not (self.rules and self.states):
+            goals = ", ".join(map(str, self.goals or ())) or "none"
+            return f"{heading}<p>Turns: {len(self.moves)}. Goals: {escape(goals)}</p>"
+        states = list(map(self.state, range(len(self.states))))
+        with load_at_once(self.rulesheet()) as game:
+            return heading + match_html(game, states, self.joint_moves(), self.goals)
 
     def to_json(self) -> dict[str, Any]:
         fields = {key: getattr(self, name) for name, key in _JSON_NAMES.items()}

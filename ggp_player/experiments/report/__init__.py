@@ -1,6 +1,7 @@
 """Write an experiment's tables, plots and self-contained HTML report."""
 
 from base64 import b64encode
+from html import escape
 from importlib import resources
 from pathlib import Path
 
@@ -29,11 +30,7 @@ def write_report(results: Results, folder: AnyPath) -> Path:
         title=", ".join(game.name for game in results.design.games),
         verdict=verdict(results),
         summary=summary(results),
-        leading_tables=[
-            tables.ratings_table(results),
-            *tables.leading_tables(results),
-            tables.roles_table(results),
-        ],
+        leading_tables=_leading_tables(results),
         other_tables=[
             tables.comparisons_table(results),
             tables.roles_table(results, by_player=True),
@@ -43,6 +40,17 @@ def write_report(results: Results, folder: AnyPath) -> Path:
     )
     EXPERIMENT_FOLDER.write(folder, files)
     return Path(folder, PAGE)
+
+
+def notebook_html(results: Results) -> str:
+    """Return the verdict and the leading tables, in the style of the page that shows them."""
+    words = f"<p><b>{escape(verdict(results))}</b></p><p>{escape(summary(results))}</p>"
+    return words + markup.html(table for table in _leading_tables(results) if table.rows)
+
+
+def _leading_tables(results: Results) -> list[TextTable]:
+    ratings, roles = tables.ratings_table(results), tables.roles_table(results)
+    return [ratings, *tables.leading_tables(results), roles]
 
 
 def paper_tables(results: Results) -> list[TextTable]:

@@ -1,7 +1,8 @@
-"""Tables as Markdown and as LaTeX. A name stays text in both, whatever it holds."""
+"""Tables as Markdown, HTML and LaTeX. A name stays text in each, whatever it holds."""
 
 import re
 from collections.abc import Iterable, Iterator
+from html import escape
 
 from ggp_player.experiments.report.tables import TextTable
 
@@ -34,6 +35,21 @@ def _markdown_lines(table: TextTable) -> Iterator[str]:
     yield row(table.headers)
     yield "|" + "---|" * table.name_columns + "--:|" * figures
     yield from map(row, table.rows)
+
+
+def html(tables: Iterable[TextTable]) -> str:
+    return "".join(line for table in tables for line in _html_lines(table))
+
+
+def _html_lines(table: TextTable) -> Iterator[str]:
+    yield f"<p><b>{escape(table.title)}</b></p><table>"
+    for tag, cells in [("th", table.headers), *(("td", row) for row in table.rows)]:
+        yield "<tr>"
+        for column, cell in enumerate(cells):
+            side = "left" if column < table.name_columns else "right"
+            yield f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+        yield "</tr>"
+    yield "</table>"
 
 
 def latex(tables: Iterable[TextTable]) -> str:
