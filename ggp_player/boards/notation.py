@@ -69,11 +69,9 @@ class SquareNotation(Notation):
     def write(self, move: Move) -> str:
         """A square is a letter and a number, in one argument or in two that are side by side."""
         words = " ".join(each.key for each in move.subterms() if not each.args)
-        readings: tuple[list[tuple[str, str]], ...] = (
-            _LETTER_FIRST.findall(words),
-            [x[::-1] for x in _NUMBER_FIRST.findall(words)],
-        )
-        squares = "-".join(map("".join, max(readings, key=len)))
+        usual = [letter + number for letter, number in _LETTER_FIRST.findall(words)]
+        turned = [letter + number for number, letter in _NUMBER_FIRST.findall(words)]
+        squares = "-".join(turned if len(turned) > len(usual) else usual)
         return squares if squares and move.args else str(move)
 
     def read(self, text: str, legal: Iterable[Move]) -> tuple[Move, str] | None:
