@@ -1,0 +1,1 @@
+"""`ggp assess`: tell a designer what their game is like."""
