@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ggp_player.analysis.analysing import analyse as analyse
     from ggp_player.analysis.reviewing import review as review
     from ggp_player.analysis.solving import solve as solve
+    from ggp_player.assessment.assessing import assess as assess
     from ggp_player.boards.lines import state_after as state_after
     from ggp_player.catalogue import load as load
     from ggp_player.environments.vector import VectorEnv as VectorEnv
@@ -41,6 +42,7 @@ __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "analysis.analysing": ["analyse"],
+    "assessment.assessing": ["assess"],
     "boards.lines": ["state_after"],
     "catalogue": ["load"],
     "environments.vector": ["VectorEnv"],

@@ -11,6 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 import ggp_player
 from ggp_player.cli import (
     analyse,
+    assess,
     common,
     evaluate,
     experiment,
@@ -61,6 +62,7 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (inspect.inspect, "Describe a trained model, or a file of training positions."),
     ],
     "Test a game's rules": [
+        (assess.assess, "Say what a game is like: balance, depth, openings and faults."),
         (rules.check, "List the errors and warnings in a game's rules."),
         (questions.query, "List what holds in a position, for any relation."),
         (questions.why, "Show why an atom holds, or why a move is not legal."),

@@ -22,7 +22,7 @@ _DISPLAY_SHARE = 0.02
 """The most of its time that a run spends on working out standings."""
 
 
-def _rich(text: tables.TextTable) -> Table:
+def rich_table(text: tables.TextTable) -> Table:
     table = common.plain_table(*text.headers, right=tuple(text.headers[text.name_columns :]))
     for row in text.rows:
         table.add_row(*row)
@@ -46,7 +46,7 @@ def live_standings() -> Iterator[Callable[[Results], None]]:
         task = bar.task_ids[0] if bar.tasks else bar.add_task("", completed=played)
         bar.update(task, completed=played, total=played + results.matches_left)
         if console.is_terminal:
-            live.update(Group(bar, *map(_rich, tables.leading_tables(results))), refresh=True)
+            live.update(Group(bar, *map(rich_table, tables.leading_tables(results))), refresh=True)
         else:
             left = bar.tasks[0].time_remaining
             estimate = f", about {timedelta(seconds=round(left))} left" if left else ""
@@ -92,4 +92,4 @@ def _print_tables(results: Results) -> None:
     shown += [table for table in details if len(table.rows) <= _MOST_DETAIL_ROWS]
     for table in filter(lambda table: table.rows, shown):
         console.print(table.title, style="bold underline")
-        console.print(_rich(table), "")
+        console.print(rich_table(table), "")

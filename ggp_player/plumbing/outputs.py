@@ -153,7 +153,7 @@ def _plots(*names: str) -> dict[str, Output]:
     }
 
 
-_SETTINGS = Output("file of `ggp experiment` or `ggp tune`", _is_settings)
+_SETTINGS = Output("file of `ggp experiment`, `tune` or `assess`", _is_settings)
 _PAGE = Output(
     "report of `ggp experiment` or `ggp tune`",
     _beginning_with(rb"<!doctype html>.*<h2>Method</h2>.{,40}Matches are played in groups"),
@@ -176,4 +176,11 @@ EXPERIMENT_FOLDER = OutputFolder(
 TUNING_FOLDER = OutputFolder(
     "a tuning", "tuning.json", {"report.html": _PAGE, **_plots("history", "goal-by-*")}
 )
-_FOLDERS = (EXPERIMENT_FOLDER, TUNING_FOLDER)
+_ASSESSMENT_PAGE = Output(
+    "page of `ggp assess`",
+    _beginning_with(rb'<!doctype html>.{,80}"generator" content="ggp assess"'),
+)
+ASSESSMENT_FOLDER = OutputFolder(
+    "an assessment", "assessment.json", {"report.html": _ASSESSMENT_PAGE}
+)
+_FOLDERS = (EXPERIMENT_FOLDER, TUNING_FOLDER, ASSESSMENT_FOLDER)

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from gdl.by_reference import by_reference
 from gdl.circuit.runtime.outlook import Outlook, new_outlook, play_out_children
 from gdl.circuit.runtime.positions import LANES, Positions, describe_one, position_words
-from gdl.circuit.runtime.simulator import CircuitSimulator
 from gdl.jit import inlined, kernel, random_below, subkernel
 from gdl.memory import lazy_zeros
 from gdl.simulator import Expansion
@@ -61,7 +60,6 @@ class Stock(NamedTuple):
 class SequentialSearch:
     def __init__(self, shared: SharedTree, memory_bytes: float, *, merges: bool) -> None:
         simulator, roles, nodes = shared.simulator, shared.roles, len(shared.tree.pool)
-        assert isinstance(simulator, CircuitSimulator)
         words = position_words(simulator.stepper)
         leaves = int(min(memory_bytes / (8 * (words + roles + 3)), _LEAVES_A_NODE * nodes))
         leaves = max(leaves, 4 * LANES)

@@ -21,7 +21,7 @@ from gdl.circuit.runtime.simulator import CircuitSimulator
 from gdl.circuit.runtime.wires import Words
 from gdl.jit import subkernel
 from gdl.policy import Policy
-from gdl.simulator import CUT_OFF, DEFAULT_STEP_LIMIT, NO_LEGAL_MOVE, Playouts
+from gdl.simulator import CUT_OFF, DEFAULT_STEP_LIMIT, NO_LEGAL_MOVE, Playouts, Simulator
 
 
 class Outlook(NamedTuple):
@@ -37,7 +37,8 @@ class Outlook(NamedTuple):
     totals: Playouts
 
 
-def new_outlook(simulator: CircuitSimulator) -> Outlook:
+def new_outlook(simulator: Simulator) -> Outlook:
+    assert isinstance(simulator, CircuitSimulator)
     stepper, rows = simulator.stepper, np.arange(LANES, dtype=np.int32)
     machine, children = stepper.machine, new_children(stepper, LANES)
     return Outlook(

@@ -7,7 +7,7 @@ A plain function is called with terms. A numba function is called with rows of i
 import functools
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numba
@@ -15,7 +15,7 @@ import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from gdl import Game, Term, runs
+from gdl import Game, GdlError, State, Term, runs
 from gdl.policy import NO_ROLE
 from gdl.simulator import DEFAULT_STEP_LIMIT, Simulator
 from gdl.walk import Walk
@@ -77,7 +77,7 @@ class _LeafEvaluator(_Hook):
         return values  # type: ignore[no-any-return]
 
 
-class _PolicyPlayouts(_Hook):
+class _CompiledPlayouts(_Hook):
     """Steps all of a batch's playouts together, so that the engine still works on batches."""
 
     def __call__(self, leaves: Leaves) -> NDArray[np.float64]:
@@ -103,22 +103,47 @@ class _PolicyPlayouts(_Hook):
         """Return each role's move [rows, roles], as an index into its legal moves."""
         counts, legal_moves = walk.expansion.legal_counts, walk.expansion.legal_moves
         picks = np.zeros_like(counts)
-        if is_jitted(self._function):
-            fluents = self._fluents(*simulator.fluent_numbers(walk.handles))
-            moves = self._moves(counts, legal_moves)
-            _policy_loop(self._function)(fluents, moves, chooser.getrandbits(32), picks)
-            return picks
-        starts = runs.starts(counts)
-        for row in np.flatnonzero(walk.is_open).tolist():
-            state = simulator.state(int(walk.handles[row]))
-            for role in np.flatnonzero(counts[row] > 1).tolist():
-                numbers = legal_moves[starts[row, role] :][: counts[row, role]]
-                options = tuple(map(simulator.move, numbers.tolist()))
-                move = self._function(self._game, state, self._game.roles[role], options, chooser)
-                if move not in options:
-                    raise ValueError(f"{self._function.__name__} returned {move!r}, no legal move")
-                picks[row, role] = options.index(move)
+        fluents = self._fluents(*simulator.fluent_numbers(walk.handles))
+        moves = self._moves(counts, legal_moves)
+        _policy_loop(self._function)(fluents, moves, chooser.getrandbits(32), picks)
         return picks
+
+
+class _PythonPlayouts(_Hook):
+    """A function that takes terms is best served by `Game`, whose states already are terms."""
+
+    def __call__(self, leaves: Leaves) -> NDArray[np.float64]:
+        chooser, states = (
+            random.Random(leaves.seed),
+            map(leaves.simulator.state, leaves.handles.tolist()),
+        )
+        repeats = range(leaves.playouts_each)
+        goals = [[self._play(state, leaves, chooser) for _ in repeats] for state in states]
+        return np.array(goals, np.float64).mean(axis=1)  # type: ignore[no-any-return]
+
+    def _play(self, state: State, leaves: Leaves, chooser: random.Random) -> Sequence[float]:
+        game = self._game
+        for _ in range(DEFAULT_STEP_LIMIT):
+            if game.is_terminal(state):
+                return game.scores(state)
+            if time.monotonic() > leaves.deadline or not all(legal := game.all_legal_moves(state)):
+                break
+            moves = [own[0] for own in legal]
+            for role, own in enumerate(legal):
+                if role == leaves.chance_role:  # A policy has no say over chance.
+                    moves[role] = chooser.choice(own)
+                elif len(own) > 1:
+                    moves[role] = self._function(game, state, game.roles[role], own, chooser)
+            try:
+                state = game.next_state(state, moves)
+            except GdlError:
+                wrong = next(
+                    move for move, own in zip(moves, legal, strict=True) if move not in own
+                )
+                raise ValueError(
+                    f"{self._function.__name__} returned {wrong!r}, no legal move"
+                ) from None
+        return [leaves.simulator.unfinished_goal] * len(game.roles)
 
 
 def leaf_evaluator(function: Callable[..., Any], game: Game) -> Evaluator:
@@ -126,7 +151,7 @@ def leaf_evaluator(function: Callable[..., Any], game: Game) -> Evaluator:
 
 
 def policy_playouts(function: Callable[..., Any], game: Game) -> Evaluator:
-    return _PolicyPlayouts(function, game)
+    return (_CompiledPlayouts if is_jitted(function) else _PythonPlayouts)(function, game)
 
 
 @numba.njit  # type: ignore[untyped-decorator]

@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdl.circuit.runtime.positions import position_words
 from gdl.simulator import Simulator
 from ggp_player.search.evaluation import Leaves
 from ggp_player.search.value_net import training
 from ggp_player.search.value_net.gradient import Lesson, Rates, new_lesson
-from ggp_player.search.value_net.net import Net, copy_of, flat_net, grown
+from ggp_player.search.value_net.net import Net, Values, copy_of, flat_net, grown
 from ggp_player.search.value_net.training import LABELLED, Pace, SelfPlay
 
 _FIRST_RATE, _LAST_RATE = 0.02, 0.001
@@ -77,6 +78,14 @@ class NetTrainer:
     def positions(self) -> int:
         """How many it has labelled."""
         return sum(int(games.counters[LABELLED]) for _, games in self._games)
+
+    def latest_positions(self) -> tuple[NDArray[np.bool_], Values]:
+        """Return the inputs [positions, inputs] and the labels of those that it learns from now."""
+        games, inputs = self._games[0][1], len(self.net.shape.input_kinds)
+        rows = slice(games.counters[LABELLED])
+        packed = games.replay.inputs[rows].view(np.uint8)
+        flags = np.unpackbits(packed, axis=1, count=inputs, bitorder="little")
+        return flags.view(np.bool_), games.replay.values[rows]
 
     def begin_games_at(self, root: Leaves) -> None:
         self._start = root.simulator.positions(root.handles)

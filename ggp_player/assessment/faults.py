@@ -1,0 +1,77 @@
+"""Rules that never fire, moves that are never legal or never good, and games that do not end."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from gdl import Move
+from gdl.checks.exhaustive import Findings
+from gdl.checks.lint import lint
+from gdl.circuit.engine import CircuitGame
+from ggp_player.assessment.firing import Firing
+from ggp_player.assessment.replays import Replay, players_of
+from ggp_player.assessment.sections import Section, listed
+from ggp_player.boards.presenter import Presenter
+from ggp_player.experiments.report.tables import TextTable
+
+_MOST_TURNS = 30_000
+_TIMES_DUE = 10
+"""A move is never good if random play would have chosen it so often, and strong play never did."""
+
+
+def faults_section(
+    game: CircuitGame,
+    presenter: Presenter,
+    matches: Sequence[Sequence[Replay]],
+    strong_rung: int,
+    firing: Firing,
+    walk: Findings,
+) -> Section:
+    """Its table has the faults. What may be meant, such as a weak move, gets only a sentence."""
+    every = [each for row in itertools.zip_longest(*matches) for each in row if each]
+    turns = [pair for each in every for pair in itertools.zip_longest(each.states, each.moves)]
+    sample = f"{min(len(turns), _MOST_TURNS):,} positions"
+    faults = [(line, message) for line, message, *_ in (*lint(game.rulesheet), *walk.problems)]
+    faults += [
+        (line, f"this rule for {head} did not fire in {sample}")
+        for line, head in firing.idle_rules(turns[:_MOST_TURNS])
+    ]
+    if unfinished := sum(each.goals is None for each in every):
+        faults.append((0, f"{unfinished:,} of {len(every):,} games did not come to an end"))
+    if walk.playable and walk.terminates:
+        sentences = ["Every game ends, and no role is ever left without a move, which is proven."]
+    elif walk.playable is None and not unfinished:
+        sentences = [f"No dead end was met in {len(every):,} games and {walk.states:,} states."]
+    else:
+        sentences = []
+    count = f"{len(faults)} possible fault{'s were' if len(faults) > 1 else ' was'} found."
+    sentences.insert(0, count if faults else "No fault was found.")
+    if not firing.is_known:
+        sentences.append("The rules are too large to see which of them fire.")
+    sentences += _never_legal(game, presenter, every)
+    sentences += _never_good(game, presenter, matches[strong_rung] if strong_rung else [])
+    rows = [[str(line or ""), message] for line, message in sorted(set(faults))]
+    return Section(
+        "Faults", sentences, [TextTable("Faults", ["line", "what"], rows, 2)][: len(rows)]
+    )
+
+
+def _never_legal(game: CircuitGame, presenter: Presenter, every: Sequence[Replay]) -> Iterator[str]:
+    offers = {id(own): own for e in every for s in e.states[:-1] for own in game.all_legal_moves(s)}
+    seen = set().union(*offers.values())
+    if unseen := [presenter.write(e) for e in dict.fromkeys(game.circuit.moves) if e not in seen]:
+        yield f"Moves that the rules name, and that were never legal: {listed(unseen)}."
+
+
+def _never_good(game: CircuitGame, presenter: Presenter, strong: Sequence[Replay]) -> Iterator[str]:
+    due: dict[Move, float] = defaultdict(float)
+    made, distinct = Counter[Move](), {tuple(each.moves): each for each in strong}
+    for match in distinct.values():
+        for state, moves in zip(match.states, match.moves, strict=False):
+            made.update(moves)
+            for role in players_of(game):
+                for move in (own := game.all_legal_moves(state)[role]):
+                    due[move] += 1 / len(own)
+    if shunned := [move for move in sorted(due) if due[move] >= _TIMES_DUE and not made[move]]:
+        names = listed(list(map(presenter.write, shunned)))
+        yield f"Moves that were often legal, and that strong play never chose: {names}."

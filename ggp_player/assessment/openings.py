@@ -1,0 +1,153 @@
+"""The first moves, merged by symmetry, with their values; and whether a swap rule would help."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import Move, parse_term
+from gdl.circuit.engine import CircuitGame
+from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
+from ggp_player.analysis.analysing import analyse
+from ggp_player.assessment.replays import players_of
+from ggp_player.assessment.sections import Section, heat_map, listed, mean_of
+from ggp_player.boards.geometry.structure import structure_of
+from ggp_player.boards.presenter import Presenter
+from ggp_player.experiments.report.tables import TextTable, written
+from ggp_player.experiments.statistics import Interval
+from ggp_player.thinking.answer import MoveAnswer
+
+_PLAYER = "uct:keep=false,trial=false"
+_SEARCHES = 6
+_PROVING_SHARE, _SYMMETRY_SHARE = 0.4, 0.2
+_MOST_ROWS = 20
+_CLEAR_GAIN = 3.0
+"""In goal points, for a swap rule."""
+
+
+class Opening(NamedTuple):
+    moves: Sequence[str]
+    """Those that are the same by symmetry, as KIF."""
+    value: float
+    """For the role that makes it."""
+    low: float
+    high: float
+    proven: bool
+
+    @property
+    def text(self) -> str:
+        return f"{self.value:.4g}, proven" if self.proven else written(Interval(*self[1:4]))
+
+
+def opener(game: CircuitGame) -> int | None:
+    """Return the first player that has a choice at the start, unless chance comes first."""
+    legal = game.all_legal_moves(game.initial_state)
+    return next((role for role in players_of(game) if len(legal[role]) > 1), None)
+
+
+def find_openings(game: CircuitGame, seconds: float, seed: int) -> list[Opening]:
+    """Return them best first. One search tries for proofs, and more show how values vary."""
+    if (role := opener(game)) is None:
+        return []
+    groups = _twins(game, role, time.monotonic() + _SYMMETRY_SHARE * seconds)
+    choosers = sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state))
+    even = choosers == 1 and not game.rulesheet.is_hidden
+
+    def search(seconds: float, seed: int) -> dict[Move, MoveAnswer]:
+        own = game.roles[role]
+        found = analyse(game, None, _PLAYER, role=own, seconds=seconds, seed=seed, even=even)
+        return {each.move: each for each in found.moves}
+
+    long = search(_PROVING_SHARE * seconds, seed)
+    is_settled = all(each.proven for each in long.values())
+    each = (1 - _PROVING_SHARE) * seconds / _SEARCHES
+    short = [search(each, seed + n) for n in range(1, 0 if is_settled else _SEARCHES + 1)]
+    openings = []
+    for group in groups:
+        proofs = [
+            found[move].low for found in (long, *short) for move in group if found[move].proven
+        ]
+        known = [[v for e in group if (v := found[e].value) is not None] for found in short]
+        if proofs:
+            openings.append(Opening(list(map(str, group)), proofs[0], proofs[0], proofs[0], True))
+        elif values := [sum(own) / len(own) for own in known if own]:
+            value = mean_of(values, 0, BEST_GOAL)
+            openings.append(Opening(list(map(str, group)), *value, False))
+    return sorted(openings, key=lambda each: -each.value)
+
+
+def _twins(game: CircuitGame, role: int, deadline: float) -> list[list[Move]]:
+    circuit, state = game.circuit, game.initial_state
+    flags = np.array([fluent in state for fluent in circuit.fluents])
+    images = [
+        each.moves
+        for each in structure_of(game, deadline).symmetries
+        if (np.diff(each.roles) > 0).all() and (flags[each.fluents] == flags).all()
+    ]
+    groups, firsts, legal = defaultdict(list), np.min(images, axis=0), game.all_legal_moves(state)
+    for number in range(*circuit.machine.first_moves[role : role + 2]):
+        if circuit.moves[number] in legal[role]:
+            groups[firsts[number]].append(circuit.moves[number])
+    return list(groups.values())
+
+
+def openings_section(
+    game: CircuitGame, presenter: Presenter, openings: Sequence[Opening], *, is_contest: bool
+) -> Section:
+    if (role := opener(game)) is None or not openings:
+        legal, chance = game.all_legal_moves(game.initial_state), game.rulesheet.chance_role
+        by_chance = chance is not None and len(legal[chance]) > 1
+        reason = "Chance moves first" if by_chance else "The first turn offers no choice"
+        return Section("Openings", [f"{reason}, so there is no one set of openings."])
+
+    def names(opening: Opening) -> str:
+        return listed([presenter.write(parse_term(each)) for each in opening.moves])
+
+    moves, best = sum(len(each.moves) for each in openings), openings[0]
+    count = f"{game.roles[role]} has {moves} first moves"
+    if len(openings) < moves:
+        count += f", or {len(openings)} once those that are the same by symmetry are merged"
+    level = [each for each in openings if each.high >= best.low]
+    if len(level) == len(openings):
+        verdict = f"None is clearly better than another. The first is worth {best.text}."
+    else:
+        verdict = f"The best is {names(best)}, worth {best.text}."
+        verdict += f" {len(level) - 1} more may be as good." * (len(level) > 1)
+    sentences = [f"{count}.", verdict, _swap_rule(game, openings, names, is_contest)]
+    rows = [[names(each), each.text] for each in openings[:_MOST_ROWS]]
+    table = TextTable("First moves", ["move", f"goal for {game.roles[role]}"], rows, 1)
+    values: dict[str, float] = {}
+    for opening in openings:
+        for move in opening.moves:
+            for spot in presenter.spots_of(game.initial_state, parse_term(move))[-1:]:
+                values.setdefault(spot, opening.value)
+    if not (values and presenter.board):
+        return Section("Openings", sentences, [table])
+    caption = f"The goal that {game.roles[role]} can expect after a first move to each square"
+    picture = heat_map(caption, presenter.board, values, middle=NEUTRAL_GOAL, style="d")
+    return Section("Openings", sentences, [table], [picture])
+
+
+def _swap_rule(
+    game: CircuitGame,
+    openings: Sequence[Opening],
+    names: Callable[[Opening], str],
+    is_contest: bool,
+) -> str:
+    """Under one, the rival takes whichever side is better after the first move."""
+    choosers = sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state))
+    if not (is_contest and choosers == 1 and game.rulesheet.seat_count == 2):
+        return "A swap rule is for two rivals who take turns, so none was weighed."
+    fairest = min(openings, key=lambda each: abs(each.value - NEUTRAL_GOAL))
+    before, after = (abs(each.value - NEUTRAL_GOAL) for each in (openings[0], fairest))
+    if before < _CLEAR_GAIN or openings[0].value < NEUTRAL_GOAL:
+        return "A swap rule is not needed: no first move gives a clear lead."
+    if before - after < _CLEAR_GAIN:
+        return (
+            "A swap rule would only hand the lead to the other player: no first move is near even."
+        )
+    return (
+        f"A swap rule would help: one would then open with {names(fairest)}, worth {fairest.text}."
+    )

@@ -1,0 +1,105 @@
+"""How long games last, how many choices they offer, how they end, and how many states there are."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import logsumexp
+
+from gdl import Game, State
+from gdl.checks.exhaustive import Findings
+from ggp_player.assessment.firing import Firing
+from ggp_player.assessment.replays import Replay, distinct_share_of, players_of
+from ggp_player.assessment.sections import Section, chart, mean_of, percent
+from ggp_player.experiments.report.tables import TextTable, written
+from ggp_player.experiments.statistics import Interval
+
+_FEWEST_GAMES_AT_A_TURN = 5
+_MOST_POINTS = 100
+
+
+def mean_length(game: Game, matches: Sequence[Replay]) -> Interval:
+    lengths = [len(each.moves) for each in matches]
+    return mean_of(lengths, 0, 2 * max(lengths), distinct_share_of(game, matches))
+
+
+def shape_section(
+    game: Game, random: Sequence[Replay], strong: Sequence[Replay], firing: Firing, walk: Findings
+) -> Section:
+    lengths, share = [len(each.moves) for each in strong], distinct_share_of(game, strong)
+    choices = [_choices(game, each) for each in strong]
+    means = [sum(own.values()) / len(own) for own in choices if own]
+    sentences = [
+        f"A game lasts {written(mean_length(game, strong))} turns; the shortest had "
+        f"{min(lengths)}, and the longest {max(lengths)}."
+        + f" Random games last {written(mean_length(game, random))}."
+        * (random is not strong),
+        f"A player that has a choice has {written(mean_of(means, 0, 2 * max(means), share))} moves."
+        if means
+        else "No player ever has a choice.",
+        _size(game, random, walk),
+    ]
+    endings = [firing.ending(each.states[-1]) if each.goals else "no end" for each in strong]
+    rows = [
+        [name, percent(mean_of((each == name for each in endings), 0, 1, share))]
+        for name, _ in Counter(endings).most_common()
+    ]
+    table = TextTable("How games end", ["by", "share"], rows, 1)
+    by_turn = defaultdict(list)
+    for own in choices:
+        for turn, count in own.items():
+            by_turn[turn + 1].append(count)
+    turns = sorted(turn for turn, own in by_turn.items() if len(own) >= _FEWEST_GAMES_AT_A_TURN)
+    turns = turns[:: len(turns) // _MOST_POINTS + 1]
+    points = [mean_of(by_turn[n], 0, max(map(max, by_turn.values())), share) for n in turns]
+    labels = {"x_label": "turn", "y_label": "legal moves"}
+    picture = chart("Choices through the game", {"": points}, turns, **labels, y_range=(0, None))
+    return Section("Shape", sentences, [table] * any(endings), [picture] * (len(turns) > 1))
+
+
+def _choices(game: Game, match: Replay) -> dict[int, float]:
+    """Return, for each turn on which players choose, how many moves they have."""
+    found, players = {}, players_of(game)
+    for turn, legal in enumerate(map(game.all_legal_moves, match.states[:-1])):
+        if counts := [len(legal[role]) for role in players if len(legal[role]) > 1]:
+            found[turn] = sum(counts) / len(counts)
+    return found
+
+
+def _size(game: Game, random: Sequence[Replay], walk: Findings) -> str:
+    if not walk.note:
+        return f"It has exactly {walk.states:,} states, which is proven by counting them."
+    lines, states = [], []
+    for log_lines, reached in _by_turn(game, random):
+        # Knuth's (1975) estimate of the lines of play. Many of those lead to one state.
+        lines.append(logsumexp(log_lines) - math.log(len(random)))
+        states.append(min(lines[-1], _entropy(reached)))
+    least = math.log(walk.states)
+    estimate, most = (max(logsumexp(each), least) / math.log(10) for each in (states, lines))
+    return (
+        f"It has roughly 10^{estimate:.0f} states: more than the {walk.states:,} that were "
+        f"counted, and no more than its lines of play, which are about 10^{most:.0f}."
+    )
+
+
+def _by_turn(game: Game, random: Sequence[Replay]) -> list[tuple[list[float], list[State]]]:
+    """Return for each turn the logarithm of the ways to each state that was reached, and those."""
+    turns: dict[int, tuple[list[float], list[State]]] = defaultdict(lambda: ([], []))
+    for match in random:
+        ways = 0.0
+        for turn, state in enumerate(match.states):
+            turns[turn][0].append(ways)
+            turns[turn][1].append(state)
+            if turn < len(match.moves):
+                ways += sum(math.log(len(own)) for own in game.all_legal_moves(state))
+    return list(turns.values())
+
+
+def _entropy(states: Sequence[State]) -> float:
+    """Fluents that differ only in their last argument are taken for the values of one variable."""
+    variables = defaultdict(list)
+    for fluent, count in Counter(fluent for state in states for fluent in state).items():
+        variables[fluent.functor, fluent.args[:-1]].append(count / len(states))
+    shares = np.array([each for own in variables.values() for each in (*own, 1 - sum(own))])
+    return float(-(shares[shares > 0] * np.log(shares[shares > 0])).sum())
