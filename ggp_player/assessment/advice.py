@@ -113,13 +113,13 @@ def _worths(trainer: NetTrainer, fluents: Sequence[Term]) -> _Worths:
         worths[columns, part] = BEST_GOAL * np.linalg.solve(
             moments, seen.T @ labels[own] / len(own)
         )
-    return {fluents[each]: worths[images[:, each]].mean(axis=0) for each in columns}
+    return {fluents[each]: worths[images[:, each]].mean(axis=0) for each in columns.tolist()}
 
 
 def _on_the_board(board: Board, worths: _Worths) -> dict[str, dict[str, NDArray[np.float64]]]:
     """Return each piece's worth on each spot, over that of leaving the spot empty."""
     pieces: dict[str, dict[str, NDArray[np.float64]]] = defaultdict(dict)
-    empty = {}
+    empty: dict[str, NDArray[np.float64]] = {}
     for fluent, worth in worths.items():
         for layer in (each for each in board.layers if each.relation == fluent.functor):
             if (found := layer.read(fluent)) and found[0] in board.spots:

@@ -37,7 +37,7 @@ DEFAULT_MINUTES = 2.0
 
 # Of the time for a variant. The rest goes to reading the matches, and to drawing.
 _MATCHES, _PROOF, _OPENINGS, _ADVICE, _WALK = 0.55, 0.06, 0.09, 0.09, 0.03
-_LEAST_BUILD_SECONDS, _LEAST_WALK_SECONDS = 15.0, 0.5
+_LEAST_SECONDS, _LEAST_BUILD_SECONDS = 0.5, 30.0
 
 OnProgress = Callable[[str, float, float, str], None]
 
@@ -108,25 +108,26 @@ def _assess(
     seed: int,
     tell: Callable[[str], None],
 ) -> Variant:
+    def part(share: float) -> float:
+        return max(share * seconds, _LEAST_SECONDS)
+
     ladder, presenter = Ladder(workbook, seed), presenter_of(game)
     ladder.climb(pool, _MATCHES * seconds, tell)
     tell("trying to solve it")
-    proven = workbook.kept(
-        "proof", _PROOF * seconds, lambda own: balance.proven_goals(game, own, seed)
-    )
+    proven = workbook.kept("proof", part(_PROOF), lambda own: balance.proven_goals(game, own, seed))
     tell("weighing the openings")
     kept = workbook.kept(
-        "openings", _OPENINGS * seconds, lambda own: openings.find_openings(game, own, seed)
+        "openings", part(_OPENINGS), lambda own: openings.find_openings(game, own, seed)
     )
     first_moves = [openings.Opening(*each) for each in kept]
     tell("learning it")
     advice = workbook.kept(
-        "advice", _ADVICE * seconds, lambda own: advice_section(game, presenter, own, seed)
+        "advice", part(_ADVICE), lambda own: advice_section(game, presenter, own, seed)
     )
     tell("looking for faults")
-    walk = check_exhaustively(game, max(_WALK * seconds, _LEAST_WALK_SECONDS))
+    walk = check_exhaustively(game, part(_WALK))
     any_moves = tuple(own[0] for own in game.all_legal_moves(game.initial_state))
-    firing = Firing(game.rulesheet, max(_PROOF * seconds, _LEAST_BUILD_SECONDS), any_moves)
+    firing = Firing(game.rulesheet, max(part(_PROOF), _LEAST_BUILD_SECONDS), any_moves)
     matches, rung, levels = replays(game, ladder), ladder.strong_rung, balance.balances(ladder)
     strong = next((each for each in reversed(levels) if each.rung <= rung), None)
     is_contest = all(each.is_contest for each in ladder.levels)

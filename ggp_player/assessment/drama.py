@@ -29,7 +29,7 @@ def drama_section(game: Game, strong: Sequence[Replay]) -> Section:
     if len(players) == 1:
         return Section("Drama", ["With one player there is no lead to change."])
     if not (ended and ended[0].rung):
-        return Section("Drama", ["No match between searching players came to an end."])
+        return Section("Drama", ["It takes whole games between searching players, and had none."])
     share = distinct_share_of(game, ended)
     changes = [_changes_of_lead(each, players) for each in ended]
     mean = mean_of(changes, 0, 2 * max(*changes, 1), share)

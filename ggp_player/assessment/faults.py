@@ -27,14 +27,17 @@ def faults_section(
     firing: Firing,
     walk: Findings,
 ) -> Section:
-    """Its table has the faults. What may be meant, such as a weak move, gets only a sentence."""
+    """What may well be meant, such as a weak move, gets only a sentence."""
     every = [each for row in itertools.zip_longest(*matches) for each in row if each]
     turns = [pair for each in every for pair in itertools.zip_longest(each.states, each.moves)]
     sample = f"{min(len(turns), _MOST_TURNS):,} positions"
     faults = [(line, message) for line, message, *_ in (*lint(game.rulesheet), *walk.problems)]
-    faults += [
-        (line, f"this rule for {head} did not fire in {sample}")
-        for line, head in firing.idle_rules(turns[:_MOST_TURNS])
+    idle = firing.idle_rules(turns[:_MOST_TURNS])
+    faults += [(e.line, f"this rule for {e.head} can never fire") for e in idle if e.is_proven]
+    rare = [
+        (e.line, f"this rule for {e.head} did not fire in {sample}")
+        for e in idle
+        if not e.is_proven
     ]
     if unfinished := sum(each.goals is None for each in every):
         faults.append((0, f"{unfinished:,} of {len(every):,} games did not come to an end"))
@@ -44,16 +47,21 @@ def faults_section(
         sentences = [f"No dead end was met in {len(every):,} games and {walk.states:,} states."]
     else:
         sentences = []
-    count = f"{len(faults)} possible fault{'s were' if len(faults) > 1 else ' was'} found."
-    sentences.insert(0, count if faults else "No fault was found.")
+    count = f"{_counted(len(faults), 'fault')} found" if faults else "No fault was found"
+    also = f", and {_counted(len(rare), 'rule')} not seen to fire" if rare else ""
+    sentences.insert(0, f"{count}{also}.")
     if not firing.is_known:
         sentences.append("The rules are too large to see which of them fire.")
     sentences += _never_legal(game, presenter, every)
     sentences += _never_good(game, presenter, matches[strong_rung] if strong_rung else [])
-    rows = [[str(line or ""), message] for line, message in sorted(set(faults))]
+    rows = [[str(line or ""), message] for line, message in (*sorted(set(faults)), *rare)]
     return Section(
         "Faults", sentences, [TextTable("Faults", ["line", "what"], rows, 2)][: len(rows)]
     )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun} was" if count == 1 else f"{count} {noun}s were"
 
 
 def _never_legal(game: CircuitGame, presenter: Presenter, every: Sequence[Replay]) -> Iterator[str]:

@@ -3,15 +3,24 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import gdl
 from gdl import JointMove, Rulesheet, State, Term
+from gdl.circuit.engine import CircuitGame
 from gdl.circuit.limits import DEFAULT_LIMITS
 from gdl.language.kif import abbreviate
 from gdl.language.writing import quoted
 from gdl.rules import NO_LINE, TERMINAL, Rule
 
 _FIRED = "rule_has_fired_"
+
+
+class IdleRule(NamedTuple):
+    line: int
+    head: str
+    is_proven: bool
+    """It can never fire. Any other may only be rare."""
 
 
 class Firing:
@@ -39,22 +48,23 @@ class Firing:
         )
         return "; ".join(dict.fromkeys(map(self._conditions, ends)))
 
-    def idle_rules(self, turns: Iterable[tuple[State, JointMove | None]]) -> list[tuple[int, str]]:
-        """Return the line and the head of each rule that fires on none of these turns."""
-        fired = frozenset().union(
-            *(self._fired(state, moves or self._any_moves) for state, moves in turns)
-        )
+    def idle_rules(self, turns: Iterable[tuple[State, JointMove | None]]) -> list[IdleRule]:
+        """Return the rules that fire on none of these turns."""
+        if not isinstance(self._game, CircuitGame):
+            return []
+        each_turn = (self._fired(state, moves or self._any_moves) for state, moves in turns)
+        fired, possible = frozenset().union(*each_turn), self._marks & {*self._game.circuit.fluents}
         # One sentence may have been read as several rules.
-        places = {
-            mark: (e.line, quoted(self._rulesheet, e.head)) for mark, e in self._rules.items()
-        }
-        return sorted(set(places.values()) - {places[mark] for mark in fired})
+        places = {n: (e.line, quoted(self._rulesheet, e.head)) for n, e in self._rules.items()}
+        idle = set(places.values()) - {places[mark] for mark in fired}
+        may_fire = {places[mark] for mark in possible}
+        return [IdleRule(*each, is_proven=each not in may_fire) for each in sorted(idle)]
 
     def _fired(self, state: State, moves: JointMove) -> frozenset[Term]:
         if self._game is None:
-            return self._marks
+            return frozenset()
         return self._marks & self._game.unchecked_next_state(state, moves)
 
     def _conditions(self, rule: Rule) -> str:
         conditions = " ".join(quoted(self._rulesheet, each) for each in rule.body)
-        return f"line {rule.line}: {abbreviate(conditions)}" if self._game else ""
+        return f"line {rule.line}: {abbreviate(conditions)}"

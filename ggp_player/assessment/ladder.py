@@ -27,6 +27,7 @@ _MOST_MATCHES_A_SECOND = 8
 _FEWEST_BATCHES = 20
 _LEAST_SECONDS = 0.001
 _STRONG_MATCHES = 16
+_OVERRUN = 1.3
 
 
 class Pairing(NamedTuple):
@@ -81,12 +82,13 @@ class Ladder:
     def climb(self, pool: Pool, seconds: float, tell: Callable[[str], None]) -> None:
         """Play until the matches of all runs have taken so long. Higher rungs get more of it."""
         most = max(int(_MOST_MATCHES_A_SECOND * seconds), _FEWEST_MATCHES)
-        while (left := seconds - self._spent) > 0 or not self.results:
+        while (left := seconds - self._spent) > 0 or self._is_short_of_matches(seconds):
             rungs = len(self.levels) + self._can_afford_a_rung(left)
             pairings = (each for rung in range(rungs) for each in self._pairings(rung))
             if not (wanted := [each for each in pairings if self._matches(each) < most]):
                 return
-            pairing = min(wanted, key=self._share_had)
+            top = Pairing(max(rungs - 1, 0), is_step=False)
+            pairing = min(wanted, key=self._share_had) if left > 0 else top
             played, cost = self._matches(pairing), self._taken(pairing)[1]
             more = min(min(left, seconds / _FEWEST_BATCHES) / cost, played, most - played)
             self._play(pool, pairing, played + 2 * math.ceil(max(more, pool.window()) / 2), tell)
@@ -94,6 +96,11 @@ class Ladder:
     @property
     def _spent(self) -> float:
         return sum(self._taken(each)[0] for each in self.results)
+
+    def _is_short_of_matches(self, seconds: float) -> bool:
+        """The top rung may overrun a little, since with too few matches it would be wasted."""
+        top = Pairing(max(len(self.levels) - 1, 0), is_step=False)
+        return self._matches(top) < _STRONG_MATCHES and self._spent < _OVERRUN * seconds
 
     def _pairings(self, rung: int) -> list[Pairing]:
         return [Pairing(rung, False), Pairing(rung, True)][: 1 + (rung > 0 and self._has_rivals)]
@@ -134,7 +141,8 @@ class Ladder:
 
         self.results[pairing] = play_schedule(schedule_in(folder, plan), folder, pool, note)
         seconds = time.monotonic() - began
-        # The first match may have waited for a job to start.
+        # The first match may have waited for a job to start, which is not counted.
         each = (ends[-1] - ends[0]) / (len(ends) - 1) if len(ends) > 1 else seconds
+        seconds = min(seconds, _OVERRUN * each * len(ends))
         self._seconds[str(pairing)] = [spent + seconds, max(min(cost, each), _LEAST_SECONDS)]
         self._workbook.save()

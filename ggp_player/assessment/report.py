@@ -129,7 +129,8 @@ class Assessment(NamedTuple):
 
     def to_html(self) -> str:
         text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-        return jinja2.Template(text, autoescape=True).render(
+        template: jinja2.Template = jinja2.Template(text, autoescape=True)
+        return template.render(
             assessment=self,
             stepper=_stepper,
             encoded=lambda svg: b64encode(svg.encode(errors="replace")).decode(),

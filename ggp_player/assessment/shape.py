@@ -27,14 +27,11 @@ def mean_length(game: Game, matches: Sequence[Replay]) -> Interval:
 def shape_section(
     game: Game, random: Sequence[Replay], strong: Sequence[Replay], firing: Firing, walk: Findings
 ) -> Section:
-    lengths, share = [len(each.moves) for each in strong], distinct_share_of(game, strong)
+    share = distinct_share_of(game, strong)
     choices = [_choices(game, each) for each in strong]
     means = [sum(own.values()) / len(own) for own in choices if own]
     sentences = [
-        f"A game lasts {written(mean_length(game, strong))} turns; the shortest had "
-        f"{min(lengths)}, and the longest {max(lengths)}."
-        + f" Random games last {written(mean_length(game, random))}."
-        * (random is not strong),
+        _length(game, random, strong),
         f"A player that has a choice has {written(mean_of(means, 0, 2 * max(means), share))} moves."
         if means
         else "No player ever has a choice.",
@@ -56,6 +53,19 @@ def shape_section(
     labels = {"x_label": "turn", "y_label": "legal moves"}
     picture = chart("Choices through the game", {"": points}, turns, **labels, y_range=(0, None))
     return Section("Shape", sentences, [table] * any(endings), [picture] * (len(turns) > 1))
+
+
+def _length(game: Game, random: Sequence[Replay], strong: Sequence[Replay]) -> str:
+    lengths = [len(each.moves) for each in strong]
+    if len(seen := {len(each.moves) for each in (*random, *strong)}) == 1:
+        return f"Every game lasted {seen.pop()} turns."
+    text = f"A game lasts {written(mean_length(game, strong))} turns; the shortest had "
+    text += f"{min(lengths)}, and the longest {max(lengths)}."
+    return (
+        text
+        if random is strong
+        else f"{text} Random games last {written(mean_length(game, random))}."
+    )
 
 
 def _choices(game: Game, match: Replay) -> dict[int, float]:

@@ -1,0 +1,102 @@
+"""`ggp assess`, against what is known of some games."""
+
+import json
+
+import pytest
+from support import bundled, ggp_json
+
+import ggp_player as ggp
+from ggp_player.assessment.advice import advice_section
+from ggp_player.assessment.drama import drama_section
+from ggp_player.assessment.openings import find_openings, openings_section
+from ggp_player.assessment.replays import Replay
+from ggp_player.boards.presenter import presenter_of
+
+# Whoever takes the last stick wins, so a multiple of 4 is lost. Lines 9 and 10 can never fire.
+TAKE_AWAY = f"""(role a) (role b) (other a b) (other b a) (pile 8) (init (turn a))
+    (<= (init (left ?n)) (pile ?n))
+    (<= (legal ?r (take ?k)) (true (turn ?r)) (true (left ?n)) (leaves ?n ?k ?m))
+    (<= (legal ?r wait) (other ?r ?o) (true (turn ?o)))
+    (<= (next (left ?m)) (does ?r (take ?k)) (true (left ?n)) (leaves ?n ?k ?m))
+    (<= (next (turn ?o)) (true (turn ?r)) (other ?r ?o))
+    (<= (goal ?r 0) (true (turn ?r))) (<= (goal ?r 100) (other ?r ?o) (true (turn ?o)))
+    (<= terminal (true (left 0)))
+    (<= terminal (true (turn a)) (true (turn b)))
+    (<= terminal (true (left ?n)) (leaves ?m ?k ?n) (leaves ?n 4 ?m))
+    {" ".join(f"(leaves {n} {k} {n - k})" for n in range(12) for k in (1, 2, 3) if k <= n)}
+"""
+
+
+@pytest.mark.slow
+def test_tictactoe_is_a_draw_with_three_openings_and_a_second_run_adds_no_work(tmp_path, kernels):
+    command = "assess", "tictactoe", "--minutes", "0.08", "--jobs", "1", "--out", tmp_path
+    (found,) = ggp_json(*command)["games"]
+    assert found["proven_goals"] == [50, 50]
+    assert sorted(len(each["moves"]) for each in found["openings"]) == [1, 4, 4]
+    assert {each["value"] for each in found["openings"]} == {50}
+    assert 5 <= found["mean_length"] <= 9
+    assert "exactly 5,478 states" in " ".join(found["sections"]["Shape"]["sentences"])
+    page = (tmp_path / "report.html").read_text()
+    assert "The shortest win" in page
+    assert 'src="http' not in page
+
+    again = ggp.assess("tictactoe", minutes=0.08, jobs=1, out=tmp_path)
+    assert json.loads(json.dumps(again.to_json()))["games"][0]["sections"] == found["sections"]
+    assert again._repr_html_().startswith("<iframe")
+
+
+@pytest.mark.slow
+def test_a_take_away_game_flips_with_its_pile_and_its_dead_rules_are_named(tmp_path, kernels):
+    (rules := tmp_path / "<i>.kif").write_text(TAKE_AWAY)
+    found = ggp.assess(rules, facts=["(pile 7..8)"], minutes=0.04, jobs=1)
+    assert [each.name for each in found.games] == ["<i> pile=7", "<i> pile=8"]
+    assert [each.proven for each in found.games] == [[100, 0], [0, 100]]
+    assert found.games[0].openings[0].moves == ["(take 3)"]
+    assert "is the fairest" in found.summary[0]
+    assert "<i>" not in found.to_html()
+    (faults,) = found.games[0].section("Faults").tables
+    assert {line for line, _ in faults.rows} == {"9", "10"}
+
+
+@pytest.mark.slow
+def test_a_section_that_does_not_apply_says_why(kernels):
+    (found,) = ggp.assess("kuhn_poker", minutes=0.03, jobs=1).games
+    assert found.proven[0] == pytest.approx(50 - 25 / 18, abs=0.1)
+    assert "Chance moves first" in found.section("Openings").sentences[0]
+    assert "hides" in found.section("Advice").sentences[0]
+
+
+@pytest.mark.slow
+def test_the_corners_matter_most_in_othello(kernels):
+    game = bundled("othello")
+    advice = advice_section(game, presenter_of(game), 2, seed=0)
+    assert "worth most on a1, a8, h1 and h8" in advice.sentences[0]
+    assert len(advice.pictures) == 2
+
+
+def test_connect_four_is_best_opened_in_the_middle_and_a_swap_rule_would_help(kernels):
+    game = bundled("connect_four")
+    openings = find_openings(game, 1, seed=0)
+    assert openings[0].moves == ["(drop 4)"]
+    assert openings[0].value > 50
+    assert len(openings) == 4
+    section = openings_section(game, presenter_of(game), openings, is_contest=True)
+    assert "would help" in section.sentences[-1]
+
+
+def test_changes_of_lead_and_the_point_of_no_return_are_counted():
+    # The first role is ahead, then behind, and then sure for the last four of ten turns.
+    leads = [80, 80, 20, 20, 20, 60, 99, 99, 99, 99]
+    confidences = [[each, 100 - each] for each in leads]
+    matches = [Replay(1, [(n,)] * 10, [], [100, 0], confidences) for n in range(3)]
+    changes, certainty = drama_section(bundled("tictactoe"), matches).sentences
+    assert changes.startswith("The lead changes 2.0 ")
+    assert certainty.startswith("The winner is certain after 60% ")
+
+
+def test_a_folder_of_another_kind_and_a_time_of_nothing_are_refused(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(ggp.UsageError, match="left alone"):
+        ggp.assess("tictactoe", out=tmp_path)
+    with pytest.raises(ggp.UsageError, match="above 0 minutes"):
+        ggp.assess("tictactoe", minutes=0)
