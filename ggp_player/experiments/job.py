@@ -2,13 +2,36 @@
 
 import contextlib
 import logging
+import threading
+from collections.abc import Callable
 
 import gdl
 from gdl.process import connect_to_parent
 from ggp_player.errors import UsageError
-from ggp_player.experiments.watchdog import Watchdog
+from ggp_player.experiments.schedule import Task
+from ggp_player.experiments.watchdog import Glimpse, Watchdog
 from ggp_player.match.master import GameMaster
 from ggp_player.players.resources import share_the_gpu
+
+
+def _play(
+    task: Task, is_watched: bool, master: GameMaster, send: Callable[[object], None]
+) -> bytes:
+    lock, turns_told = threading.Lock(), -1  # Each remote player is asked in a thread of its own.
+
+    def tell(message: object) -> None:
+        with lock:
+            send(message)
+
+    def on_asked(seat: int) -> None:
+        nonlocal turns_told
+        watchdog.on_asked(seat)
+        if is_watched and (record := master.record) and turns_told < len(record.moves):
+            turns_told = len(record.moves)
+            tell(Glimpse(turns_told, record.states[-2:], record.moves[-1] if turns_told else []))
+
+    with Watchdog(task.seated(), tell) as watchdog:
+        return task.play(master, on_asked)
 
 
 def main() -> None:
@@ -19,11 +42,9 @@ def main() -> None:
     logging.disable(logging.WARNING)
     with GameMaster() as master, contextlib.suppress(EOFError, ConnectionError):
         while True:
-            task = parent.recv()
+            task, is_watched = parent.recv()
             try:
-                with Watchdog(task.seated(), parent.send) as watchdog:
-                    record = task.play(master, watchdog.on_asked)
-                parent.send(record)
+                parent.send(_play(task, is_watched, master, parent.send))
             except (gdl.GdlError, UsageError) as error:
                 parent.send(str(error))
 

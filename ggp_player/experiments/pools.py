@@ -14,7 +14,7 @@ import ggp_player
 from gdl.process import Child, ChildGoneError, ChildPool
 from ggp_player.errors import UsageError
 from ggp_player.experiments.schedule import Task
-from ggp_player.experiments.watchdog import Pulse
+from ggp_player.experiments.watchdog import Glimpse, Pulse
 from ggp_player.plumbing.cores import available_cores
 
 _JOB = "ggp_player.experiments.job"
@@ -22,6 +22,9 @@ _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
 _LOOK_SECONDS = 2.0
 _WORKER_WAIT_SECONDS = 60
+
+Onlooker = Callable[[Task, Glimpse], None]
+"""A function that is told, in a thread of the pool, of each position of each match."""
 
 
 class MatchCrashedError(Exception):
@@ -32,26 +35,31 @@ class _HungError(Exception):
     """Its arguments are the seat, and the place in the user's code."""
 
 
-def _answer(job: Child, task: Task) -> bytes | str:
+def _answer(job: Child, task: Task, onlooker: Onlooker | None) -> bytes | str:
     settings, pulse = task.settings, Pulse(None)
     limit = settings.patience + max(settings.start_clock, settings.play_clock)
     while True:
         try:
-            message: Pulse | bytes | str = job.receive(None if pulse.seat is None else limit)
+            message: Pulse | Glimpse | bytes | str = job.receive(
+                None if pulse.seat is None else limit
+            )
         except TimeoutError:
             raise _HungError(*pulse) from None
-        if not isinstance(message, Pulse):
+        if isinstance(message, Pulse):
+            pulse = message
+        elif not isinstance(message, Glimpse):
             return message
-        pulse = message
+        elif onlooker:
+            onlooker(task, message)
 
 
-def _play(jobs: ChildPool, task: Task) -> bytes:
+def _play(jobs: ChildPool, task: Task, onlooker: Onlooker | None = None) -> bytes:
     """Return the match's record. A job that dies is replaced, and the match played again."""
     for _ in range(_ATTEMPTS):
         job, answer = jobs.borrow(), None
         try:
-            job.send(task)
-            answer = _answer(job, task)
+            job.send((task, onlooker is not None))
+            answer = _answer(job, task, onlooker)
         except _HungError as error:
             return task.hung(*error.args)
         except ChildGoneError as error:
@@ -83,14 +91,14 @@ def _check_cores(jobs: int, cores: int, where: str) -> None:
 
 
 @contextlib.contextmanager
-def local_pool(jobs: int, is_timed: bool) -> Iterator[Pool]:
+def local_pool(jobs: int, is_timed: bool, onlooker: Onlooker | None = None) -> Iterator[Pool]:
     if jobs < 1:
         raise UsageError("--jobs must be 1 or more")
     if is_timed:
         _check_cores(jobs, available_cores(), "this machine")
     processes, threads = ChildPool(_JOB), ThreadPoolExecutor(jobs)
     try:
-        yield Pool(lambda task: threads.submit(_play, processes, task), lambda: 2 * jobs)
+        yield Pool(lambda task: threads.submit(_play, processes, task, onlooker), lambda: 2 * jobs)
     finally:
         processes.close()
         threads.shutdown(cancel_futures=True)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Fixture
-from ggp_player.experiments.folder import Folder, read_outcome
+from ggp_player.experiments.folder import Folder, Outcome, read_outcome
 from ggp_player.experiments.pools import Pool, dask_pool, local_pool
 from ggp_player.experiments.results import Results, load_results
 from ggp_player.experiments.schedule import Schedule, Task, make_schedule
@@ -50,17 +50,42 @@ def open_pool(jobs: int, scheduler: str | None, is_timed: bool) -> AbstractConte
     return dask_pool(scheduler, is_timed) if scheduler else local_pool(jobs, is_timed)
 
 
+class Steward:
+    """Decides what a schedule leaves open. This one leaves an absent player's matches for later."""
+
+    def admit(self, fixture: Fixture, task: Task, results: Results) -> Task | None:
+        """Return the match as it is to be played now, or None to pass it over."""
+        return None if results.absent.keys() & results.design.lineup(fixture) else task
+
+    def settle(self, outcome: Outcome, record: bytes, results: Results) -> bytes | None:
+        """Return the record as it is to be stored, or None to drop it."""
+        for player in outcome.absent:
+            name = f"{results.design.players[player].label}: "
+            own = (cause for cause in outcome.causes if cause.startswith(name))
+            results.absent[player] = next(own, f"{name}it sends no moves")
+            results.causes[results.absent[player]] += 1
+        return None if outcome.absent else record
+
+    def draw(self, results: Results) -> list[tuple[int, int]]:
+        """Return the pairs of the next Swiss round, or none to end the run."""
+        return [] if results.absent else next_round(results)
+
+
 def play_schedule(
-    schedule: Schedule, folder: Folder, pool: Pool, on_progress: Callable[[Results], None]
+    schedule: Schedule,
+    folder: Folder,
+    pool: Pool,
+    on_progress: Callable[[Results], None],
+    steward: Steward | None = None,
 ) -> Results:
+    steward = steward or Steward()
     with folder.claim(schedule.design):
         while True:
             results = load_results(folder)
             on_progress(results)
-            _Run(schedule, pool, folder, results).finish(on_progress)
+            _Run(schedule, pool, folder, results, steward).finish(on_progress)
             design = results.design
-            is_last_round = results.absent or len(design.pairings) >= design.swiss
-            if is_last_round or not (pairs := next_round(results)):
+            if len(design.pairings) >= design.swiss or not (pairs := steward.draw(results)):
                 return results
             schedule = dataclasses.replace(schedule, design=design.with_round(pairs))
             folder.write_settings(schedule.design, results.runs)
@@ -69,7 +94,10 @@ def play_schedule(
 class _Run:
     """Keeps a pool supplied with matches, and saves each record as it comes back."""
 
-    def __init__(self, schedule: Schedule, pool: Pool, folder: Folder, results: Results) -> None:
+    def __init__(
+        self, schedule: Schedule, pool: Pool, folder: Folder, results: Results, steward: Steward
+    ) -> None:
+        self._steward = steward
         self._schedule, self._pool, self._folder, self._results = schedule, pool, folder, results
         self._fixtures = schedule.design.fixtures()
         self._held_back: deque[Fixture] = deque()
@@ -87,20 +115,15 @@ class _Run:
             on_progress(self._results)
 
     def _save(self, record: bytes) -> None:
-        """A match that a remote player missed is not kept, so the next run plays it."""
         design, results = self._schedule.design, self._results
         outcome = read_outcome(record, self._folder.lines + 1, design)
-        for player in outcome.absent:
-            name = f"{design.players[player].label}: "
-            own = (cause for cause in outcome.causes if cause.startswith(name))
-            results.absent[player] = next(own, f"{name}it sends no moves")
-            results.causes[results.absent[player]] += 1
+        if kept := self._steward.settle(outcome, record, results):
+            self._folder.append(kept)
         if outcome.absent:
             return
         if outcome.goals is None:
             seats = zip(design.lineup(outcome.fixture), outcome.faults, strict=True)
             self._have_hung.update(player for player, faults in seats if faults.endswith(TIMEOUT))
-        self._folder.append(record)
         results.add(outcome)
 
     def _record(self, future: "Future[bytes]", task: Task) -> bytes:
@@ -128,7 +151,7 @@ class _Run:
             if fixture is None:
                 break
             players = self._schedule.design.lineup(fixture)
-            if not self._is_wanted(fixture) or self._results.absent.keys() & players:
+            if not self._is_wanted(fixture):
                 continue
             task = self._schedule.task(fixture)
             if self._have_hung.intersection(players):
@@ -137,8 +160,8 @@ class _Run:
             remotes = {spec for spec in task.specs if spec.is_remote}
             if remotes and any(remotes & {*other.specs} for other in self._playing.values()):
                 self._held_back.append(fixture)
-            else:
-                self._playing[self._pool.submit(task)] = task
+            elif admitted := self._steward.admit(fixture, task, self._results):
+                self._playing[self._pool.submit(admitted)] = admitted
                 self._submitted[fixture.matchup] = fixture.number
         self._held_back += waiting
         return bool(self._playing)

@@ -96,7 +96,11 @@ class Experiment(CheckedSettings):
 
 def read_experiment(path: AnyPath) -> Experiment:
     """Read a TOML file whose keys are `Experiment`'s. Paths in it start from its folder."""
-    table, folder = toml_table(read_text(path), str(path)), Path(path).parent
+    return experiment_from(toml_table(read_text(path), str(path)), path)
+
+
+def experiment_from(table: dict[str, object], path: AnyPath) -> Experiment:
+    folder = Path(path).parent
     try:
         table |= {key: _as_sprt(value) for key, value in table.items() if key.lower() == "sprt"}
         experiment = Experiment.from_table(table, games=[], players=[])

@@ -28,6 +28,16 @@ class Pulse(NamedTuple):
     place: str = "its compiled code"
 
 
+class Glimpse(NamedTuple):
+    """The position of a match in play, which a job sends if somebody is looking on."""
+
+    turns: int
+    states: list[str]
+    """The last two, in KIF. At the start there is only one."""
+    moves: list[str]
+    """The joint move between them."""
+
+
 class Watchdog(AbstractContextManager["Watchdog"]):
     """Watches the thread that makes it, for one match."""
 

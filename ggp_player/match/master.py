@@ -73,6 +73,8 @@ class MatchSettings:
     """Matches that differ only in this share their opening, but not their luck after it."""
     patience: float = 20.0
     """On equal terms, a user's code that overruns its clock by this much is taken to be hung."""
+    match_id: str | None = None
+    """Made up if not given."""
 
     def check(self, specs: Sequence[PlayerSpec]) -> None:
         """Raise `UsageError` if these players cannot play with these settings."""
@@ -127,6 +129,7 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         if not settings.equal_terms:  # A series of matches checks once, before its first.
             check_remote_players(specs)
         record, presentation = new_record(rulesheet, specs, settings), presentation_of(rulesheet)
+        record.match_id = settings.match_id or record.match_id
         seeds = random.Random(record.seed)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
         timed = sum(spec.searches and spec.is_timed for spec in specs)

@@ -153,7 +153,7 @@ def _plots(*names: str) -> dict[str, Output]:
     }
 
 
-_SETTINGS = Output("file of `ggp experiment`, `tune` or `assess`", _is_settings)
+_SETTINGS = Output("file of `ggp experiment`, `tune`, `assess` or `tournament`", _is_settings)
 _PAGE = Output(
     "report of `ggp experiment` or `ggp tune`",
     _beginning_with(rb"<!doctype html>.*<h2>Method</h2>.{,40}Matches are played in groups"),
@@ -183,4 +183,19 @@ _ASSESSMENT_PAGE = Output(
 ASSESSMENT_FOLDER = OutputFolder(
     "an assessment", "assessment.json", {"report.html": _ASSESSMENT_PAGE}
 )
-_FOLDERS = (EXPERIMENT_FOLDER, TUNING_FOLDER, ASSESSMENT_FOLDER)
+_TOURNAMENT_PAGE = Output(
+    "page of `ggp tournament`",
+    _beginning_with(rb'<!doctype html>.{,80}"generator" content="ggp tournament"'),
+)
+TOURNAMENT_FOLDER = OutputFolder(
+    "a tournament",
+    "tournament.json",
+    {
+        "index.html": _TOURNAMENT_PAGE,
+        "games/[0-9]*.html": _TOURNAMENT_PAGE,
+        "standings.csv": Output(
+            "table of `ggp tournament`", _beginning_with(rb"rank,name,points,played,")
+        ),
+    },
+)
+_FOLDERS = (EXPERIMENT_FOLDER, TUNING_FOLDER, ASSESSMENT_FOLDER, TOURNAMENT_FOLDER)

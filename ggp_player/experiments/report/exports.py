@@ -1,9 +1,7 @@
 """Results for other programs: CSV files, and the JSON that `--json` prints."""
 
-import csv
-import io
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ggp_player.experiments.design import Design
@@ -11,10 +9,9 @@ from ggp_player.experiments.report.tables import scopes
 from ggp_player.experiments.report.verdict import verdict
 from ggp_player.experiments.results import Results, Standing
 from ggp_player.experiments.statistics import Interval
+from ggp_player.plumbing.spreadsheets import as_csv
 
 Row = dict[str, Any]
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _spread(name: str, interval: Interval | None) -> Row:
@@ -118,24 +115,9 @@ def to_json(results: Results) -> Row:
 
 def csv_files(results: Results) -> dict[str, bytes]:
     return {
-        "standings.csv": _csv(_standing_rows(results)),
-        "comparisons.csv": _csv(_comparison_rows(results)),
-        "ratings.csv": _csv(_rating_rows(results)),
-        "roles.csv": _csv(_role_rows(results)),
-        "matches.csv": _csv(_match_rows(results)),
+        "standings.csv": as_csv(_standing_rows(results)),
+        "comparisons.csv": as_csv(_comparison_rows(results)),
+        "ratings.csv": as_csv(_rating_rows(results)),
+        "roles.csv": as_csv(_role_rows(results)),
+        "matches.csv": as_csv(_match_rows(results)),
     }
-
-
-def _csv(rows: Iterable[Row]) -> bytes:
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
-    for number, row in enumerate(rows):
-        if not number:
-            writer.writerow(row)
-        writer.writerow(map(_as_text, row.values()))
-    return text.getvalue().encode(errors="replace")
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run a name that looks like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
