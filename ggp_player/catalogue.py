@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gdl.files import cache_home, write_atomically
 from gdl.language.facts import facts_by_kind
 from gdl.language.writing import as_written
 from gdl.prolog.installation import PrologUnavailableError
-from gdl.rules import INIT, NO_LINE
+from gdl.rules import INIT, NO_LINE, Rule
 from ggp_player.errors import UsageError, unknown
 from ggp_player.plumbing.files import on_os_error, scratch_folder
 
@@ -91,6 +92,15 @@ def with_facts_of(played: gdl.Rulesheet, rulesheet: gdl.Rulesheet) -> gdl.Rulesh
             if played.family in (variant.family, variant.as_hidden().family):
                 return variant
     return rulesheet
+
+
+def opening_at(rulesheet: gdl.Rulesheet, state: gdl.State | None) -> gdl.Rulesheet:
+    """Return the rules with this state, if one is given, as their `init`."""
+    if state is None:
+        return rulesheet
+    kept = [rule for rule in rulesheet.rules if rule.head.signature != INIT]
+    facts = [Rule(gdl.Term(INIT[0], [fluent]), (), NO_LINE) for fluent in sorted(state)]
+    return replace(rulesheet, rules=(*kept, *facts))
 
 
 def load(

@@ -36,6 +36,12 @@ def experiment(
         bool | None, _option("The first player against each of the others.", "Design")
     ] = None,
     opening: Annotated[int | None, _option("Turns played at random first.", "Design")] = None,
+    openings: Annotated[
+        str | None,
+        _option(
+            "A position or a line a row, each played from both sides.", "Design", metavar="FILE"
+        ),
+    ] = None,
     seed: Annotated[int | None, _option("0 by default.", "Design")] = None,
     iterations: Annotated[
         str | None, _option("Playouts a move: 1000, or 100..6400x4.", "Budget", metavar="N")

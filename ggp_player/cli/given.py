@@ -1,6 +1,5 @@
 """The options that give a position or a game."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import gdl
-from gdl.files import read_text
 from ggp_player.catalogue import load_at_once, read_game, with_facts_of
 from ggp_player.errors import UsageError
 
 if TYPE_CHECKING:
+    from ggp_player.match.start import Start
     from ggp_player.records.match_record import MatchRecord
 
 MovesOption = Annotated[
@@ -42,6 +41,7 @@ class GivenPosition:
     def in_game(self, game: gdl.Game) -> gdl.State:
         from ggp_player.boards.lines import state_after
         from ggp_player.boards.states import read_state
+        from ggp_player.match.start import state_text
 
         if self.record:
             record, turn = read_record(game, self.record), self.turn or 0
@@ -51,9 +51,21 @@ class GivenPosition:
                 )
             return game.state(record.state(turn))
         if self.state is not None:
-            is_file = os.path.isfile(self.state)  # noqa: PTH113 - a board may be too long for Path
-            return read_state(game, read_text(self.state) if is_file else self.state)
+            return read_state(game, state_text(self.state))
         return state_after(game, " ".join(self.moves or []))
+
+    def as_start(self, rulesheet: gdl.Rulesheet) -> "Start":
+        """Return where a match is to begin."""
+        from ggp_player.match.start import Start, read_start, start_in_record, state_text
+
+        if not (self.moves or self.record or self.state is not None):
+            return Start()
+        with load_at_once(rulesheet) as game:
+            if self.record:
+                record = read_record(game, self.record)
+                return start_in_record(game, record, self.turn, str(self.record))
+            state = self.state and state_text(self.state)
+            return read_start(game, state, " ".join(self.moves or []))
 
     def line(self, game: gdl.Game) -> list[gdl.JointMove] | None:
         """Return the moves that lead to the position, if it was reached from the start."""

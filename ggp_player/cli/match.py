@@ -11,7 +11,7 @@ import typer
 
 from ggp_player.catalogue import read_game
 from ggp_player.cli import common
-from ggp_player.cli.given import read_rules
+from ggp_player.cli.given import GivenPosition, MovesOption, StateOption, TurnOption, read_rules
 from ggp_player.errors import UsageError
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK
 from ggp_player.players.resources import DEFAULT_MEGABYTES
@@ -42,7 +42,10 @@ def match(
     seed: Annotated[
         int | None, typer.Option(help="Makes a match of counted playouts repeat.")
     ] = None,
-    record: Annotated[Path | None, typer.Option(help="Write the match record here.")] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(help="Write the record here: JSON, .pgn or .sgf. With --turn alone, read it."),
+    ] = None,
     log: Annotated[Path | None, typer.Option(help="Log the first searching player here.")] = None,
     log_all: common.LogAllOption = False,
     memory: common.MemoryOption = DEFAULT_MEGABYTES,
@@ -55,16 +58,30 @@ def match(
     ] = False,
     hidden: common.HiddenOption = False,
     facts: common.SetOption = None,
+    moves: MovesOption = None,
+    state: StateOption = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", help="A saved game to play on from; see --turn.")
+    ] = None,
+    turn: TurnOption = None,
 ) -> None:
     """Referee a match between local and remote players."""
     from ggp_player.cli.commentary import Commentary
     from ggp_player.match.failures import has_own_crash
     from ggp_player.match.master import GameMaster, MatchSettings, fill_seats
 
-    rulesheet = read_rules(game, facts)
+    if turn is not None and not source:  # As for `ggp analyse`, the record is then an input.
+        source, record = record, None
+    if source and turn is None:
+        raise UsageError("--from needs --turn, the number of its turns to keep")
+    given = GivenPosition(moves, state, source, turn)
+    rulesheet = read_rules(game, facts, source)
     rulesheet = rulesheet.as_hidden() if hidden else rulesheet
     players = fill_seats(rulesheet, player or ["uct", *["random"] * (rulesheet.seat_count - 1)])
+    start = given.as_start(rulesheet)
     settings = MatchSettings(
+        state=start.state,
+        moves=start.moves,
         start_clock=start_clock,
         play_clock=play_clock,
         seed=seed,
@@ -73,7 +90,7 @@ def match(
         scramble=scramble,
     )
     if record:
-        MATCH_RECORD.claim(record, [log])
+        MATCH_RECORD.claim(record, [log, source])
     if boards is None:  # A person's prompt draws the board anyway.
         boards = common.has_terminal() and not any(spec.is_human for spec in players)
     result = None

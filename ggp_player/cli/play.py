@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ggp_player.cli import common
+from ggp_player.cli.given import MovesOption, StateOption, TurnOption
 
 
 def play(
@@ -41,6 +42,9 @@ def play(
     host: Annotated[str | None, typer.Option(help="0.0.0.0 lets other machines in.")] = None,
     no_browser: common.NoBrowserOption = False,
     facts: common.SetOption = None,
+    moves: MovesOption = None,
+    state: StateOption = None,
+    turn: TurnOption = None,
 ) -> None:
     """Play any game in the browser, or watch computers play it."""
     from ggp_player.web.preparation import Preparation
@@ -50,6 +54,7 @@ def play(
     if game and game.lower().endswith(".json") and not settings:
         settings, game = Path(game), None
     given = context.params | {"game": game, "players": player or None, "remotes": remote or None}
+    given["moves"] = " ".join(moves) if moves else None
     chosen = read_settings(settings, **common.flags_for(PlaySettings, given))
     common.stop_on_signals()
     preparation = Preparation()

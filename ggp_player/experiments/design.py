@@ -50,6 +50,22 @@ class MoveBudget(NamedTuple):
         return f"{self.iterations:,} playouts" if self.iterations else f"{self.play_clock:g} s"
 
 
+class Opening(NamedTuple):
+    """A row of a file of openings, as KIF."""
+
+    state: list[str] | None
+    """None for the initial state."""
+    moves: list[list[str]]
+
+
+class Openings(NamedTuple):
+    """Those of one game."""
+
+    rows: list[Opening]
+    rules: str
+    """The game's own, if a row is a state: that match's record has the state as its `init`."""
+
+
 class Matchup(NamedTuple):
     """Who meets in which game, as places in `Design.games`, `.budgets` and `.players`."""
 
@@ -88,6 +104,8 @@ class Design(CheckedSettings):
     """How many players it began with, if more have joined since."""
     settled: Sequence[Matchup] = ()
     """The matchups that it had before it last grew. Records name one by its place, so they stay."""
+    openings: Sequence[Openings] = ()
+    """For each game, if a file gave them."""
 
     @cached_property
     def matchups(self) -> list[Matchup]:
@@ -144,6 +162,13 @@ class Design(CheckedSettings):
     def group_of(self, fixture: Fixture) -> int:
         return fixture.number // self.group_size(fixture.matchup)
 
+    def opening_of(self, fixture: Fixture) -> Opening:
+        """The groups of a matchup take the openings in order, and then round again."""
+        if not self.openings:
+            return Opening(None, [])
+        rows = self.openings[self.matchups[fixture.matchup].game].rows
+        return rows[self.group_of(fixture) % len(rows)]
+
     def lineup(self, fixture: Fixture) -> tuple[int, ...]:
         """Return the player in each seat."""
         game, _, players = self.matchups[fixture.matchup]
@@ -198,6 +223,10 @@ class Design(CheckedSettings):
     def to_json(self) -> dict[str, Any]:
         lists = ("games", "players", "budgets")
         entries = {key: [each._asdict() for each in getattr(self, key)] for key in lists}
+        entries["openings"] = [
+            {"rows": [row._asdict() for row in each.rows], "rules": each.rules}
+            for each in self.openings
+        ]
         return dataclasses.asdict(self) | entries | {"settled": list(map(list, self.settled))}
 
     @classmethod

@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     causes: tuple[str, ...] = ()
     """Why players or the match itself failed."""
     course: bytes = b""
-    """A digest of the moves: two matches of a game that have the same are repeats."""
+    """A digest of the start and the moves: two matches of a game that have the same are repeats."""
     roles: tuple[str, ...] = ()
     """That of each seat."""
     has_chance: bool = False
@@ -78,6 +78,10 @@ def read_outcome(text: bytes, line: int, design: Design) -> Outcome:
     fixture, goals = design.fixture_of(fields["experiment"]), fields.get("goalValues")
     lineup, roles = design.lineup(fixture), by_seat(fields["gameRoleNames"], fields)
     rows = fields["errors"] or [[""] * len(fields["gameRoleNames"])]
+    opening = design.opening_of(fixture)
+    del rows[1 : 1 + len(opening.moves)]  # Nobody was asked for those turns.
+    if opening.state is not None:
+        moves += json.dumps(opening.state).encode()
     errors = by_seat(list(zip(*rows, strict=True)), fields)
     goals = goals and by_seat(goals, fields)
     if len(roles) != len(lineup) or len(goals or roles) != len(lineup):
@@ -195,7 +199,8 @@ class Folder:
         runs: list[dict[str, str]] = []
         if self.has_matches():
             earlier, runs = self.read_settings()
-            if differences := "; ".join(_differences("", *_comparable(earlier, design))):
+            changes = [*_differences("", *_comparable(earlier, design))]
+            if differences := "; ".join(changes or _changed_openings(earlier, design)):
                 raise UsageError(
                     f"{self.path} holds a different experiment: {differences}. Use another --out"
                 )
@@ -208,11 +213,20 @@ def _comparable(earlier: Design, design: Design) -> list[dict[str, Any]]:
     both = [earlier.to_json(), design.to_json()]
     for fields in both:
         del fields["matches"], fields["settled"], fields["founders"], fields["pairings"]
+        del fields["openings"]
         del fields["games"][len(earlier.games) :], fields["players"][len(earlier.players) :]
         fields["swiss"] = bool(fields["swiss"])
         for player in fields["players"]:
             player["model_hashes"] = " ".join(player["model_hashes"].split()[: len(earlier.games)])
     return both
+
+
+def _changed_openings(earlier: Design, design: Design) -> Iterator[str]:
+    old, new = (each.openings[0].rows if each.openings else [] for each in (earlier, design))
+    if len(old) != len(new):
+        yield f"it had {len(old)} openings and now has {len(new)}"
+    elif changed := [n for n in range(len(old)) if old[n] != new[n]]:
+        yield f"opening {changed[0] + 1} of the file of openings has changed"
 
 
 def _mend_last_line(file: BinaryIO) -> None:

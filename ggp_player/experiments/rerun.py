@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import json
 
-from gdl import Rulesheet
+from gdl import Rulesheet, parse
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import PlayerEntry
 from ggp_player.experiments.folder import MATCHES_FILE, Folder, by_seat
@@ -46,8 +46,10 @@ def rerun_match(
     variation = fields["experiment"].get("variation", 0)
     settings = match_settings(design, fixture)
     settings = dataclasses.replace(settings, log=log, logged_seat=seat, variation=variation)
+    own = design.openings and design.openings[design.matchups[fixture.matchup].game].rules
+    rulesheet = parse(own, original.game_name) if own else original.rulesheet()
     with GameMaster() as master:
-        return original, master.play(original.rulesheet(), specs, settings, on_turn)
+        return original, master.play(rulesheet, specs, settings, on_turn)
 
 
 def _check_files(spec: PlayerSpec, recorded: PlayerEntry, game: Rulesheet, trust: bool) -> None:

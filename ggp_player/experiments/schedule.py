@@ -13,6 +13,7 @@ from gdl import Rulesheet
 from gdl.checks.analysis import analyse
 from ggp_player.errors import UsageError
 from ggp_player.experiments.design import Design, Fixture, GameEntry, MoveBudget, PlayerEntry
+from ggp_player.experiments.openings import read_openings
 from ggp_player.experiments.settings import Budgets, Experiment
 from ggp_player.experiments.sweeps import (
     expand_spec,
@@ -132,6 +133,7 @@ class Schedule:
         design = dataclasses.replace(
             design,
             games=entries,
+            openings=[design.openings[n] for n in games if design.openings],
             players=players,
             pairings=earlier.pairings,
             founders=earlier.founders or len(earlier.players) * has_grown,
@@ -167,7 +169,10 @@ def _old_ones_first(
 
 def match_settings(design: Design, fixture: Fixture) -> MatchSettings:
     budget = design.budgets[design.matchups[fixture.matchup].budget]
+    state, moves = design.opening_of(fixture)
     return MatchSettings(
+        state=state,
+        moves=moves,
         start_clock=budget.start_clock,
         play_clock=budget.play_clock,
         seed=design.seed_of(fixture),
@@ -212,6 +217,7 @@ def make_schedule(experiment: Experiment) -> Schedule:
     labels = _told_apart(
         [label_of(spec, *each[:2]) for spec, each in zip(specs, named, strict=True)]
     )
+    openings = read_openings(experiment.openings, games) if experiment.openings else []
     design = Design(
         games=[
             GameEntry(name, rulesheet.digest, rulesheet.seat_count)
@@ -224,6 +230,7 @@ def make_schedule(experiment: Experiment) -> Schedule:
         budgets=budgets,
         gauntlet=experiment.gauntlet,
         opening=experiment.opening,
+        openings=openings,
         seed=experiment.seed,
         sprt=experiment.sprt,
         memory=experiment.memory,
@@ -231,6 +238,10 @@ def make_schedule(experiment: Experiment) -> Schedule:
         scramble=experiment.scramble,
         swiss=experiment.swiss,
     )
+    if openings and experiment.matches is None:  # Enough to play each from every side.
+        sides = max(min(game.roles, len(specs)) for game in design.games)
+        matches = max(design.matches, sides * len(openings[0].rows))
+        design = dataclasses.replace(design, matches=matches)
     schedule = Schedule(design, rulesheets, specs)
     _check_matchups(schedule)
     return schedule

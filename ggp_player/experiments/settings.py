@@ -69,7 +69,9 @@ class Experiment(CheckedSettings):
     start_clock: float | None = None
     """By default, the same as the play clock."""
     opening: Annotated[int, Interval(ge=0)] = 0
-    """Turns played at random before the players take over."""
+    """Turns played at random before the players take over, after any of `openings`."""
+    openings: Annotated[AnyPath | None, "the path of a file"] = None
+    """A position or a line of moves in each row. Each group of matches begins from the next."""
     seed: int = 0
     sprt: Annotated[Sprt | None, "true, or a table of elo0, elo1, alpha and beta"] = None
     memory: int = DEFAULT_MEGABYTES
@@ -115,6 +117,7 @@ def experiment_from(table: dict[str, object], path: AnyPath) -> Experiment:
         experiment,
         games=[folder / game if (folder / game).is_file() else game for game in experiment.games],
         players=players,
+        openings=experiment.openings and folder / Path(experiment.openings).expanduser(),
     )
 
 

@@ -41,6 +41,8 @@ class Assignment(NamedTuple):
     """Whether the role `random`, if there is one, moves uniformly."""
     keeps: bool = True
     """Whether what is learned may serve later matches."""
+    start: State | None = None
+    """The first state of the match, if not the rules' own. The rules stay, and so their circuit."""
 
 
 def assign(
@@ -67,6 +69,7 @@ class SeatedPlayer:
 
     def __init__(self, assignment: Assignment, game: Game, state: State | None = None) -> None:
         role, spec = assignment.role, assignment.spec
+        state = assignment.start if state is None else state
         if game.rulesheet.is_hidden and spec.searches and not spec.is_timed:
             game = game.best_engine(math.inf)
         self._seeds = random.Random(assignment.seed) if spec.code_hashes else None

@@ -10,6 +10,7 @@ import gdl
 from gdl import Game
 from gdl.language.converting import scrambled
 from gdl.language.kif import abbreviate
+from ggp_player.catalogue import opening_at
 from ggp_player.errors import UsageError
 from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment, SeatedPlayer
@@ -89,6 +90,9 @@ class RemoteContestant(Contestant):
         waits_if_busy: bool = False,
         scrambles: bool = False,
     ) -> None:
+        if assignment.start is not None:
+            rules = opening_at(gdl.parse(assignment.rules), assignment.start).kif
+            assignment = assignment._replace(rules=rules)
         is_short = assignment.spec.name.endswith(messages.SHORT_FORM)
         self._numbers_turns = not is_short and gdl.parse(assignment.rules).is_hidden
         self._their_names: dict[str, str] = {}
@@ -272,10 +276,14 @@ class InProcessContestant(Contestant):
         game, state = self._load_game(), cue.position.state
         # A person may take back moves from before this start, and so is told of them all.
         needs_all = self._assignment.spec.is_human or game.rulesheet.is_hidden
+        needs_all = needs_all or not self._may_resume  # It is told of an opening move by move.
         self._turns_seen = 0 if needs_all else len(cue.history)
         with self._crash_as_fault():
-            first_state = None if needs_all or state == game.initial_state else state
+            first_state = state if cue.history and not needs_all else None
             self.seated = SeatedPlayer(self._assignment, game, first_state)
+        if not self._may_resume:
+            self._catch_up(cue.history)
+        with self._crash_as_fault():
             self.seated.player.prepare(self._clock(self._clocks.start, cue))
 
     def play(self, cue: Cue) -> Decision:

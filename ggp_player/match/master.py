@@ -13,12 +13,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from gdl import Game, Rulesheet
+from gdl import BuildLimits, Game, Rulesheet
 from gdl.checks.analysis import analyse
 from gdl.simulator import DEFAULT_STEP_LIMIT
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.boards.presenter import Presenter
-from ggp_player.catalogue import read_game
+from ggp_player.catalogue import opening_at, read_game
 from ggp_player.errors import UsageError, unknown
 from ggp_player.match.assignment import Assignment, assign, dice_seat
 from ggp_player.match.clocks import DEFAULT_PLAY_CLOCK, DEFAULT_START_CLOCK, Clocks
@@ -30,6 +30,7 @@ from ggp_player.match.contestants import (
 )
 from ggp_player.match.failures import local_failures
 from ggp_player.match.referee import Referee, TurnObserver
+from ggp_player.match.start import GivenMoves, GivenState, can_hold, read_start
 from ggp_player.match.state import Match
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import PlayerSpec, parse_spec
@@ -59,8 +60,12 @@ class MatchSettings:
     log: LogRequest | None = None
     logged_seat: int | None = None
     """The role whose search is logged, counted from 0. By default, the first that searches."""
+    state: GivenState = None
+    """Where the match begins, in place of the initial state: fluents, or a board as text."""
+    moves: GivenMoves = ()
+    """Played from there before the players take over: joint moves, or a line as text."""
     opening_turns: int = 0
-    """Turns played at random before the players take over."""
+    """Turns played at random after those."""
     turn_limit: int = DEFAULT_STEP_LIMIT
     """A match that has not ended by then is abandoned."""
     equal_terms: bool = False
@@ -128,25 +133,30 @@ class GameMaster(AbstractContextManager["GameMaster"]):
         settings.check(specs)
         if not settings.equal_terms:  # A series of matches checks once, before its first.
             check_remote_players(specs)
-        record, presentation = new_record(rulesheet, specs, settings), presentation_of(rulesheet)
-        record.match_id = settings.match_id or record.match_id
-        seeds = random.Random(record.seed)
+        presentation = presentation_of(rulesheet)
         memory = plan_memory(settings.memory_megabytes, sum(spec.searches for spec in specs))
         timed = sum(spec.searches and spec.is_timed for spec in specs)
         cores = 1 if settings.equal_terms else max(available_cores() // max(timed, 1), 1)
         for spec in specs:
             spec.check_code()
         _compile_kernels(rulesheet, specs)
-        for spec in specs:
-            if spec.searches and not spec.is_timed:
-                self._cache.get(rulesheet, spec.engine, memory.limits)
-        game = self._cache.get(rulesheet, None, memory.limits)
+        game = self._game(rulesheet, specs, memory.limits)
+        state, line = read_start(game, settings.state, settings.moves)
+        record = new_record(opening_at(rulesheet, state), specs, settings)
+        if state is not None and any(spec.engine not in (None, "prolog") for spec in specs):
+            waits = settings.equal_terms or not timed
+            if not can_hold(self._cache.get(rulesheet, "auto", memory.limits), state, waits=waits):
+                rulesheet, state = opening_at(rulesheet, state), None
+                game = self._game(rulesheet, specs, memory.limits)
+        record.match_id = settings.match_id or record.match_id
+        seeds = random.Random(record.seed)
         logged = settings.seat_to_log(specs) if settings.log else None
         assignments = []
         for seat in range(len(specs)):
             own = assign(rulesheet, specs, seat, memory, seeds.getrandbits(63) ^ settings.variation)
             log = settings.log if seat == logged else None
-            assignments.append(own._replace(keeps=not settings.equal_terms, cores=cores, log=log))
+            own = own._replace(keeps=not settings.equal_terms, cores=cores, log=log, start=state)
+            assignments.append(own)
         referee = Referee(
             game,
             self._contestants(rulesheet, assignments, settings, record.match_id),
@@ -156,7 +166,9 @@ class GameMaster(AbstractContextManager["GameMaster"]):
             dice_seat=dice_seat(rulesheet, specs) if any(spec.is_human for spec in specs) else None,
             variation=settings.variation,
         )
-        match = Match(game, record, presentation, on_warning=_logger.warning)
+        match = Match(game, record, presentation, state=state, on_warning=_logger.warning)
+        for moves in line:
+            match.follow(game, moves, is_opening=True)
         self.record, self.presenter = record, Presenter(game, presentation)
         referee.run(match, on_turn, on_asked)
         self.deserter = referee.deserter
@@ -172,6 +184,13 @@ class GameMaster(AbstractContextManager["GameMaster"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _game(self, rulesheet: Rulesheet, specs: Sequence[PlayerSpec], limits: BuildLimits) -> Game:
+        """The referee shares the engine of a player in this process, if there is one."""
+        for spec in specs:
+            if spec.searches and not spec.is_timed:
+                self._cache.get(rulesheet, spec.engine, limits)
+        return self._cache.get(rulesheet, None, limits)
 
     def _note_restarts(self, record: MatchRecord) -> None:
         """The referee does not see a crash between two moves."""

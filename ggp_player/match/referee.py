@@ -84,18 +84,20 @@ class Referee:
         on_asked: Callable[[int], None] = lambda seat: None,
     ) -> None:
         """Play to the end. If that is cut short, the record still holds what was played."""
+        given = len(match.history)
         try:
             match.note_start(self.start(match.cue()._replace(on_asked=on_asked)))
-            self._check_presence(match.record)
+            self._check_presence(match.record, given)
             while match.position.goals is None:
                 try:
                     turn = self.play_turn(match.cue()._replace(on_asked=on_asked))
                 except TakeBack as wish:
                     self._take_back(match, wish.turns)
+                    given = min(given, len(match.history))
                     continue
                 match.add_turn(turn)
                 on_turn(match.record, turn.answers)
-                self._check_presence(match.record)
+                self._check_presence(match.record, given)
         except CannotContinueError as reason:
             match.warn(f"the match is abandoned: {reason}")
         finally:
@@ -143,11 +145,12 @@ class Referee:
         match.go_back_to(len(match.history) - turns)
         self.start(match.cue())
 
-    def _check_presence(self, record: MatchRecord) -> None:
+    def _check_presence(self, record: MatchRecord, given_turns: int) -> None:
         """Random moves must not earn a result, for the player or against it."""
+        asked = [record.errors[0], *record.errors[1 + given_turns :]]
         for seat, contestant in self._contestants.items():
             if isinstance(contestant, RemoteContestant) and is_absent(
-                [row[seat] for row in record.errors], has_ended=record.is_completed
+                [row[seat] for row in asked], has_ended=record.is_completed
             ):
                 self.deserter = seat
         if self.deserter is not None:

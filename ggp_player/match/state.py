@@ -96,7 +96,7 @@ class PlayedTurn(NamedTuple):
     after: Position
     answers: Sequence[Reply]
     is_opening: bool = False
-    """Whether the referee chose the moves, as part of a random opening."""
+    """Whether the referee chose the moves, as part of an opening."""
     percepts: Percepts = ()
     """Empty unless the game hides information."""
 
@@ -104,7 +104,7 @@ class PlayedTurn(NamedTuple):
 class Match:
     """The positions and moves of a match so far. It keeps its record in step with them.
 
-    Only the constructor and `replay` use an engine, so the rest is quick and safe in any thread.
+    Only the methods that take a game use an engine, so the rest is quick and safe in any thread.
     """
 
     def __init__(
@@ -119,6 +119,7 @@ class Match:
         """Begin in `state`, or else the initial state. Any turns in `record` are dropped."""
         self.record, self.rulesheet, self.presentation = record, game.rulesheet, presentation
         self.positions = [position_of(game, game.initial_state if state is None else state)]
+        self.own_start = state
         self.history: list[JointMove] = []
         self.percepts: list[Percepts] = []
         self._on_warning = on_warning
@@ -129,7 +130,7 @@ class Match:
 
     @classmethod
     def replay(
-        cls, game: Game, record: MatchRecord, presentation: Presentation
+        cls, game: Game, record: MatchRecord, presentation: Presentation, state: State | None = None
     ) -> tuple["Match", str]:
         """Rebuild a match from its record, which is cut off at a move that breaks the rules.
 
@@ -137,7 +138,7 @@ class Match:
         """
         written, searches = record.moves, record.searches
         errors, times = record.errors, record.state_times
-        match, problem = cls(game, record, presentation), ""
+        match, problem = cls(game, record, presentation, state=state), ""
         for turn, texts in enumerate(written):
             try:
                 if not match.position.is_playable:
@@ -146,9 +147,7 @@ class Match:
             except GdlError as error:
                 problem = f"The record is shown up to turn {turn + 1}, where {error}."
                 break
-            after = position_of(game, game.next_state(match.position.state, moves))
-            percepts = percepts_of(game, match.position.state, moves)
-            match.add_turn(PlayedTurn(moves, after, [Reply()] * len(moves), percepts=percepts))
+            match.follow(game, moves)
             if turn < len(searches) and searches[turn]:
                 record.searches[turn] = searches[turn]
         kept = len(match.positions)
@@ -171,7 +170,13 @@ class Match:
     def note_start(self, answers: Sequence[Reply]) -> None:
         """Record how the players responded when they were asked to start."""
         self.record.start_seconds = [round(answer.seconds, 4) for answer in answers]
-        self._note_faults("start", answers)
+        self._note_faults(0, answers)
+
+    def follow(self, game: Game, moves: JointMove, *, is_opening: bool = False) -> None:
+        """Add a turn that no player is asked for."""
+        after = position_of(game, game.next_state(self.position.state, moves))
+        percepts = percepts_of(game, self.position.state, moves)
+        self.add_turn(PlayedTurn(moves, after, [Reply()] * len(moves), is_opening, percepts))
 
     def add_turn(self, turn: PlayedTurn) -> None:
         searches = [describe_search(answer.decision, answer.seconds) for answer in turn.answers]
@@ -183,7 +188,7 @@ class Match:
             self.percepts.append(turn.percepts)
             self.record.add_percepts(turn.percepts)
         self.record.opening_turns += turn.is_opening
-        self._note_faults(f"turn {len(self.history)}", turn.answers)
+        self._note_faults(len(self.history), turn.answers)
         self._note_result()
 
     def go_back_to(self, turn: int) -> None:
@@ -197,8 +202,9 @@ class Match:
             self.record.warnings.append(warning)
             self._on_warning(warning)
 
-    def _note_faults(self, when: str, answers: Sequence[Reply]) -> None:
-        self.record.errors[-1] = [answer.error for answer in answers]
+    def _note_faults(self, turn: int, answers: Sequence[Reply]) -> None:
+        when = f"turn {turn}" if turn else "start"
+        self.record.errors[turn] = [answer.error for answer in answers]
         for role, answer in zip(self.rulesheet.roles, answers, strict=True):
             # A player that is gone fails in the same way on every turn, and one warning will do.
             if answer.cause and (role, answer.cause) not in self._causes_seen:

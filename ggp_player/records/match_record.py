@@ -81,7 +81,7 @@ class MatchRecord:
     code_hashes: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file of a user's code that the players name."""
     opening_turns: int = 0
-    """How many of the first turns the game master played at random."""
+    """How many of the first turns the game master played: those of a given line, then at random."""
     goals: list[int] | None = None
     scores: list[float] | None = None
     """In a game that keeps a score besides its goals."""

@@ -6,13 +6,13 @@ The first role is black.
 
 import re
 import string
-from dataclasses import replace
 
 from gdl import Game, JointMove, Move, Rulesheet, State, Term
 from gdl.game import LegalMoves
-from gdl.rules import DOES, INIT, NO_LINE, Rule
+from gdl.rules import DOES
 from gdl.shapes import find_shapes
 from ggp_player.boards.presentation import presentation_of
+from ggp_player.catalogue import opening_at
 from ggp_player.errors import UsageError
 from ggp_player.records.match_record import UNKNOWN_CLOCK, MatchRecord, describe_search
 from ggp_player.records.othello import BLACK, EMPTY, WHITE, OthelloGame
@@ -65,7 +65,7 @@ def start_of(written: OthelloGame, game: Game, side: int) -> State:
 def as_match(written: OthelloGame, game: Game) -> MatchRecord:
     """Play the game through. If it has a start of its own, that is the `init` of its rules."""
     state = start_of(written, game, _side(game))
-    rules = game.rulesheet if state == game.initial_state else _opening_at(game.rulesheet, state)
+    rules = game.rulesheet if state == game.initial_state else opening_at(game.rulesheet, state)
     record = MatchRecord.begin(rules, [None, None], UNKNOWN_CLOCK, UNKNOWN_CLOCK)
     record.clear_turns()
     record.add_state(state)
@@ -107,9 +107,3 @@ def _side(game: Game) -> int:
     if len(game.roles) != 2 or not any(map(str.isdecimal, rows)):
         raise other_game(game.rulesheet)
     return max(map(int, filter(str.isdecimal, rows)))
-
-
-def _opening_at(rulesheet: Rulesheet, state: State) -> Rulesheet:
-    kept = [rule for rule in rulesheet.rules if rule.head.signature != INIT]
-    facts = [Rule(Term(INIT[0], [fluent]), (), NO_LINE) for fluent in sorted(state)]
-    return replace(rulesheet, rules=(*kept, *facts))

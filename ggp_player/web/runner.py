@@ -14,6 +14,7 @@ import gdl
 from gdl import JointMove, Move
 from ggp_player.analysis.reviewing import DEFAULT_SECONDS, Reviewer
 from ggp_player.boards.clicks import find_clicks
+from ggp_player.catalogue import opening_at
 from ggp_player.errors import UsageError
 from ggp_player.hidden.belief import Belief
 from ggp_player.match.assignment import Assignment, assign, dice_seat
@@ -223,7 +224,7 @@ class SessionRunner:
 
     def _assignment(self, specs: list[PlayerSpec], seat: int, seed: int | None) -> Assignment:
         assignment = assign(self._game.rulesheet, specs, seat, _MEMORY, seed)
-        return assignment._replace(cores=available_cores())
+        return assignment._replace(cores=available_cores(), start=self.session.match.own_start)
 
     def _add_chosen(self, position: Position, moves: JointMove) -> JointMove:
         """People are not contestants, since they have chosen before the referee asks anybody."""
@@ -366,8 +367,11 @@ class SessionRunner:
     def _begin_next_game(self) -> None:
         session, last = self.session, self.session.match
         clocks, seed = (last.record.start_clock, last.record.play_clock), last.record.seed or 0
-        record = MatchRecord.begin(last.rulesheet, session.specs, *clocks, seed + 1)
-        match = Match(self._game, record, last.presentation)
+        rules = opening_at(last.rulesheet, last.own_start)
+        record = MatchRecord.begin(rules, session.specs, *clocks, seed + 1)
+        match = Match(self._game, record, last.presentation, state=last.own_start)
+        for moves in last.history[: last.record.opening_turns]:
+            match.follow(self._game, moves, is_opening=True)
         if session.log:
             session.log.unlink(missing_ok=True)
         with session.changed:

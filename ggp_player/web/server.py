@@ -9,11 +9,15 @@ from pathlib import Path
 
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from ggp_player.catalogue import read_game, with_facts_of
+import gdl
+from gdl import Rulesheet
+from ggp_player.catalogue import opening_at, read_game, with_facts_of
 from ggp_player.errors import UsageError
 from ggp_player.match.master import fill_seats
+from ggp_player.match.start import Start, can_hold, read_start, start_in_record, state_text
 from ggp_player.players import parse_spec
 from ggp_player.records.files import read_record
+from ggp_player.records.match_record import MatchRecord
 from ggp_player.web.app import create_app
 from ggp_player.web.preparation import Preparation
 from ggp_player.web.seats import AllowedPlayers
@@ -55,16 +59,40 @@ def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
         if record and record.rules and not settings.facts:
             rulesheet = with_facts_of(record.rulesheet(), rulesheet)
         store.adopt_board(rulesheet)
-    if record and settings.record:
+    if record and settings.record and settings.turn is None:
         session = store.open_copy(record, settings.record, settings.play_clock, rulesheet)
         if settings.players and not session.is_over:
             with session.changed:
                 session.change_players(fill_seats(session.match.rulesheet, store.allowed.trusted))
         return session.id
+    if record and rulesheet is None:
+        rulesheet = record.checked(str(settings.record)).rulesheet()
     if rulesheet is None:
         return None
+    rulesheet, start = _start(rulesheet, settings, record)
     first = "human" if settings.games == 1 else "uct"
     usual = list(map(parse_spec, [first, *["uct"] * (rulesheet.seat_count - 1)]))
     players = store.allowed.trusted or usual
     clock = settings.new_play_clock
-    return store.start(rulesheet, players, clock, settings.games, settings.seed).id
+    return store.start(rulesheet, players, clock, settings.games, settings.seed, start).id
+
+
+def _start(
+    rulesheet: Rulesheet, settings: PlaySettings, record: MatchRecord | None
+) -> tuple[Rulesheet, Start]:
+    """Return the rules to play by, and the position that the settings give."""
+    if not (record or settings.moves or settings.state is not None):
+        return rulesheet, Start()
+    if record and record.percepts is not None:
+        rulesheet = rulesheet.as_hidden()
+    with gdl.load(rulesheet) as game:
+        if record:
+            source = str(settings.record)
+            fitted = record.checked(source).fitted(game, source)
+            start = start_in_record(game, fitted, settings.turn, source)
+        else:
+            state = settings.state and state_text(settings.state)
+            start = read_start(game, state, settings.moves or ())
+        if start.state is None or can_hold(game, start.state):
+            return rulesheet, start
+    return opening_at(rulesheet, start.state), start._replace(state=None)

@@ -21,9 +21,10 @@ from ggp_player.boards.presentation import (
     presentation_of,
 )
 from ggp_player.boards.presenter import Presenter
-from ggp_player.catalogue import bundled_games, games_folder
+from ggp_player.catalogue import bundled_games, games_folder, opening_at
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, fill_seats, new_record
+from ggp_player.match.start import Start
 from ggp_player.match.state import Match
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.games import GameCache
@@ -40,6 +41,7 @@ from ggp_player.web.settings import PlaySettings
 
 _MOST_SESSIONS = 4
 """Each may hold engines and search trees. One that is closed is reopened from its record."""
+_USUAL_START = Start()
 _ID = re.compile(r"[A-Za-z0-9_]{1,200}\.[0-9a-f]{12}")
 
 
@@ -112,6 +114,7 @@ class SessionStore:
         play_clock: float,
         games: int = 1,
         seed: int | None = None,
+        start: Start = _USUAL_START,
     ) -> PlaySession:
         PlaySettings.check_value("play_clock", play_clock)
         PlaySettings.check_value("games", games)
@@ -121,11 +124,13 @@ class SessionStore:
         settings = MatchSettings(
             start_clock=START_CLOCKS * play_clock, play_clock=play_clock, seed=seed
         )
-        record = new_record(rulesheet, specs, settings)
-        if games == 1:
-            return self._open(record, rulesheet, specs)
-        series = Series(games, list(record.players))
-        return self._open(record, rulesheet, specs, (new_match_id(record.game_name), series))
+        record = new_record(opening_at(rulesheet, start.state), specs, settings)
+        record.moves = [list(map(str, moves)) for moves in start.moves]
+        record.opening_turns = len(record.moves)
+        series = new_match_id(record.game_name), Series(games, list(record.players))
+        return self._open(
+            record, rulesheet, specs, series if games > 1 else None, state=start.state
+        )
 
     def branch(
         self, session: PlaySession, turn: int, players: Sequence[PlayerSpec] | None = None
@@ -148,7 +153,8 @@ class SessionStore:
         record.keep_turns(turn)
         record.match_id, record.start_time = new_match_id(record.game_name), milliseconds_now()
         record.players = list(map(str, specs))
-        return self._open(record, rulesheet, specs, is_paused=bool(turn))
+        state = session.match.own_start
+        return self._open(record, rulesheet, specs, is_paused=bool(turn), state=state)
 
     def open_copy(
         self,
@@ -255,12 +261,13 @@ class SessionStore:
         *,
         is_paused: bool = False,
         is_saved: bool = False,
+        state: gdl.State | None = None,
     ) -> PlaySession:
         """A `series` comes with its id. A match with people in it never begins paused."""
         cache, was_over = GameCache(), record.is_completed
         try:
             game = cache.get(rulesheet, "auto")
-            match, problem = Match.replay(game, record, self._presentation(rulesheet))
+            match, problem = Match.replay(game, record, self._presentation(rulesheet), state)
             presenter = Presenter(game, match.presentation)
             session = PlaySession(match, specs, presenter, self._folder, series and series[1])
         except BaseException:

@@ -38,6 +38,7 @@ def summary(results: Results) -> str:
         f"{len(design.pairings)} Swiss rounds" if design.swiss else "",
         "gauntlet" if design.gauntlet else "" if design.swiss else "round robin",
         "scrambled rules for remote players" if design.scramble else "",
+        f"{len(design.openings[0].rows):,} openings from a file" if design.openings else "",
         f"{design.opening} random opening turns" if design.opening else "",
         f"seed {design.seed}",
     ]

@@ -34,7 +34,8 @@ class _JoinedMatch:
         self._game = cache.get(rulesheet, assignment.spec.engine, assignment.memory.limits)
         if assignment.waits_for_engine:
             self._game = self._game.best_engine(math.inf)
-        self._state = self._game.initial_state
+        start = assignment.start
+        self._state = self._game.initial_state if start is None else self._game.state(start)
         self._last_moves: gdl.JointMove | None = None
         assignment.spec.warm_up()
         self.seated = SeatedPlayer(assignment, self._game)
