@@ -37,7 +37,7 @@ def read_line(game: Game, text: str, start: State | None = None) -> tuple[list[J
             raise UsageError(f"the game is over before turn {turn}, with {rest[0]} still to play")
         legal = game.all_legal_moves(state)
         try:
-            moves = _take_turn(rest, legal, notation)
+            moves = _take_turn(rest, legal, notation.at(game, state))
             if game.rulesheet.language != KIF:
                 _check_in_infix(game, moves, legal)
             line.append(game.joint_move(state, moves))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gdl
-from gdl import Move, Term
+from gdl import Game, Move, State, Term
 from gdl.language.kif import abbreviate
 from gdl.terms import Binding, matched
 from ggp_player.errors import UsageError
@@ -42,6 +42,10 @@ class Notation:
     def __bool__(self) -> bool:
         return bool(self._forms)
 
+    def at(self, game: Game, state: State) -> "Notation":
+        """Return the notation of a position's moves. It may be shorter, and use the engine."""
+        return self
+
     def write(self, move: Move) -> str:
         """A move without a form is written as KIF."""
         for pattern, form in self._forms:
@@ -67,12 +71,7 @@ class SquareNotation(Notation):
         return True
 
     def write(self, move: Move) -> str:
-        """A square is a letter and a number, in one argument or in two that are side by side."""
-        words = " ".join(each.key for each in move.subterms() if not each.args)
-        usual = [letter + number for letter, number in _LETTER_FIRST.findall(words)]
-        turned = [letter + number for number, letter in _NUMBER_FIRST.findall(words)]
-        squares = "-".join(turned if len(turned) > len(usual) else usual)
-        return squares if squares and move.args else str(move)
+        return "-".join(squares_in(move)) or str(move)
 
     def read(self, text: str, legal: Iterable[Move]) -> tuple[Move, str] | None:
         """Raises `IllegalMoveError` if several moves have those squares."""
@@ -87,6 +86,14 @@ class SquareNotation(Notation):
                 f"{form} could be {abbreviate(' or '.join(map(str, alike)))}"
             )
         return found
+
+
+def squares_in(move: Move) -> list[str]:
+    """A square is a letter and a number, in one argument or in two that are side by side."""
+    words = " ".join(each.key for each in move.subterms() if not each.args)
+    usual = [letter + number for letter, number in _LETTER_FIRST.findall(words)]
+    turned = [letter + number for number, letter in _NUMBER_FIRST.findall(words)]
+    return max(usual, turned, key=len) if move.args else []
 
 
 def _filled(form: str, binding: Binding) -> str:

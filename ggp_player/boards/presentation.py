@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import gdl
 from gdl import Rulesheet, Term
 from gdl.rules import INIT
+from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import STYLES
 from ggp_player.boards.notation import Notation
 from ggp_player.boards.weights import Weights
@@ -109,7 +110,8 @@ def parse_presentation(
             raise UsageError(f"{source}: {unknown('key of `about`', key, About._fields)}")
         if not isinstance(words, str):
             raise UsageError(f"{source}: `{key}` must be text")
-    notation = Notation(forms, source)
+    is_styled = forms and "style" in forms
+    notation = Algebraic(forms or {}, board, source) if is_styled else Notation(forms, source)
     return Presentation(board, weights, notation, About(**about or {}), json.dumps(fields))
 
 

@@ -12,8 +12,10 @@ from gdl.game import LegalMoves
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
 from gdl.simulator import BEST_GOAL
+from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots, spots_of
+from ggp_player.boards.fen import Fen
 from ggp_player.boards.presentation import Presentation, presentation_of
 from ggp_player.boards.samples import SampledTurn, move_limit, sample_steps, waiting_moves
 
@@ -89,17 +91,27 @@ class Presenter:
     def to_move(self, legal: LegalMoves) -> list[int]:
         return [seat for seat in range(len(legal)) if self.is_asked(seat, legal)]
 
-    def write(self, move: Move) -> str:
+    @property
+    def fen(self) -> Fen | None:
+        """What reads and writes positions as FEN, if the board file declares algebraic notation."""
         notation = self.presentation.notation
+        return notation.fen if isinstance(notation, Algebraic) else None
+
+    def write(self, move: Move, state: State | None = None) -> str:
+        """Given the state in which it is made, an algebraic move is SAN. That uses the engine."""
+        notation = self.presentation.notation
+        notation = notation if state is None else notation.at(self._game, state)
         is_infix = not notation and self.rulesheet.language != KIF
         return infix_term(move) if is_infix else notation.write(move)
 
-    def write_line(self, line: Iterable[JointMove]) -> str:
+    def write_line(self, line: Iterable[JointMove], start: State | None = None) -> str:
         """Leave out the moves that are only waiting. `state_after` reads this back."""
-        turns = (
-            [move for move in moves if move not in self.waiting] or moves[:1] for moves in line
-        )
-        return " ".join(self.write(move) for moves in turns for move in moves)
+        words, state = [], start if self.fen else None
+        for moves in line:
+            shown = [move for move in moves if move not in self.waiting] or moves[:1]
+            words += [self.write(move, state) for move in shown]
+            state = None if state is None else self._game.next_state(state, moves)
+        return " ".join(words)
 
     def touched(self, last: Turn | None, state: State) -> list[str]:
         """Return the spots of the turn that led to a state."""

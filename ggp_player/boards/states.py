@@ -13,17 +13,25 @@ from ggp_player.errors import UsageError
 
 _TERMS_FIRST = re.compile(r"(\s*;.*\n)*[^:;\n]*\(|\s*\[\w{4}")
 """A board has parentheses only in the facts and the moves that follow it."""
+_FEN = re.compile(r'(?:\[?FEN:? +)?"?(\w+(?:/\w+)+(?:[ \t].*?)?)"?\]?', re.IGNORECASE)
+"""Bare, as `ggp show` labels it, or as a tag of PGN."""
+_FEN_UNDER_A_BOARD = re.compile(r"^\s*FEN: .*", re.MULTILINE)
 _NAME = re.compile(r"(?!.*(.)\1\1)[a-z]\w*[a-z]{2}\w*", re.IGNORECASE)
 
 
 def read_state(game: Game, text: str) -> State:
     """Read fluents, or a board: as `ggp show` prints it, or as one line with the side to move.
 
-    Fluents stand side by side or in one list, with or without `true`.
+    Fluents stand side by side or in one list, with or without `true`. A game with algebraic
+    notation takes FEN too.
     """
     text = "\n".join(text.strip("\ufeff\x1a").splitlines())
     if not text.strip():
         raise UsageError("the state is empty; that in which nothing is true is written ()")
+    if fen := presenter_of(game).fen:
+        if found := _FEN.fullmatch(text.strip()):
+            return fen.read(game, found[1])
+        text = _FEN_UNDER_A_BOARD.sub("", text)
     possible = Fluents(game.rulesheet)
     try:
         fluents = _read_fluents(text)

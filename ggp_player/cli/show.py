@@ -48,7 +48,8 @@ def show(
             common.print_json(fields | {"legal": [list(map(str, own)) for own in legal]} | goals)
             return
         print(f"{presenter.text(position)}\n{presenter.caption(position)}.")
+        if presenter.fen:
+            print(f"FEN: {presenter.fen.write(position)}")
         for seat in presenter.to_move(legal):
-            print(
-                wrapped(f"Legal moves of {loaded.roles[seat]}:", map(presenter.write, legal[seat]))
-            )
+            written = (presenter.write(move, position) for move in legal[seat])
+            print(wrapped(f"Legal moves of {loaded.roles[seat]}:", written))
