@@ -24,6 +24,7 @@ from ggp_player.cli import (
     rules,
     serve,
     show,
+    tournament,
     train,
     tune,
     view,
@@ -41,6 +42,7 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (play.play, "Play any game in the browser, or watch computers play it."),
         (match.match, "Play one match in the terminal."),
         (serve.serve, "Enter a tournament: play matches sent over the network."),
+        (tournament.tournament, "Run a tournament, with a live page and a site to publish."),
     ],
     "Look into a search": [
         (show.show, "Draw a position, and list its legal moves."),

@@ -15,11 +15,15 @@ _MAX_REPLY_BYTES = 2**16
 _CONNECT_SECONDS = 10
 
 
-def check_listening(url: str) -> None:
-    """Raise `UsageError` if no connection can be made. Not every player knows a message to ask."""
+def connect_once(url: str) -> None:
+    """Raise `OSError` if no connection can be made. Not every player knows a message to ask."""
     address = urlsplit(url)
+    socket.create_connection((address.hostname, address.port or 80), _CONNECT_SECONDS).close()
+
+
+def check_listening(url: str) -> None:
     try:
-        socket.create_connection((address.hostname, address.port or 80), _CONNECT_SECONDS).close()
+        connect_once(url)
     except OSError as error:
         cause = error.strerror or error
         raise UsageError(f"cannot reach the remote player {url}: {cause}. Start it first") from None

@@ -1,0 +1,1 @@
+"""`ggp tournament`: an experiment with named entrants, forfeits, points and pages to watch."""
