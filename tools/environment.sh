@@ -14,6 +14,17 @@ install_program() {
     fi
 }
 
+# The outside engines that the tests play against. Debian puts them in /usr/games.
+install_engines() {
+    PATH="$PATH:/usr/games"
+    type gtp-rhino stockfish fairy-stockfish >/dev/null 2>&1 && return
+    if command -v apt-get >/dev/null; then
+        install_debian_package grhino stockfish fairy-stockfish
+    else
+        echo "Tests are skipped for any of gtp-rhino, stockfish and fairy-stockfish that is missing." >&2
+    fi
+}
+
 # The application for macOS is not on the PATH; gdl/prolog/installation.py looks there too.
 install_prolog() {
     local program
@@ -28,7 +39,7 @@ install_debian_package() {
     [ "$(id -u)" -eq 0 ] || as_root=(sudo env)
     "${as_root[@]}" apt-get update -qq &&
         "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
-            apt-get install -y -qq "$1" >/dev/null
+            apt-get install -y -qq "$@" >/dev/null
 }
 
 # install_project TARGET: install into .venv unless that was done for this setup.cfg, and activate.

@@ -13,6 +13,7 @@ if [ "${1:-}" = --all ]; then
     install_program chromium chromium chromium
 fi
 install_prolog
+install_engines
 if [ "${1:-}" = --lowest ]; then
     shift
     install_lowest '.[test]'

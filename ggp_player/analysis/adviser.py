@@ -26,9 +26,9 @@ class Adviser(AbstractContextManager["Adviser"]):
     def __init__(
         self, game: Game, spec: PlayerSpec, seed: int | None, log: LogRequest | None = None
     ) -> None:
-        if not (spec.searches or spec.judges):
+        if not (spec.searches or spec.judges or spec.is_outside):
             raise UsageError(
-                f"{spec.label} does not search; use uct, plain, net or a player of your own"
+                f"{spec.label} does not search; use uct, plain, net, an engine or your own player"
             )
         self.game = game.best_engine(0 if spec.engine == "prolog" else math.inf)
         if spec.engine not in (None, "auto", self.game.engine):
@@ -42,7 +42,7 @@ class Adviser(AbstractContextManager["Adviser"]):
     def answer(
         self, state: State, role: int, limits: Limits, line: Sequence[JointMove] = ()
     ) -> Answer:
-        """The time of `limits` begins once the player is seated. A `line` is for hidden games."""
+        """The time of `limits` begins once the player is seated. A `line` leads to `state`."""
         began = time.monotonic()
         with self._spec.blamed():
             seated = self._seat(state, role, line)
@@ -64,7 +64,7 @@ class Adviser(AbstractContextManager["Adviser"]):
         assignment = Assignment(
             "", rulesheet.source, game.roles[role], self._spec, memory, self._seed, log=self._log
         )._replace(cores=available_cores())
-        seated = SeatedPlayer(assignment, game, None if rulesheet.is_hidden else state)
+        seated = SeatedPlayer(assignment, game, None if rulesheet.is_hidden else state, line)
         self._seated[key], state = seated, game.initial_state
         for moves in line if rulesheet.is_hidden else ():
             seated.observe(Sight(moves[role], game.percepts(state, moves)[role]))

@@ -81,7 +81,7 @@ def analyse(
         raise UsageError(
             "a state does not say what each role has seen; give the moves that led to it"
         )
-    if even and (game.rulesheet.is_hidden or spec.player_class):
+    if even and (game.rulesheet.is_hidden or spec.player_class or spec.is_outside):
         raise UsageError("only uct and plain can search evenly, and only where nothing is hidden")
     _check_open(game, state)
     if log:

@@ -90,7 +90,7 @@ class Reviewer:
         if not 0 < seconds < math.inf:
             raise UsageError(f"the time to search must be above 0 seconds, not {seconds:g}")
         began, limits = time.monotonic(), Limits(ANALYSE, interrupted=interrupted)
-        if self._spec.is_timed and not self._spec.player_class:
+        if self._spec.is_timed and not (self._spec.player_class or self._spec.is_outside):
             for _ in self._where_it_tells_most(limits, seconds, began):
                 yield self._review(min((time.monotonic() - began) / self._budget(seconds), 0.99))
         else:
@@ -165,7 +165,7 @@ class Reviewer:
             own = Limits(
                 aim, deadline, limits.interrupted, seconds_in_sight=limits.seconds_in_sight
             )
-            self._answers[place, seat] = self._adviser.answer(state, seat, own)
+            self._answers[place, seat] = self._adviser.answer(state, seat, own, self._line[:place])
         self._seconds_spent[place] += time.monotonic() - began
 
     def _choosers(self, place: int) -> list[int]:

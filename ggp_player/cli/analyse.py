@@ -65,7 +65,7 @@ def analyse(
         loaded = stack.enter_context(gdl.load(rulesheet, spec.engine or "auto"))
         spec.check_game(loaded.rulesheet)
         position = given.in_game(loaded)
-        line = given.line(loaded) if loaded.rulesheet.is_hidden else None
+        line = given.line(loaded) if loaded.rulesheet.is_hidden or spec.is_outside else None
         if view and not log:
             log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "analysis.log")
         request = common.log_request(log, log_all)

@@ -131,7 +131,8 @@ def rerun(
         int | None, typer.Option(min=1, help="Whom to log, from 1: by default the first search.")
     ] = None,
     trust: Annotated[
-        bool, typer.Option("--trust", help="Run the Python files that the match names.")
+        bool,
+        typer.Option("--trust", help="Run the Python files and the engines that the match names."),
     ] = False,
     json: common.JsonOption = False,
 ) -> None:

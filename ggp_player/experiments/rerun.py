@@ -29,7 +29,7 @@ def rerun_match(
 ) -> tuple[MatchRecord, MatchRecord]:
     """Return the record on line `match` of the folder's matches, and that of playing it again.
 
-    `seat`, from 0, is the player to log. Code that the record names runs only with `trust`.
+    `seat`, from 0, is the player to log. The record's code and engines run only with `trust`.
     """
     folder = Folder(out)
     design, _ = folder.read_settings()
@@ -53,6 +53,8 @@ def rerun_match(
 
 
 def _check_files(spec: PlayerSpec, recorded: PlayerEntry, game: Rulesheet, trust: bool) -> None:
+    if spec.is_outside and not trust:
+        raise UsageError(f"this match runs the engine {spec.label}; add --trust to allow that")
     for path, digest in spec.code_hashes.items():
         if not trust:
             raise UsageError(f"this match runs the code in {path}; add --trust to allow that")

@@ -13,6 +13,7 @@ from ggp_player.hidden.sight import News, Sight
 from ggp_player.players import Clock, Decision, PlayerSpec, Seat
 from ggp_player.players.answering import AnsweringPlayer, answer_of, decision_of
 from ggp_player.players.base import as_decision
+from ggp_player.players.outside.player import OutsidePlayer
 from ggp_player.players.resources import MemoryPlan
 from ggp_player.search.events import NO_PARENT, Created, Deleted, Event, Moved, Updated, Watcher
 from ggp_player.thinking.answer import Answer
@@ -67,7 +68,13 @@ def dice_seat(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> int | None:
 class SeatedPlayer:
     """The player of an assignment, with the search log that lasts as long as its match."""
 
-    def __init__(self, assignment: Assignment, game: Game, state: State | None = None) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        game: Game,
+        state: State | None = None,
+        line: Sequence[News] = (),
+    ) -> None:
         role, spec = assignment.role, assignment.spec
         state = assignment.start if state is None else state
         if game.rulesheet.is_hidden and spec.searches and not spec.is_timed:
@@ -96,6 +103,7 @@ class SeatedPlayer:
             assignment.cores,
             assignment.chance,
             assignment.keeps,
+            [moves for moves in line if not isinstance(moves, Sight)],
         )
         self.player = spec.create(self._seat)
 
@@ -148,6 +156,8 @@ class SeatedPlayer:
             self._path.moved(moves)
 
     def leave(self, *, is_over: bool = True) -> None:
+        if isinstance(self.player, OutsidePlayer):
+            self.player.close()
         if self._log:
             self._log.close(is_over=is_over)
 

@@ -17,6 +17,7 @@ from ggp_player.match.assignment import Assignment, SeatedPlayer
 from ggp_player.match.clocks import PLAY_GRACE_SECONDS, Clocks
 from ggp_player.match.failures import never_returned
 from ggp_player.match.state import Cue
+from ggp_player.match.workers.commands import Offer
 from ggp_player.match.workers.supervisor import Supervisor
 from ggp_player.players import Clock, Decision, PlayerSpec
 from ggp_player.players.human import TakeBack
@@ -192,9 +193,12 @@ class SupervisedContestant(Contestant):
         self._assignment, self._clocks, self._supervisor = assignment, clocks, supervisor
         self._equal_terms, self._patience = equal_terms, patience
         self.thinks_elsewhere = not equal_terms
+        self._engine_failure: str | None = None
+        self._is_interrupted = False
 
     def start(self, cue: Cue) -> None:
         self._supervisor.take_time()  # It was hurried, if a person has just taken a move back.
+        self._is_interrupted = False
         assignment = self._assignment._replace(waits_for_engine=self._equal_terms)
         is_own_class = self._equal_terms and assignment.spec.player_class
         if is_own_class:  # A stand-in has the engine built, so that the class is timed alone.
@@ -210,10 +214,15 @@ class SupervisedContestant(Contestant):
         self._wait_for("prepare", lambda: self._supervisor.player.is_prepared)
 
     def play(self, cue: Cue) -> Decision:
+        if self._engine_failure:
+            raise FaultError(CONNECTION_ERROR, self._engine_failure)
         self._supervisor.revive()
         deadline = self._start_the_clock(self._clocks.play)
         self._catch_up(cue.history)
+        earlier = self._supervisor.player.offer
         offer = self._supervisor.think(deadline)
+        if self._assignment.spec.is_outside:
+            self._wait_for_the_engine(earlier)
         # An earlier offer would do, but it would hide the crash.
         if failure := self._supervisor.player.failure:
             raise FaultError(CONNECTION_ERROR, failure)
@@ -231,6 +240,7 @@ class SupervisedContestant(Contestant):
         self._supervisor.stop()
 
     def interrupt(self) -> None:
+        self._is_interrupted = True
         self._supervisor.hurry()
 
     def _catch_up(self, history: Sequence[News]) -> None:
@@ -244,6 +254,13 @@ class SupervisedContestant(Contestant):
                 if time.monotonic() > give_up_at:
                     raise HungError(place)
                 time.sleep(_POLL_SECONDS)
+
+    def _wait_for_the_engine(self, earlier: Offer | None) -> None:
+        """Its player tells a late engine from a hung one. One that fails makes no further move."""
+        player = self._supervisor.player
+        while player.offer is earlier and not (player.failure or self._is_interrupted):
+            time.sleep(_POLL_SECONDS)
+        self._engine_failure = player.failure
 
     def _start_the_clock(self, seconds: float) -> float:
         if self._equal_terms:
@@ -280,7 +297,7 @@ class InProcessContestant(Contestant):
         self._turns_seen = 0 if needs_all else len(cue.history)
         with self._crash_as_fault():
             first_state = state if cue.history and not needs_all else None
-            self.seated = SeatedPlayer(self._assignment, game, first_state)
+            self.seated = SeatedPlayer(self._assignment, game, first_state, cue.history)
         if not self._may_resume:
             self._catch_up(cue.history)
         with self._crash_as_fault():

@@ -53,6 +53,6 @@ def local_failures(record: MatchRecord, specs: Sequence[PlayerSpec]) -> Iterator
 
 
 def has_own_crash(record: MatchRecord, specs: Sequence[PlayerSpec]) -> bool:
-    """Whether a player crashed that is neither remote nor runs a user's code."""
-    ours = [seat for seat, spec in enumerate(specs) if not (spec.is_remote or spec.code_hashes)]
+    """Whether a player crashed that is this package's own."""
+    ours = [seat for seat, spec in enumerate(specs) if spec.is_ours]
     return any(errors[seat] == CONNECTION_ERROR for errors in record.errors for seat in ours)

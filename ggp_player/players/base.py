@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -52,6 +52,8 @@ class Seat:
     """Whether the role `random`, if there is one, moves uniformly. If not, somebody plays it."""
     keeps: bool = False
     """Whether what is learned may serve later matches. Not so where they must be independent."""
+    line: Sequence[JointMove] = ()
+    """The moves that led to `state`, as far as they are known."""
 
     @functools.cached_property
     def belief(self) -> "Belief":

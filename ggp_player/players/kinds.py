@@ -20,6 +20,7 @@ from ggp_player.players.data_files import (
 )
 from ggp_player.players.exact import required_solver, warm_up_solvers
 from ggp_player.players.human import HumanPlayer
+from ggp_player.players.outside import kinds as outside
 from ggp_player.players.simple import RandomPlayer
 from ggp_player.players.user_code import read_user_code
 from ggp_player.plumbing.keys import Key, count_up_to, number, one_of, share, switch, whole_number
@@ -57,6 +58,8 @@ class Kind(NamedTuple):
     """Whether it thinks for as long as it may, unless given a count of `iterations`."""
     is_human: bool = False
     is_random: bool = False
+    is_outside: bool = False
+    """Whether it is another program, which takes keys of its own besides."""
 
 
 _SEARCH_KEYS = {
@@ -244,6 +247,18 @@ def _create_minimax(seat: Seat, options: Options) -> Player:
     return MinimaxPlayer(seat, options.get("depth", 1), _weights(options))
 
 
+def _outside(name: str, summary: str) -> Kind:
+    return Kind(
+        summary,
+        outside.KEYS[name],
+        functools.partial(outside.create, name),
+        outside.check_game,
+        check_keys=functools.partial(outside.check_keys, name),
+        uses_clock=True,
+        is_outside=True,
+    )
+
+
 KINDS = {
     "uct": Kind(
         "our strongest search; its defaults may improve",
@@ -287,4 +302,7 @@ KINDS = {
         "a legal move, uniformly at random", {}, lambda seat, _: RandomPlayer(seat), is_random=True
     ),
     "human": Kind("asks at the terminal", {}, lambda seat, _: HumanPlayer(seat), is_human=True),
+    "gtp": _outside("gtp", "an engine that speaks GTP; any other key is sent as a command"),
+    "uci": _outside("uci", "an engine that speaks UCI; any other key is one of its options"),
+    "openspiel": _outside("openspiel", "OpenSpiel's MCTS; any other key is a game's parameter"),
 }

@@ -14,6 +14,7 @@ from ggp_player.errors import UsageError, unknown, warn_once
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.data_files import DataFile, check_inputs
 from ggp_player.players.kinds import KINDS, MODEL_KEYS, Kind, variant_arguments
+from ggp_player.players.outside.kinds import ENGINE_KEY, check_engine
 from ggp_player.players.stored import current_settings, reason_gone
 from ggp_player.players.user_code import LoadedClass, UserCode, describe_failure, read_user_code
 from ggp_player.plumbing.keys import Key
@@ -51,9 +52,19 @@ class PlayerSpec:
         return self._kind.is_random
 
     @property
+    def is_outside(self) -> bool:
+        """Whether it is another program. Like a user's code, a page or a record cannot name it."""
+        return self._kind.is_outside
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether a failure of it would be a fault of this package."""
+        return not (self.code_hashes or self.is_remote or self.is_outside)
+
+    @property
     def searches(self) -> bool:
         """Whether it takes memory to think, and has something to show in a search log."""
-        return "iterations" in self.options or self.player_class is not None
+        return ("iterations" in self.options and not self.is_outside) or bool(self.player_class)
 
     @property
     def judges(self) -> bool:
@@ -92,16 +103,18 @@ class PlayerSpec:
 
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
-        """Turn the failure of a user's code, or of a remote player, into a `UsageError`."""
+        """Turn the failure of a player that is not ours into a `UsageError`."""
         try:
             yield
         except Exception as error:
-            if not (self.code_hashes or self.is_remote) or isinstance(error, GdlError | UsageError):
+            if self.is_ours or isinstance(error, GdlError | UsageError):
                 raise
             raise UsageError(f"{self.label} failed: {describe_failure(error)}") from error
 
     def check_code(self) -> None:
-        """Run the user's files that this spec names, so that a mistake in them shows early."""
+        """Run the files or the engine that this spec names, so that a mistake shows early."""
+        if self.is_outside:
+            check_engine(self.name, tuple(self.options.items()))
         for code in self._user_code:
             code.load()
         if self.player_class:
@@ -160,6 +173,8 @@ class PlayerSpec:
     def _kind(self) -> Kind:
         keys = dict.fromkeys(self.options, _OWN_KEY)
         if kind := KINDS.get(self.name):
+            if kind.is_outside:
+                return kind._replace(keys=keys | kind.keys)
             return kind._replace(keys=keys | kind.keys) if self.options.get("variant") else kind
         return Kind("a user's own player, or a remote one", keys, self._create_own, uses_clock=True)
 
@@ -203,6 +218,8 @@ def parse_spec(spec: AnySpec) -> PlayerSpec:
     settings = split_settings(spec, ",".join(current_settings(text)))
     if "variant" in keys and settings.get("variant", "none").lower() != "none":
         keys = dict.fromkeys(sorted(settings), _OWN_KEY) | keys
+    elif KINDS[name].is_outside:
+        keys = dict.fromkeys(settings, ENGINE_KEY) | keys
     for key, value in settings.items():
         if key not in keys:
             raise UsageError(f"{spec}: {unknown(f'`{name}` key', key, keys)}")

@@ -14,7 +14,7 @@ HUMAN = parse_spec("human")
 
 
 class AllowedPlayers:
-    """Reads specs from a page: any built-in player, but only the files of those `trusted`.
+    """Reads specs from a page: any built-in player, but only the files and engines `trusted`.
 
     Unless `any_address`, a remote player must be trusted too, or among `remotes`.
     """
@@ -44,6 +44,10 @@ class AllowedPlayers:
                 f"{name}: a page cannot name your own files; start `ggp play` with that --player"
             )
         spec = parse_spec(text)
+        if spec.is_outside:
+            raise UsageError(
+                f"{name}: a page cannot name an outside engine; start `ggp play` with that --player"
+            )
         if spec.is_remote and not self._any_address and spec not in self.named:
             raise UsageError(
                 f"other machines can reach this server, so a page cannot seat {spec}; "

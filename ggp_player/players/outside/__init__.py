@@ -1,0 +1,1 @@
+"""Outside engines as players: programs that speak GTP or UCI, and OpenSpiel."""
