@@ -94,6 +94,11 @@ def with_facts_of(played: gdl.Rulesheet, rulesheet: gdl.Rulesheet) -> gdl.Rulesh
     return rulesheet
 
 
+def without_start(played: gdl.Rulesheet) -> gdl.Rulesheet:
+    """For `with_facts_of`, where a match's start is to be a state and no fact of the rules."""
+    return opening_at(played, frozenset())
+
+
 def opening_at(rulesheet: gdl.Rulesheet, state: gdl.State | None) -> gdl.Rulesheet:
     """Return the rules with this state, if one is given, as their `init`."""
     if state is None:

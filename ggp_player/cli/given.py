@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import gdl
-from ggp_player.catalogue import load_at_once, read_game, with_facts_of
+from ggp_player.catalogue import load_at_once, read_game, with_facts_of, without_start
 from ggp_player.errors import UsageError
 
 if TYPE_CHECKING:
@@ -78,7 +78,9 @@ class GivenPosition:
         return read_line(game, " ".join(self.moves or []))[0] if self.state is None else None
 
 
-def read_rules(game: str, facts: list[str] | None, record: Path | None = None) -> gdl.Rulesheet:
+def read_rules(
+    game: str, facts: list[str] | None, record: Path | None = None, *, own_init: bool = True
+) -> gdl.Rulesheet:
     """Return a game's rules with the facts of `--set`, or else with those of a record's match."""
     rulesheet = read_game(game, facts or ())
     if facts or record is None or record.is_fifo():  # A pipe can be read only once.
@@ -86,7 +88,10 @@ def read_rules(game: str, facts: list[str] | None, record: Path | None = None) -
     from ggp_player.records import files
 
     played = files.read_record(record, rulesheet).checked(str(record))
-    return with_facts_of(played.rulesheet(), rulesheet) if played.rules else rulesheet
+    if not played.rules:
+        return rulesheet
+    theirs = played.rulesheet()
+    return with_facts_of(theirs if own_init else without_start(theirs), rulesheet)
 
 
 def rules_of(rulesheet: gdl.Rulesheet, path: Path | None) -> gdl.Rulesheet:

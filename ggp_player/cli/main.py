@@ -68,7 +68,7 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (rules.check, "List the errors and warnings in a game's rules."),
         (questions.query, "List what holds in a position, for any relation."),
         (questions.why, "Show why an atom holds, or why a move is not legal."),
-        (rules.convert, "Write rules as KIF or infix GDL, or scramble their names."),
+        (rules.convert, "Write rules as KIF or infix GDL, or records as PGN or SGF."),
         (rules.perft, "Count the move sequences of each length."),
         (rules.bench, "Measure how many random games are played a second."),
     ],

@@ -3,13 +3,13 @@
 import contextlib
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ggp_player.catalogue import read_game
+from ggp_player.catalogue import load_at_once, read_game
 from ggp_player.cli import common
 from ggp_player.cli.given import GivenPosition, MovesOption, StateOption, TurnOption, read_rules
 from ggp_player.errors import UsageError
@@ -69,13 +69,15 @@ def match(
     from ggp_player.cli.commentary import Commentary
     from ggp_player.match.failures import has_own_crash
     from ggp_player.match.master import GameMaster, MatchSettings, fill_seats
+    from ggp_player.records.match_record import MatchRecord
+    from ggp_player.records.writing import WRITERS, notation_of
 
     if turn is not None and not source:  # As for `ggp analyse`, the record is then an input.
         source, record = record, None
     if source and turn is None:
         raise UsageError("--from needs --turn, the number of its turns to keep")
     given = GivenPosition(moves, state, source, turn)
-    rulesheet = read_rules(game, facts, source)
+    rulesheet = read_rules(game, facts, source, own_init=False)
     rulesheet = rulesheet.as_hidden() if hidden else rulesheet
     players = fill_seats(rulesheet, player or ["uct", *["random"] * (rulesheet.seat_count - 1)])
     start = given.as_start(rulesheet)
@@ -89,16 +91,23 @@ def match(
         log=common.log_request(log, log_all),
         scramble=scramble,
     )
-    if record:
-        MATCH_RECORD.claim(record, [log, source])
     if boards is None:  # A person's prompt draws the board anyway.
         boards = common.has_terminal() and not any(spec.is_human for spec in players)
     result = None
-    with GameMaster() as master:
+    with GameMaster() as master, contextlib.ExitStack() as stack:
+        save: Callable[[MatchRecord, Path], None] = MatchRecord.save
+        if record and (notation := notation_of(record)):
+            loaded = stack.enter_context(load_at_once(rulesheet))
+            writer = WRITERS[notation](loaded)
+            writer.check_start(loaded.initial_state if start.state is None else start.state)
+            writer.output.claim(record, [log, source])
+            save = writer.save
+        elif record:
+            MATCH_RECORD.claim(record, [log, source])
         commentary = Commentary(
             common.console(stderr=json), None if json and not boards else master, draws_turns=boards
         )
-        on_turn = _saving(record, commentary.on_turn) if record else commentary.on_turn
+        on_turn = _saving(save, record, commentary.on_turn) if record else commentary.on_turn
         try:
             result = master.play(rulesheet, players, settings, on_turn)
             commentary.on_end(result)
@@ -107,7 +116,7 @@ def match(
         finally:
             if record and master.record:
                 try:
-                    master.record.save(record)
+                    save(master.record, record)
                 except UsageError as error:
                     if not (json and result):
                         common.print_json(master.record.to_json())
@@ -116,7 +125,9 @@ def match(
         raise typer.Exit(1)
 
 
-def _saving(path: Path, on_turn: "TurnObserver") -> "TurnObserver":
+def _saving(
+    save: Callable[["MatchRecord", Path], None], path: Path, on_turn: "TurnObserver"
+) -> "TurnObserver":
     """Keep the record on disk as the match goes, in case the process is killed."""
     due = 0.0
 
@@ -124,7 +135,7 @@ def _saving(path: Path, on_turn: "TurnObserver") -> "TurnObserver":
         nonlocal due
         if (began := time.monotonic()) >= due and (path.is_file() or not path.exists()):
             with contextlib.suppress(UsageError):  # The last save tells of a full disk.
-                record.save(path)
+                save(record, path)
             due = began + (time.monotonic() - began) / _SAVING_SHARE
         on_turn(record, answers)
 

@@ -97,7 +97,7 @@ def _print_verdict(verdict: "Findings", roles: tuple[gdl.Role, ...]) -> None:
 
 def convert(
     game: common.GameArgument,
-    to: Annotated[str, typer.Option(help="kif or infix.")] = "kif",
+    to: Annotated[str, typer.Option(help="kif or infix; for records, pgn or sgf.")] = "kif",
     scramble: Annotated[bool, typer.Option("--scramble", help="Give it nonsense names.")] = False,
     seed: Annotated[int | None, typer.Option(help="Makes a scramble repeat.")] = None,
     key: Annotated[
@@ -105,11 +105,25 @@ def convert(
     ] = None,
     hidden: common.HiddenOption = False,
     facts: common.SetOption = None,
+    record: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Write its games instead. May be an experiment's folder."
+        ),
+    ] = None,
 ) -> None:
-    """Write a game's rules to standard output, in KIF or infix GDL."""
+    """Print a game's rules in KIF or infix GDL, or its records in PGN or SGF."""
     from gdl.checks.dialects import other_dialects
     from gdl.language.converting import rules_text, scrambled
 
+    if record or to.lower() in ("pgn", "sgf"):
+        if not record or to.lower() not in ("pgn", "sgf") or scramble or key or hidden:
+            raise UsageError("to convert records, give --record with --to pgn or --to sgf")
+        from ggp_player.records.writing import converted
+
+        for text in converted(record, read_rules(game, facts), to.lower()):
+            print(text, end="")
+        return
     if to.lower() not in (KIF, INFIX):
         raise unknown("syntax", to, (KIF, INFIX))
     if (key or seed is not None) and not scramble:

@@ -79,6 +79,18 @@ def _beginning_with(pattern: bytes) -> Callable[[bytes], object]:
 
 
 MATCH_RECORD = Output("match record", _is_one_record)
+PGN_RECORD = Output(
+    "game in PGN as ggp writes it",
+    # One game, and no comment or variation that somebody has added.
+    re.compile(rb'\[Event .*\n\[Site "ggp-player"\]\n(\[\w+ .*\n)+\n[^\[{(;$]*').fullmatch,
+)
+SGF_RECORD = Output(
+    "game in SGF as ggp writes it",
+    re.compile(
+        rb"\(;FF\[4\]GM\[\d+\]CA\[UTF-8\]AP\[ggp-player:.*\nPB\[.*\n(.*PL\[.\]\n)?"
+        rb"(;[BW]\[[\w-]*\]\n?)*\)\s*"
+    ).fullmatch,
+)
 SEARCH_LOG = Output("search log", _beginning_with(rb"# format \d+\r?\n# game "))
 BOARD_PICTURE = Output(
     "picture of `ggp show`", _beginning_with(rb'<svg [^>]* role="img" aria-label="The board" ')

@@ -2,6 +2,7 @@
 
 import glob
 import itertools
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from gdl import Rulesheet
-from ggp_player.catalogue import load_at_once, read_game
+from ggp_player.boards.presentation import SUFFIX
+from ggp_player.catalogue import games_folder, load_at_once, read_game
 from ggp_player.errors import UsageError
 from ggp_player.plumbing.files import read_bytes
-from ggp_player.records import ggf, lines, pgn, sgf, wthor
+from ggp_player.records import algebraic, ggf, lines, pgn, sgf, stones, wthor
+from ggp_player.records.algebraic import AlgebraicGame, algebraic_notation
 from ggp_player.records.match_record import MatchRecord
 from ggp_player.records.othello import OthelloGame
 from ggp_player.records.othello_rules import as_match
 from ggp_player.records.packing import json_entries, text_of, unpacked
+from ggp_player.records.stones import StonesGame
 
 _RECORD_FILE = re.compile(
     r"(?!\.)(.*\.(jsonl?|[gs]gf|pgn|wtb|txt|[ct]sv|gz|bz2|xz|zip|tar|tgz)|allMatches)",
@@ -25,7 +29,8 @@ _RECORD_FILE = re.compile(
 _JSON_OBJECT = re.compile(r'^[ \t\[]*\{\s*"\w+"\s*:', re.MULTILINE)
 _FORMATS = "a match record, GGF, SGF, PGN, WTHOR's .wtb and a list of Othello games"
 
-Entry = tuple[str, MatchRecord | OthelloGame | UsageError]
+WrittenGame = MatchRecord | OthelloGame | StonesGame | AlgebraicGame
+Entry = tuple[str, WrittenGame | UsageError]
 """A place in a file, and the game that is written there, or else what is wrong with it."""
 
 
@@ -92,7 +97,7 @@ def _match(entry: Any) -> MatchRecord | UsageError:
 def read_record(path: str | os.PathLike[str], rules: Rulesheet | None = None) -> MatchRecord:
     """Read one game, from whatever `find_files` takes. Of several, `NAME:N` is the Nth.
 
-    A game in one of Othello's notations is played by `rules`, or else by the bundled ones.
+    A game in a notation such as SGF is played by `rules`, or else by the bundled ones.
     """
     name, number = str(path), None
     if (numbered := re.fullmatch(r"(.+):([0-9]{1,9})", name)) and not Path(name).exists():
@@ -104,6 +109,43 @@ def read_record(path: str | os.PathLike[str], rules: Rulesheet | None = None) ->
 def record_in(source: str, content: bytes) -> MatchRecord:
     """Like `read_record`, for a file that was uploaded."""
     return _picked(entries_in(source, content), source, None, None)
+
+
+def read_records(name: str, rules: Rulesheet) -> Iterator[tuple[str, MatchRecord]]:
+    """Yield every game of a file or a folder, with its place; or the one of `NAME:N`."""
+    if re.fullmatch(r".+:[0-9]+", name) and not Path(name).exists():
+        yield name, read_record(name, rules)
+        return
+    for file in find_files([name]):
+        for place, game in entries_in(str(file), read_bytes(file)):
+            try:
+                if isinstance(game, UsageError):
+                    raise game
+                yield place, played(game, rules)
+            except UsageError as error:
+                raise UsageError(f"{place}: {error}") from None
+
+
+def played(game: WrittenGame, rules: Rulesheet | None) -> MatchRecord:
+    if isinstance(game, MatchRecord):
+        return game
+    if isinstance(game, StonesGame):
+        return stones.as_match(game, rules or _bundled_with("sgf", "game", game.number))
+    if isinstance(game, OthelloGame) and rules and algebraic_notation(rules):
+        game = AlgebraicGame(" ".join(game.squares))
+    if isinstance(game, AlgebraicGame):
+        with load_at_once(rules or _bundled_with("notation", "style", "algebraic")) as loaded:
+            return algebraic.as_match(game, loaded)
+    with load_at_once(rules or read_game("othello")) as loaded:
+        return as_match(game, loaded)
+
+
+def _bundled_with(part: str, key: str, value: object) -> Rulesheet:
+    """Return the bundled game whose board file has this value."""
+    for path in games_folder().glob(f"*{SUFFIX}"):
+        if json.loads(path.read_bytes()).get(part, {}).get(key) == value:
+            return read_game(str(path).removesuffix(SUFFIX) + ".kif")
+    raise UsageError(f"no bundled game has the {key} {value} in its `{part}`; name the rules")
 
 
 def _picked(
@@ -118,10 +160,7 @@ def _picked(
         if isinstance(game, UsageError):
             raise game
         if len(found) == 1:
-            if isinstance(game, MatchRecord):
-                return game
-            with load_at_once(rules or read_game("othello")) as loaded:
-                return as_match(game, loaded)
+            return played(game, rules)
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from None
     raise UsageError(f"{source} holds several matches; pick one, as in --record {source}:2")

@@ -313,9 +313,22 @@ class MatchRecord:
             raise UsageError(f"{source} has a damaged playClock")
         return record
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the record as JSON. It appears whole or not at all, and replaces only a record."""
-        MATCH_RECORD.write(path, self.to_bytes())
+    def save(self, path: str | os.PathLike[str], game: gdl.Game | None = None) -> None:
+        """Write the record as JSON, or as the suffix `.pgn` or `.sgf` asks.
+
+        It appears whole or not at all, and replaces only a record of its kind. Those notations
+        need the `game` if it is not bundled, for the board file beside its rules.
+        """
+        from ggp_player.catalogue import load_at_once
+        from ggp_player.records.writing import WRITERS, notation_of, usual_rules
+
+        if (notation := notation_of(path)) is None:
+            MATCH_RECORD.write(path, self.to_bytes())
+        elif game:
+            WRITERS[notation](game).save(self.fitted(game), path)
+        else:
+            with load_at_once(usual_rules(self.rulesheet())) as usual:
+                self.save(path, usual)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "MatchRecord":

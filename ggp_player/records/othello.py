@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ggp_player.errors import UsageError
 
@@ -15,6 +15,8 @@ _THOUSANDS = re.compile(r"(?<=^[1-9])[,.'](?=\d{3}([,.]\d*)?$)")
 _WINNERS = {"black": 1, "b": 1, "x": 1, "white": -1, "w": -1, "o": -1, "draw": 0, "tie": 0}
 _WINNER = re.compile(rf"({'|'.join(_WINNERS)})(\+.*| wins?| won)?")
 _UNKNOWN = ("", "?", "*", "-", "nan", "na", "n/a", "#n/a", "null", "unknown", "void")
+
+_Game = TypeVar("_Game")
 
 BLACK, WHITE, EMPTY = "*", "O", "-"
 PASSES = ("pa", "pass", "ps", "--")
@@ -38,7 +40,7 @@ ReadGames = Iterator[tuple[int, OthelloGame | UsageError]]
 """Each game of a file with its place, or else what is wrong with it."""
 
 
-def attempted(read: Callable[..., OthelloGame], *written: object) -> OthelloGame | UsageError:
+def attempted(read: Callable[..., _Game], *written: object) -> _Game | UsageError:
     try:
         return read(*written)
     except UsageError as error:

@@ -65,10 +65,7 @@ def start_of(written: OthelloGame, game: Game, side: int) -> State:
 def as_match(written: OthelloGame, game: Game) -> MatchRecord:
     """Play the game through. If it has a start of its own, that is the `init` of its rules."""
     state = start_of(written, game, _side(game))
-    rules = game.rulesheet if state == game.initial_state else opening_at(game.rulesheet, state)
-    record = MatchRecord.begin(rules, [None, None], UNKNOWN_CLOCK, UNKNOWN_CLOCK)
-    record.clear_turns()
-    record.add_state(state)
+    states, turns = [state], []
     for number, square in enumerate(written.squares, 1):
         seats = [int(not written.is_black[number - 1])] if written.is_black else [0, 1]
         for _ in range(MOST_UNWRITTEN_TURNS + 1):
@@ -77,13 +74,25 @@ def as_match(written: OthelloGame, game: Game) -> MatchRecord:
             if not (moves := _turn(game.all_legal_moves(state), seats, square)):
                 break
             state = game.next_state(state, moves)
-            record.add_moves(moves, [describe_search(None, 0) for _ in moves])
-            record.add_state(state)
+            turns.append(moves)
+            states.append(state)
             if square in map(square_of, moves):
                 break
         if not moves or square not in map(square_of, moves):
             raise UsageError(f"move {number}, {square!r:.20}, is not legal")
-    if game.is_terminal(state):
+    return record_of(game, states, turns)
+
+
+def record_of(game: Game, states: list[State], turns: list[JointMove]) -> MatchRecord:
+    """Return the record of a game for two that was read from some notation."""
+    rules = opening_at(game.rulesheet, None if states[0] == game.initial_state else states[0])
+    record = MatchRecord.begin(rules, [None, None], UNKNOWN_CLOCK, UNKNOWN_CLOCK)
+    record.clear_turns()
+    for moves in turns:
+        record.add_moves(moves, [describe_search(None, 0) for _ in moves])
+    for state in states:
+        record.add_state(state)
+    if game.is_terminal(state := states[-1]):
         record.is_completed, record.goals = True, list(game.scores(state))
         record.scores = presentation_of(game.rulesheet).scores(game.rulesheet, state)
     return record

@@ -1,17 +1,11 @@
-"""PGN, as WTHOR's base is converted to it: tags such as `[Result "33-31"]`, and numbered moves."""
+"""PGN, of chess or of Othello: tags such as `[Result "33-31"]`, and numbered moves."""
 
 import re
 from collections.abc import Iterator
 
 from ggp_player.errors import UsageError
-from ggp_player.records.othello import (
-    OthelloGame,
-    ReadGames,
-    attempted,
-    lead_in,
-    rating_in,
-    squares_in,
-)
+from ggp_player.records.algebraic import AlgebraicGame
+from ggp_player.records.othello import OthelloGame, attempted, lead_in, rating_in, squares_in
 
 SIGN = re.compile(r'^[^\S\n]*(\[\w+\s+["“]|1\.\s*[A-Za-z][0-9]+\s)|\}\s*\[\w+\s+"', re.MULTILINE)
 _PART = re.compile(
@@ -23,10 +17,12 @@ _PART = re.compile(
 )
 _NOISE = re.compile(r"\d(?<![\w/].)[\d/]*-[\d/]+|\$\d+")
 """The result after the moves, and glyphs that assess a move."""
+_ONLY_IN_SAN = re.compile(r"\b([KQRBN][a-h]?[1-8]?x?[a-h][1-8]|[a-h]x[a-h][1-8]|O-O)\b")
+_NOT_A_MOVE = re.compile(r"\$\d+|[()]|(?<!\S)(1-0|0-1|1/2-1/2|½-½|\*|[!?]+)(?!\S)")
 _SQUARE = re.compile(r"\b[a-z]\d", re.IGNORECASE)
 
 
-def games(text: str) -> ReadGames:
+def games(text: str) -> Iterator[tuple[int, OthelloGame | AlgebraicGame | UsageError]]:
     line, counted = 1, 0
     for start, tags, moves in _split(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -34,7 +30,11 @@ def games(text: str) -> ReadGames:
             yield line, attempted(_game, tags, moves)
 
 
-def _game(tags: dict[str, str], moves: str) -> OthelloGame:
+def _game(tags: dict[str, str], moves: str) -> OthelloGame | AlgebraicGame:
+    """A few moves of pawns look like Othello. The rules tell them apart later."""
+    is_standard = tags.get("variant", "").lower() == "standard"
+    if is_standard or "k" in tags.get("fen", "") or _ONLY_IN_SAN.search(moves):
+        return AlgebraicGame(_NOT_A_MOVE.sub(" ", _main_line(moves)), tags.get("fen"))
     if "fen" in tags:
         raise UsageError("it starts from a FEN position, which cannot be read")
     squares = squares_in(_NOISE.sub(" ", _main_line(moves)))

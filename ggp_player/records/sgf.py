@@ -12,11 +12,13 @@ from ggp_player.records.othello import (
     PASSES,
     WHITE,
     OthelloGame,
-    ReadGames,
     attempted,
     lead_in,
     rating_in,
 )
+from ggp_player.records.stones import PASS, SWAP, StonesGame
+
+HEX = 11
 
 SIGN = re.compile(r"(?:\(\s*;|\])\s*(?:FF\s*\[\d|GM\s*\[\d)|\]\s*\(?\s*;\s*[BW]\s*\[")
 """GGF looks much the same, but names its game in words and puts nothing between the moves."""
@@ -25,13 +27,15 @@ _PART = re.compile(rf"[()]|\b([A-Za-z]+)((?:\s*{_VALUE.pattern})+)", re.DOTALL)
 _START = re.compile(r"\(\s*;")
 _OTHELLO = "2"
 _NO_MOVE = (*PASSES, "", "tt", "resign")
+_ENDINGS = ("resign", "forfeit")
+_WORDS = {"": PASS, "tt": PASS, "swap-pieces": SWAP}
 _SETUP = {"AB": BLACK, "AW": WHITE, "AE": EMPTY}
 _LETTERS = string.ascii_lowercase
 
 _Properties = list[tuple[str, str]]
 
 
-def games(text: str) -> ReadGames:
+def games(text: str) -> Iterator[tuple[int, OthelloGame | StonesGame | UsageError]]:
     line, counted, end = 1, 0, 0
     while found := _START.search(text, end):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
@@ -56,13 +60,14 @@ def _main_line(text: str, start: int) -> tuple[_Properties, int]:
     return properties, 0
 
 
-def _game(properties: _Properties) -> OthelloGame:
+def _game(properties: _Properties) -> OthelloGame | StonesGame:
     tags = dict(properties)
-    if tags.get("GM", _OTHELLO).lower() not in (_OTHELLO, "othello", "reversi"):
+    is_othello = tags.get("GM", _OTHELLO).lower() in (_OTHELLO, "othello", "reversi")
+    if not is_othello and not re.fullmatch("[0-9]{1,3}", tags["GM"]):
         raise UsageError(f"it is of the game {tags['GM']!r:.20}, and Othello is GM[2]")
     if not re.fullmatch(r"1?[0-9]", tags.get("SZ", "8")):
         raise UsageError(f"its size, {tags['SZ']!r:.20}, is not that of a square board")
-    side = int(tags.get("SZ", "8"))
+    side = int(tags.get("SZ", "8" if is_othello else "19"))
     placed: dict[str, str] = {}
     made: list[tuple[bool, str]] = []
     for tag, value in properties:
@@ -70,16 +75,22 @@ def _game(properties: _Properties) -> OthelloGame:
             if made:
                 raise UsageError(f"it sets up discs after move {len(made)}")
             placed |= dict.fromkeys(_squares(value.lower(), side), _SETUP[tag])
-        elif tag in ("B", "W") and value.lower() not in _NO_MOVE:
-            made.append((tag == "B", _square(value.lower())))
+        elif tag in ("B", "W") and value.lower() not in (_NO_MOVE if is_othello else _ENDINGS):
+            made.append((tag == "B", _WORDS.get(value.lower()) or _square(value.lower())))
+    mover = {"B": 0, "W": 1}.get(tags.get("PL", "").upper())
+    if not is_othello:
+        stones = {each: int(mark == WHITE) for each, mark in placed.items() if mark != EMPTY}
+        moves = [(int(not by_black), word) for by_black, word in made]
+        return StonesGame(int(tags["GM"]), side if "SZ" in tags else None, stones, mover, moves)
     is_black = [by_black for by_black, _ in made]
+    black_begins = all(is_black[:1]) if mover is None else mover == 0
     return OthelloGame(
         squares=[square for _, square in made],
         blacks_lead=lead_in(tags.get("RE", "")),
         ratings=(rating_in(tags.get("BR")), rating_in(tags.get("WR"))),
         is_black=is_black,
         size=side if "SZ" in tags else None,
-        board=_board(placed, side) + (BLACK if all(is_black[:1]) else WHITE) if placed else None,
+        board=_board(placed, side) + (BLACK if black_begins else WHITE) if placed else None,
     )
 
 

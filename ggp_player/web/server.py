@@ -11,7 +11,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 import gdl
 from gdl import Rulesheet
-from ggp_player.catalogue import opening_at, read_game, with_facts_of
+from ggp_player.catalogue import opening_at, read_game, with_facts_of, without_start
 from ggp_player.errors import UsageError
 from ggp_player.match.master import fill_seats
 from ggp_player.match.start import Start, can_hold, read_start, start_in_record, state_text
@@ -57,7 +57,10 @@ def _first_match(store: SessionStore, settings: PlaySettings) -> str | None:
     record = read_record(settings.record, rulesheet) if settings.record else None
     if rulesheet:
         if record and record.rules and not settings.facts:
-            rulesheet = with_facts_of(record.rulesheet(), rulesheet)
+            played = record.rulesheet()
+            rulesheet = with_facts_of(
+                played if settings.turn is None else without_start(played), rulesheet
+            )
         store.adopt_board(rulesheet)
     if record and settings.record and settings.turn is None:
         session = store.open_copy(record, settings.record, settings.play_clock, rulesheet)

@@ -12,7 +12,8 @@ from ggp_player.errors import UsageError
 from ggp_player.learning.batched_game import BatchedGame
 from ggp_player.learning.records.transcripts import NO_MOVE, SkippedRecord, Transcript
 from ggp_player.plumbing.files import read_bytes
-from ggp_player.records.files import entries_in
+from ggp_player.records.algebraic import algebraic_notation
+from ggp_player.records.files import entries_in, played
 from ggp_player.records.match_record import MatchRecord
 from ggp_player.records.othello import OthelloGame
 from ggp_player.records.othello_rules import other_game, square_of, start_of
@@ -23,13 +24,13 @@ _parse_rules = functools.lru_cache(maxsize=16)(gdl.parse)
 
 def read_file(batched: BatchedGame, path: Path) -> Iterator[Transcript | SkippedRecord]:
     """A record that cannot be used is skipped, and the rest of its file is read."""
-    squares = _Squares(batched)
+    squares, is_algebraic = _Squares(batched), algebraic_notation(batched.rulesheet)
     for place, game in entries_in(str(path), read_bytes(path)):
         try:
             if isinstance(game, UsageError):
                 raise game
-            if isinstance(game, MatchRecord):
-                yield _of_match(batched, place, game)
+            if is_algebraic or not isinstance(game, OthelloGame):
+                yield _of_match(batched, place, played(game, batched.rulesheet))
             elif squares.moves:
                 yield squares.transcript(place, game)
             else:

@@ -287,7 +287,7 @@ def test_ggf_with_a_broken_line_or_a_type_suffix(read, tags):
         (f"winner,moves\n1,{ONE}\nblak,{TWO}", "games:3", "the winner, 'blak', is none of"),
         (f"result,moves\n1-0,{ONE}\n1-Jan,{TWO}", "games:3", "the result, '1-Jan', is none"),
         (f"black score,moves\n9,{ONE}\nten,{TWO}", "games:3", "the score, 'ten', is no count"),
-        (sgf("f5") + sgf("f5").replace("GM[2]", "GM[1]"), "games:2", "Othello is GM[2]"),
+        (sgf("f5") + sgf("f5").replace("GM[2]", "GM[1]"), "games:2", "it is of the game GM[1]"),
         (sgf("f5") + sgf("f5")[:-1], "games:2", "breaks off"),
         (WTB[:-1], "games, game 2", "lacks 1 of its 2 games"),
         (WTB[:93] + b"\x63" + WTB[94:], "games, game 2", "move 2, '99', is no square"),
