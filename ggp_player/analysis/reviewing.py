@@ -14,7 +14,7 @@ from ggp_player.analysis.adviser import Adviser, replayed, role_to_move
 from ggp_player.analysis.review import Review, ReviewedMove, Stakes
 from ggp_player.boards.lines import read_line
 from ggp_player.boards.presenter import Presenter, presenter_of
-from ggp_player.errors import UsageError
+from ggp_player.errors import UsageError, warn_once
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.exact import exact_solver
 from ggp_player.thinking import schedule
@@ -97,6 +97,8 @@ class Reviewer:
             for done, place in enumerate(reversed(self._places)):
                 self._think(place, ANALYSE, limits, seconds)
                 yield self._review(done / len(self._places))
+            if self._answers and all(each.value is None for each in self._answers.values()):
+                warn_once(f"warning: {self._spec.label} gives no values, so it can find no mistake")
         yield self._review(0.99 if interrupted() else 1.0)
 
     def _where_it_tells_most(self, limits: Limits, seconds: float, began: float) -> Iterator[None]:

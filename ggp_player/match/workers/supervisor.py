@@ -182,6 +182,8 @@ class Supervisor:
         """Replace what has failed or hung, and bring it up to date."""
         for process in self.processes:
             allowed = max(self._patience, _SLOW_SECONDS.get(process.engine, 0.0))
+            if process is self.player and self._assignment and self._assignment.spec.is_outside:
+                allowed = max(allowed, _JOIN_SECONDS)  # It names a hung engine itself.
             if self._assignment and process.seconds_silent > allowed:
                 process.give_up("it does not answer")
                 self._patience *= 2

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 from gdl import Move
 from gdl.simulator import BEST_GOAL
+from ggp_player.boards.looks import CHESS
 from ggp_player.boards.presenter import presenter_of
+from ggp_player.boards.squares import plain_squares
 from ggp_player.errors import UsageError, unknown
 from ggp_player.players.base import Clock, Decision, Seat
 from ggp_player.players.outside.kinds import own_settings
@@ -26,7 +28,8 @@ from ggp_player.search.settings import MoveStatistics
 
 _OPTION = re.compile(r"option\s+name\s+(.+?)\s+type\s+(.*)")
 _SCORE = re.compile(r"\bscore (cp|mate) (-?\d+)")
-_LETTERS = {"pawn": "p", "knight": "n", "bishop": "b", "rook": "r", "queen": "q", "king": "k"}
+_LETTERS = {name: letter for letter, name in CHESS.items()}
+_STARTPOS = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 _NULL_MOVE = "0000"
 _POLL_SECONDS = 0.02
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.05, 0.25
@@ -118,19 +121,20 @@ class UciPlayer(OutsidePlayer):
                 is_stopped = True
             if line := self._program.poll(time.monotonic() + _POLL_SECONDS):
                 lines.append(line)
-                if clock.deadline == math.inf and " nodes " in line:
-                    give_up_at = time.monotonic() + seconds
         return lines
 
     def _spelled(self, move: Move | None) -> str:
         if move is None or move.key == PASS:
             return _NULL_MOVE
-        words = self.written(move).lower().split()
-        promotion = _LETTERS.get(words[-1], "")
-        return squares(" ".join(each for each in words if each not in _LETTERS)) + promotion
+        presenter = presenter_of(self.game)
+        plain = None if presenter.fen else plain_squares(move, presenter.board)
+        return plain or squares(self.written(move))
 
     def _set_up(self) -> str:
         """Even the rules' initial state may be the middle of a game, as in a match's record."""
+        if declared := presenter_of(self.game).fen:
+            written = declared.write(self.start)
+            return "startpos" if written == _STARTPOS else f"fen {written}"
         if fen := self._fen():
             is_usual = self.start == self.game.initial_state and _is_array(fen)
             return "startpos" if is_usual else f"fen {fen}"

@@ -14,6 +14,7 @@ from support import bundled
 import ggp_player as ggp
 from gdl import parse_term
 from ggp_player.boards.lines import read_line, state_after
+from ggp_player.boards.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.experiments.rerun import rerun_match
 from ggp_player.players import Clock, Seat, parse_spec
@@ -119,6 +120,19 @@ def test_a_position_without_moves_is_sent_as_fen():
     found = ggp.analyse(game, state, FAIRY)
     assert str(found.moves[0].move) in ("(move h 2 h 1)", "(move h 2 g 1)")
     assert found.value == 100
+
+
+@needs("stockfish")
+def test_stockfish_mates_by_promoting_to_a_knight_after_we_have_castled():
+    game = bundled("chess", "prolog")
+    start = read_state(game, "6nb/5Ppk/6pp/8/8/8/p7/4K2R w K - 0 1")
+    spec = parse_spec("uci:command=stockfish,iterations=2000,Skill Level=20")
+    player, state = spec.create(Seat(game, game.roles[0], state=start)), start
+    for moves in read_line(game, "O-O a1=B", start)[0]:
+        player.observe(moves)
+        state = game.next_state(state, moves)
+    decision = player.choose(state, Clock())
+    assert (str(decision.move), decision.confidence) == ("(promote f 7 f 8 knight)", 100)
 
 
 def test_openspiel_is_led_to_a_position_without_moves():
