@@ -25,6 +25,7 @@ def serve(folder: Path, servers: contextlib.ExitStack) -> tuple[subprocess.Popen
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     servers.enter_context(server)
     servers.callback(server.terminate)
+    assert server.stdout
     return server, re.findall(r"http://[\d.:]+", server.stdout.readline())[0]
 
 
@@ -45,7 +46,7 @@ def whole_lines(folder: Path) -> list[bytes]:
 
 def is_alive(process: psutil.Process) -> bool:
     with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
     return False
 
 
@@ -80,7 +81,7 @@ def main(folder: Path, entrants: int) -> None:
     fixtures = {(each["experiment"]["table"], each["experiment"]["number"]) for each in records}
     forfeits = {row["name"]: row["forfeits"] for row in standings if row["forfeits"]}
     for row in standings:
-        print(f"{row['rank']:3} {row['name']:10} {row['points']:4} of {row['played']}")
+        print(f"{row['rank']:3} {row['name']:10} {row['points']:4} of {row['matches']}")
     print(f"Killed after {len(before)} matches, with {len(cut_short)} in play or next.")
     print(f"{survivors} of its {len(children)} processes outlived it.")
     print(f"{len(after)} played of {scheduled}, in {seconds:.0f} s. Forfeits: {forfeits}")

@@ -206,7 +206,7 @@ TOURNAMENT_FOLDER = OutputFolder(
         "index.html": _TOURNAMENT_PAGE,
         "games/[0-9]*.html": _TOURNAMENT_PAGE,
         "standings.csv": Output(
-            "table of `ggp tournament`", _beginning_with(rb"rank,name,points,played,")
+            "table of `ggp tournament`", _beginning_with(rb"rank,name,points,matches,")
         ),
     },
 )

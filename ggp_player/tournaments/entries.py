@@ -76,7 +76,8 @@ def _entrant(place: int, entry: PlayerEntry, spec: PlayerSpec) -> PlayerEntry:
 
 
 def _fewest_fair_matches(design: Design) -> int:
-    """Return the least number that gives each player each seat equally often."""
+    """Return the least number that gives each player each seat equally often, in each opening."""
     design = design.with_round([(0, 1)]) if design.swiss else design
     contests = (each for each in design.matchups if design.games[each.game].roles > 1)
-    return math.lcm(*(len(each.players) for each in contests))
+    openings = max((len(each.rows) for each in design.openings), default=1)
+    return openings * math.lcm(*(len(each.players) for each in contests))

@@ -47,7 +47,7 @@ class _Pairing(NamedTuple):
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def _template() -> Any:
     text = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return jinja2.Template(text, autoescape=True, trim_blocks=True)
 

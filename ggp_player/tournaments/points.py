@@ -1,5 +1,6 @@
 """The points of a match, and the table that they add up to."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -26,8 +27,8 @@ class Row(NamedTuple):
     rank: int
     name: str
     points: float
-    played: int
-    """The matches with a result, forfeits included."""
+    matches: int
+    """Those with a result, forfeits included."""
     wins: int
     draws: int
     """The matches that gave it more than no point, and less than a whole one."""
@@ -70,9 +71,11 @@ def points_of(design: Design, scores: Iterable[Score], byes: Iterable[list[int]]
     """A bye is worth winning every match of its round."""
     bye = design.matches * len(design.budgets) * sum(game.roles > 1 for game in design.games)
     totals = [Fraction(0)] * len(design.players)
-    for points in (*(score.points for score in scores), *(dict.fromkeys(own, bye) for own in byes)):
-        for player, own in points.items():
-            totals[player] += own
+    for score in scores:
+        for player, points in score.points.items():
+            totals[player] += points
+    for player in itertools.chain(*byes):
+        totals[player] += bye
     return totals
 
 
@@ -87,7 +90,7 @@ def table_of(design: Design, scores: Sequence[Score], byes: Sequence[list[int]])
                 rank=1 + sum(other > total for other in totals),
                 name=design.players[player].label,
                 points=float(total),
-                played=results.total(),
+                matches=results.total(),
                 wins=wins,
                 draws=results.total() - wins - losses,
                 losses=losses,

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
-from support import ggp_json, running
+from support import ROOT, ggp_json, running
 
 from ggp_player.errors import UsageError
 from ggp_player.tournaments.director import directing
@@ -235,6 +236,19 @@ def test_a_name_that_is_a_spec_loses_its_folders(tmp_path):
     )
     with opened(write(tmp_path, ["mine.py:Mine", "random", "A/B=random"])) as director:
         assert [row.name for row in director.table()] == ["mine.py:Mine", "random", "A/B"]
+
+
+def test_each_opening_is_played_from_both_sides(tmp_path):
+    (tmp_path / "lines.txt").write_text("(mark 1 1)\n(mark 2 2)\n(mark 1 2)\n")
+    file = write(tmp_path, ["random", "random"], games=["tictactoe"], openings="lines.txt")
+    with opened(file) as director:
+        assert director.design.matches == 6
+
+
+def test_a_stored_tournament_of_format_1_goes_on(tmp_path, nobody):
+    shutil.copytree(ROOT / "tests/stored/tournament-1", tmp_path / "out")
+    file = write(tmp_path, {"A": f"{nobody}/a", "B": f"{nobody}/b", "C": nobody}, swiss=3)
+    assert hold(file) == [(1, "A", 6), (2, "B", 4), (3, "C", 0)]
 
 
 @pytest.mark.parametrize("name", ["index.html", "games/1.html", "tournament.json"])
