@@ -3,11 +3,13 @@
 import json
 
 import pytest
-from support import ggp, serving
+from support import serving
+from typer.testing import CliRunner
 
 import ggp_player
 from ggp_player import Experiment, MatchRecord, play_match, run_experiment
 from ggp_player.catalogue import read_game
+from ggp_player.cli.main import app
 from ggp_player.errors import UsageError
 from ggp_player.experiments.openings import read_openings
 from ggp_player.experiments.rerun import rerun_match
@@ -34,8 +36,8 @@ def test_a_search_begins_in_a_state_and_the_record_has_it_as_init(kernels):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", [{"state": "x../.o./... x"}, {"moves": LINE}])
-def test_remote_and_supervised_players_follow(start, kernels):
+def test_remote_and_supervised_players_follow(kernels):
+    start = {"state": "x../.../... o", "moves": "(mark 2 2)"}
     with serving("random") as server:
         players = [f"http://127.0.0.1:{server.server_address[1]}", "random"]
         record = play_match("tictactoe", players, start_clock=20, play_clock=5, **start)
@@ -57,12 +59,13 @@ def test_a_start_that_cannot_be_played_is_refused(game, start, message):
         play_match(game, ["random", "random"], **start)
 
 
-@pytest.mark.slow
 def test_a_record_with_a_turn_is_read_and_not_written(tmp_path, kernels):
     saved = tmp_path / "saved.json"
     play_match("tictactoe", ["uct:iterations=9"] * 2, moves=LINE).save(saved)
     before, players = saved.read_bytes(), ["--player", "uct:iterations=9"] * 2
-    result = ggp("match", "tictactoe", *players, "--record", saved, "--turn", 3, "--json")
+    result = CliRunner().invoke(
+        app, ["match", "tictactoe", *players, f"--record={saved}", "--turn=3", "--json"]
+    )
     again = MatchRecord.from_json(json.loads(result.stdout))
     assert (again.moves[:3], again.opening_turns) == (json.loads(before)["moves"][:3], 3)
     assert saved.read_bytes() == before
