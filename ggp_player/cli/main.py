@@ -13,6 +13,7 @@ from ggp_player.cli import (
     analyse,
     assess,
     common,
+    engine,
     evaluate,
     experiment,
     inspect,
@@ -42,6 +43,7 @@ _COMMANDS_BY_TASK: dict[str, list[tuple[Callable[..., None], str]]] = {
         (play.play, "Play any game in the browser, or watch computers play it."),
         (match.match, "Play one match in the terminal."),
         (serve.serve, "Enter a tournament: play matches sent over the network."),
+        (engine.engine, "Be an engine for a GUI or a match runner, by GTP or UCI."),
         (tournament.tournament, "Run a tournament, with a live page and a site to publish."),
     ],
     "Look into a search": [

@@ -13,14 +13,20 @@ from ggp_player.players.base import Clock, Decision, Seat
 from ggp_player.players.outside.kinds import own_settings
 from ggp_player.players.outside.player import Options, OutsidePlayer, legal_move, patience
 from ggp_player.players.outside.program import Program
-from ggp_player.players.outside.turns import PASS, coordinates, squares
+from ggp_player.players.outside.turns import PASS, Turns, coordinates, squares
 
-_COLUMNS = "abcdefghjklmnopqrstuvwxyz"
+COLUMNS = "abcdefghjklmnopqrstuvwxyz"
 """For rules that number their columns. GTP has no column I."""
 
 _COLOURS = ("black", "white")
-_SWAP = "swap-pieces"
+SWAP = "swap-pieces"
 _SET_UP_OTHELLO = "grhino-setup_board"
+
+
+def vertex_of(turns: Turns, move: Move | None) -> str:
+    if move is None or move in turns.waiting:
+        return PASS
+    return SWAP if move.key == "swap" else squares(turns.written(move), COLUMNS)
 
 
 class Engine:
@@ -87,9 +93,7 @@ class GtpPlayer(OutsidePlayer):
         return Decision(legal_move(engine.program, reply, vertices))
 
     def _vertex(self, move: Move | None) -> str:
-        if move is None or move in self.turns.waiting:
-            return PASS
-        return _SWAP if move.key == "swap" else squares(self.written(move), _COLUMNS)
+        return vertex_of(self.turns, move)
 
     def _tell(self, position: list[str]) -> None:
         if self._told is None or position[: len(self._told)] != self._told:
@@ -123,6 +127,6 @@ class GtpPlayer(OutsidePlayer):
             return [f"{_SET_UP_OTHELLO} {cells} {marks[owners[mover.key]]}"]
         first = map(coordinates, self._board.pieces(self.game.initial_state))
         if all(stones.values()) and sorted(first) != self._centre:
-            return [f"play {colour} {squares(key, _COLUMNS)}" for key, colour in stones.items()]
+            return [f"play {colour} {squares(key, COLUMNS)}" for key, colour in stones.items()]
         self.go_back_to_the_beginning()
         return []

@@ -8,10 +8,9 @@ from typing import Any
 
 from gdl import JointMove, Move, State
 from gdl.language.kif import abbreviate
-from ggp_player.boards.presenter import presenter_of
 from ggp_player.players.base import Clock, Decision, Player, Seat
 from ggp_player.players.outside.program import Program
-from ggp_player.players.outside.turns import Turns, arguments
+from ggp_player.players.outside.turns import Turns
 
 Options = Mapping[str, Any]
 
@@ -59,9 +58,7 @@ class OutsidePlayer(Player):
         self.line[:0], self.start = self.turns.line_to(self.start), self.game.initial_state
 
     def written(self, move: Move) -> str:
-        """Return a move in the game's notation, or without one as its arguments."""
-        text = presenter_of(self.game).presentation.notation.write(move)
-        return arguments(move) if text == str(move) else text
+        return self.turns.written(move)
 
 
 def legal_move(program: Program, reply: str, legal: Mapping[str, Move]) -> Move:

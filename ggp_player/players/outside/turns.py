@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from gdl import Game, JointMove, Move, State
+from ggp_player.boards.presenter import presenter_of
 from ggp_player.boards.samples import sample_steps, waiting_moves
 from ggp_player.errors import UsageError
 
@@ -39,6 +40,11 @@ class Turns:
 
     def side_of(self, seat: int) -> int:
         return int(seat != self.first_seat)
+
+    def written(self, move: Move) -> str:
+        """Return a move in the game's notation, or without one as its arguments."""
+        text = presenter_of(self._game).presentation.notation.write(move)
+        return arguments(move) if text == str(move) else text
 
     def plies(self, line: Sequence[JointMove]) -> list[Ply]:
         plies: list[Ply] = []
