@@ -5,6 +5,7 @@ squares, such as `g1f3`. `lines.read_line` reads both.
 """
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -12,8 +13,9 @@ from typing import Any, NamedTuple
 
 import gdl
 from gdl import Game, Move, State
+from gdl.game import LegalMoves
 from ggp_player.boards.fen import Fen, is_in_check
-from ggp_player.boards.notation import SEPARATORS, Notation, squares_in
+from ggp_player.boards.notation import SEPARATORS, Notation, Outcome
 from ggp_player.boards.squares import plain_squares
 from ggp_player.errors import UsageError
 
@@ -32,15 +34,27 @@ class Algebraic(Notation):
         words = {(w, each.lower()) for each, name in self.fen.pieces.items() for w in name.split()}
         uses = Counter(word for word, _ in words)
         self._promotions = {word: letter for word, letter in words if uses[word] == 1}
+        self._written: dict[Move, str] = {}
 
     def __bool__(self) -> bool:
         return True
 
     def at(self, game: Game, state: State) -> Notation:
-        return _San(self, game, state)
+        legal = game.all_legal_moves(state)
+
+        def after(move: Move) -> tuple[State, tuple[int, ...] | None]:
+            reached = game.next_state(state, [move if move in own else own[0] for own in legal])
+            return reached, game.scores(reached) if game.is_terminal(reached) else None
+
+        return self.among(state, legal, after)
+
+    def among(self, state: State, legal: LegalMoves, after: Outcome | None = None) -> Notation:
+        return _San(self, state, legal, after)
 
     def write(self, move: Move) -> str:
-        return plain_squares(move, letters=self._promotions) or str(move)
+        if move not in self._written:
+            self._written[move] = plain_squares(move, letters=self._promotions) or str(move)
+        return self._written[move]
 
     def read(self, text: str, legal: Iterable[Move]) -> tuple[Move, str] | None:
         if found := _PLAIN.match(text):
@@ -65,9 +79,9 @@ class _Parts(NamedTuple):
 class _San(Notation):
     """Standard algebraic notation, for the moves of one position."""
 
-    def __init__(self, plain: Algebraic, game: Game, state: State) -> None:
+    def __init__(self, plain: Algebraic, state: State, legal: LegalMoves, after: Outcome | None):
         super().__init__()
-        self._plain, self._game, self._state = plain, game, state
+        self._plain, self._legal, self._after = plain, legal, after
         self._letters = plain.fen.letters(state)
 
     def __bool__(self) -> bool:
@@ -96,12 +110,10 @@ class _San(Notation):
     @functools.cached_property
     def _parts(self) -> dict[Move, _Parts]:
         parts = {}
-        for own in self._game.all_legal_moves(self._state):
-            for move in own:
-                if len(squares := squares_in(move)) == 2 and squares[0] in self._letters:
-                    promotion = self._plain.write(move).removeprefix("".join(squares)).upper()
-                    piece = self._letters[squares[0]].upper()
-                    parts[move] = _Parts(piece, squares[0], squares[1], promotion)
+        for move in itertools.chain(*self._legal):
+            if (plain := _PLAIN.match(self._plain.write(move))) and plain[1] in self._letters:
+                piece = self._letters[plain[1]].upper()
+                parts[move] = _Parts(piece, plain[1], plain[2], plain[3].upper())
         return parts
 
     def _shortest(self, parts: _Parts) -> str:
@@ -119,13 +131,12 @@ class _San(Notation):
         return piece + hint + "x" * (target in self._letters) + target
 
     def _check_mark(self, move: Move) -> str:
-        game, fen = self._game, self._plain.fen
-        moves = [move if move in own else own[0] for own in game.all_legal_moves(self._state)]
-        after = game.next_state(self._state, moves)
-        if not is_in_check(fen.letters(after), fen.side(after)):
+        if not self._after:
             return ""
-        has_answer = any(squares_in(each) for own in game.all_legal_moves(after) for each in own)
-        return "+" if has_answer else "#"
+        (state, goals), fen = self._after(move), self._plain.fen
+        if not is_in_check(fen.letters(state), fen.side(state)):
+            return ""
+        return "#" if goals and len(set(goals)) > 1 else "+"
 
 
 def _is_from(source: str, hint: str) -> bool:

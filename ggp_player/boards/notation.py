@@ -1,11 +1,12 @@
 """Moves as players write them, such as `f5` for `(place f 5)`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import gdl
 from gdl import Game, Move, State, Term
+from gdl.game import LegalMoves
 from gdl.language.kif import abbreviate
 from gdl.terms import Binding, matched
 from ggp_player.errors import UsageError
@@ -15,6 +16,9 @@ SEPARATORS = r"[\s,;-]*"
 
 SQUARES = re.compile(r"(?:\d+\.+)?(?:[a-z]\d+[,;-]*)+", re.IGNORECASE)
 """A word that is one or more squares, perhaps after the number of a move."""
+
+Outcome = Callable[[Move], tuple[State, tuple[int, ...] | None]]
+"""Gives the state after a move, and the goals if the game ends there."""
 
 _LETTER_FIRST = re.compile(r"(?<!\S)([a-z]) ?(\d+)(?!\S)")
 _NUMBER_FIRST = re.compile(r"(?<!\S)(\d+) ([a-z])(?!\S)")
@@ -44,6 +48,10 @@ class Notation:
 
     def at(self, game: Game, state: State) -> "Notation":
         """Return the notation of a position's moves. It may be shorter, and use the engine."""
+        return self
+
+    def among(self, state: State, legal: LegalMoves, after: Outcome | None = None) -> "Notation":
+        """Like `at`, without an engine. Checks are marked only with the help of `after`."""
         return self
 
     def write(self, move: Move) -> str:

@@ -103,7 +103,7 @@ def _print_table(found: "Analysis", presenter: "Presenter", state: gdl.State) ->
     effort = describe_effort(found.activity, found.playouts, found.nodes)
     print(f"{effort[0].upper()}{effort[1:]}, on the {found.engine} engine.\n")
     columns = {
-        "move": [presenter.write(each.move) for each in found.moves],
+        "move": [presenter.write(each.move, state) for each in found.moves],
         "visits": [f"{each.visits:,}" if found.playouts else "" for each in found.moves],
         "chance": ["" if each.chance is None else f"{each.chance:.1%}" for each in found.moves],
         "value": ["" if each.value is None else f"{each.value:.2f}" for each in found.moves],
@@ -115,7 +115,7 @@ def _print_table(found: "Analysis", presenter: "Presenter", state: gdl.State) ->
         table.add_row(*row)
     common.console().print(table)
     if found.main_line:
-        print("main line:", presenter.write_line(found.main_line))
+        print("main line:", presenter.write_line(found.main_line, state))
 
 
 def solve(

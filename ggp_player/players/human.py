@@ -1,5 +1,6 @@
 """A person at the terminal. Prompts go to standard error, which leaves `--json` clean."""
 
+import functools
 import sys
 import textwrap
 
@@ -50,12 +51,12 @@ class HumanPlayer(Player):
         if len(legal) == 1:
             return legal[0]
         self._draw(state)
-        self._list(legal, is_asked=False)
+        self._list(state, legal, is_asked=False)
         while True:
             print(f"Your move as {self.role}, or help: ", end="", file=sys.stderr, flush=True)
             if not (line := sys.stdin.readline()):
                 raise UsageError(f"the input ended while {self.role} had a move to make")
-            notation = self._presenter.presentation.notation
+            notation = self._presenter.presentation.notation.at(self.game, state)
             if chosen := read_move(line, legal, notation) or self._menu(legal).get(line.strip()):
                 return chosen
             self._obey(line.strip(), state, legal)
@@ -63,13 +64,13 @@ class HumanPlayer(Player):
     def _obey(self, word: str, state: State, legal: tuple[Move, ...]) -> None:
         match word.lower():
             case "help" | "?":
-                _say(_HELP.format(example=f", such as {self._presenter.write(legal[0])}"))
+                _say(_HELP.format(example=f", such as {self._presenter.write(legal[0], state)}"))
             case "undo":
                 self._take_back()
             case "board":
                 self._draw(state)
             case "moves":
-                self._list(legal, is_asked=True)
+                self._list(state, legal, is_asked=True)
             case "rules":
                 rules = self._presenter.presentation.about.rules
                 _say(textwrap.fill(rules or f"The rules are in {self.game.rulesheet.source}."))
@@ -94,11 +95,11 @@ class HumanPlayer(Player):
         if limit := self._presenter.move_limit:
             _say(f"{limit - len(self._turns)} of {limit} moves left")
 
-    def _list(self, legal: tuple[Move, ...], *, is_asked: bool) -> None:
+    def _list(self, state: State, legal: tuple[Move, ...], *, is_asked: bool) -> None:
         if len(legal) > _MOST_LISTED_UNASKED and not is_asked:
             _say(f"There are {len(legal):,} legal moves; `moves` lists them.")
         elif menu := self._menu(legal):
-            write = self._presenter.write
+            write = functools.partial(self._presenter.write, state=state)
             _say(
                 wrapped(
                     "Legal moves:", (f"[{number}] {write(move)}" for number, move in menu.items())

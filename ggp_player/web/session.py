@@ -136,8 +136,9 @@ class PlaySession:
         self._check(stamp)
         if seat not in self.awaited:
             raise UsageError("it is not that player's turn")
-        legal = self.match.position.legal[seat]
-        if not (move := read_move(text, legal, self.match.presentation.notation)):
+        position = self.match.position
+        notation = self.match.presentation.notation.among(position.state, position.legal)
+        if not (move := read_move(text, position.legal[seat], notation)):
             raise UsageError(f"{abbreviate(text)} is not legal for {self.match.record.roles[seat]}")
         self.chosen[seat], self.previews = move, None
         self.is_paused, self.notice, self.wants_hint, self.hint = False, "", False, None

@@ -9,6 +9,7 @@ from ggp_player.analysis.review_page import review_panel
 from ggp_player.boards import svg
 from ggp_player.boards.board import SIDES
 from ggp_player.boards.declared import description_of
+from ggp_player.boards.notation import Notation
 from ggp_player.boards.presenter import Presenter, Turn, by_relation
 from ggp_player.match.state import Position
 from ggp_player.players.stored import stored_label
@@ -117,9 +118,9 @@ def _spelled(term: Term) -> Json:
     return {"text": str(term), "term": _nested(term) if term.args else [term.key]}
 
 
-def _move(presenter: Presenter, move: Move) -> Json:
+def _move(presenter: Presenter, move: Move, notation: Notation | None = None) -> Json:
     """`(place d 3)` reads as `place d 3`, unless the game has a notation."""
-    written = presenter.write(move)
+    written = notation.write(move) if notation else presenter.write(move)
     is_kif_list = written == str(move) and move.args
     return _spelled(move) | {"written": written[1:-1] if is_kif_list else written}
 
@@ -192,10 +193,16 @@ def _seats(session: PlaySession, position: Position) -> list[Json]:
 
 def _played(session: PlaySession) -> list[Json]:
     """List the moves that are more than waiting."""
-    turns = zip(session.match.history, session.match.positions, strict=False)
+    match = session.match
+
+    def notation(before: Position, after: Position) -> Notation:
+        outcome = after.state, after.goals
+        return match.presentation.notation.among(before.state, before.legal, lambda _: outcome)
+
+    turns = zip(match.history, match.positions, match.positions[1:], strict=False)
     return [
-        {"turn": turn, "seat": seat, **_move(session.presenter, move)}
-        for turn, (moves, before) in enumerate(turns, start=1)
+        {"turn": turn, "seat": seat, **_move(session.presenter, move, notation(before, after))}
+        for turn, (moves, before, after) in enumerate(turns, start=1)
         for seat, move in enumerate(moves)
         if session.is_asked(seat, before)
     ]
@@ -205,11 +212,12 @@ def _asked(session: PlaySession) -> Json | None:
     if not session.awaited:
         return None
     seat, (clicks, gains) = session.awaited[0], session.previews or Previews({}, {})
-    moves = []
-    for move in session.match.position.legal[seat]:
+    moves, position = [], session.match.position
+    notation = session.match.presentation.notation.among(position.state, position.legal)
+    for move in position.legal[seat]:
         paths, column, needs_button = clicks.get(move, ([], (), True))
         how = {"paths": paths, "column": list(column), "needsButton": needs_button}
-        moves.append(_move(session.presenter, move) | how | {"gain": gains.get(move)})
+        moves.append(_move(session.presenter, move, notation) | how | {"gain": gains.get(move)})
     return {"seat": seat, "moves": moves}
 
 

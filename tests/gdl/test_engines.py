@@ -56,7 +56,8 @@ def test_the_public_interface(engine):
     ],
 )
 def test_the_engines_agree(name):
-    assert first_difference(bundled(name, "prolog"), bundled(name, "circuit"), playouts=3) is None
+    playouts = 1 if name == "chess" else 3  # Its random games are long.
+    assert first_difference(bundled(name, "prolog"), bundled(name, "circuit"), playouts) is None
 
 
 def test_a_disagreement_is_found():

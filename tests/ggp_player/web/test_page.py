@@ -201,6 +201,18 @@ def test_a_corpus_game_is_played_on_an_inferred_board(page, site, shared):
     expect(page.locator(".played li").first).to_contain_text("move 2 2 2 3")
 
 
+def test_chess_is_played_by_clicks_up_to_a_promotion(page, site):
+    start(page, site, "Chess", "human", "human")
+    for turn, move in enumerate(["a2a4", "b7b5", "a4b5", "c7c6", "b5c6", "g8f6", "c6c7", "e7e6"]):
+        spot(page, " ".join(move[:2])).click()
+        click_through(page, " ".join(move[2:]), after=turn)
+    for square in ("c 7", "d 8"):
+        spot(page, square).click()
+    page.get_by_role("button", name="cxd8=R").click()
+    wait_for_turn(page, 9)
+    expect(page.locator(".played")).to_contain_text(re.compile(r"axb5.*Nf6.*cxd8=R\+"))
+
+
 def test_what_one_person_has_picked_is_not_left_for_the_next(page, site, shared):
     start(page, site, shared / "corpus" / "battle.kif", "human", "human")
     for square in ("7 6", "6 6"):
