@@ -5,7 +5,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gdl
@@ -25,7 +25,7 @@ _LONGEST_RAY = 26
 _STRAIGHT = [(0, 1), (0, -1), (1, 0), (-1, 0)]
 _DIAGONAL = list(itertools.product((1, -1), repeat=2))
 _JUMPS = [(x, y) for x, y in itertools.product((1, -1, 2, -2), repeat=2) if abs(x) != abs(y)]
-_CAPTURES = {
+_CAPTURES: dict[str, Sequence[tuple[int, ...]]] = {
     **{"P": [(1, 1), (-1, 1)], "p": [(1, -1), (-1, -1)]},
     **dict.fromkeys("Nn", _JUMPS),
     **dict.fromkeys("Bb", _DIAGONAL),
@@ -110,7 +110,7 @@ class Fen:
         return fluents
 
     def _placed(self, placement: str) -> Letters:
-        rows, letters = placement.split("/"), {}
+        rows, letters = placement.split("/"), Letters()
         if len(rows) != len(self._rows):
             raise UsageError(f"it has {len(rows)} rows, not {len(self._rows)}")
         for y, row in zip(self._rows, rows, strict=True):
