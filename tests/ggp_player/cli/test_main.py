@@ -19,7 +19,7 @@ def test_the_help_groups_every_command_by_task():
         for title, body in re.findall(r"╭─ (.*?) ─+╮\n(.*?)╰", text, re.DOTALL)
     }
     assert "Commands" not in groups
-    assert groups["Play"] == ["play", "match", "serve"]
+    assert groups["Play"] == ["play", "match", "serve", "engine", "tournament"]
     assert sum(map(len, groups.values())) == len(app.registered_commands)
 
 
