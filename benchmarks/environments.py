@@ -1,4 +1,4 @@
-"""Steps a second of `VectorEnv`, beside `Game` and beside Pgx, on one core.
+"""Steps a second of `VectorEnv`, beside Pgx, on one core.
 
     pip install '.[benchmark]' && taskset -c 0 python benchmarks/environments.py
 
@@ -6,7 +6,6 @@ Each step draws a random legal action, restarts the games that have ended, and g
 and legal masks. Pgx's whole step is compiled as one function. Each side gets its best batch size.
 """
 
-import random
 import statistics
 import time
 from collections.abc import Callable
@@ -25,19 +24,6 @@ ROUNDS, ROUND_SECONDS = 3, 0.3
 
 Stepper = Callable[[], int]
 """A function that steps some games, and returns how many."""
-
-
-def game_stepper(name: str) -> Stepper:
-    game = ggp.load(name, "circuit")
-    state = game.initial_state
-
-    def step() -> int:
-        nonlocal state
-        state = game.next_state(state, list(map(random.choice, game.all_legal_moves(state))))
-        state = game.initial_state if game.is_terminal(state) else state
-        return 1
-
-    return step
 
 
 def vector_stepper(name: str, games: int) -> Stepper:
@@ -75,17 +61,15 @@ def rate(step: Stepper) -> float:
 
 
 def main() -> None:
-    print("| Game | `VectorEnv` | `Game` | Ratio | Pgx | Ratio |\n|---|--:|--:|--:|--:|--:|")
+    print("| Game | `VectorEnv` | Pgx | Ratio |\n|---|--:|--:|--:|")
     for name, pgx_name in PGX_NAMES.items():
         sides = [
             [vector_stepper(name, games) for games in BATCHES],
-            [game_stepper(name)],
             [pgx_stepper(pgx_name, games) for games in BATCHES],
         ]
         rounds = [[max(map(rate, side)) for side in sides] for _ in range(ROUNDS)]
-        ours, single, theirs = map(statistics.median, zip(*rounds, strict=True))
-        print(f"| {name} | {ours:,.0f} | {single:,.0f} | {ours / single:,.0f} ", end="")
-        print(f"| {theirs:,.0f} | {ours / theirs:.1f} |", flush=True)
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        print(f"| {name} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
