@@ -19,7 +19,7 @@ install_engines() {
     PATH="$PATH:/usr/games"
     type gtp-rhino stockfish fairy-stockfish >/dev/null 2>&1 && return
     if command -v apt-get >/dev/null; then
-        install_debian_package grhino stockfish fairy-stockfish
+        install_debian_package --no-install-recommends grhino stockfish fairy-stockfish
     else
         echo "Tests are skipped for any of gtp-rhino, stockfish and fairy-stockfish that is missing." >&2
     fi
