@@ -30,6 +30,8 @@ _MOST_FLUENTS, _MOST_CELLS = 1500, 3 * 10**7
 _LEAST_SHARE = 0.002
 """A fluent that is rarer than this, or more nearly always true, gets no worth."""
 _RIDGE = 0.003
+_LEAST_WORTH = 0.1
+"""In goal points, for a fact to be listed."""
 _MOST_MAPS, _MOST_ROWS, _FEWEST_SPOTS = 6, 8, 4
 
 _Worths = dict[Term, NDArray[np.float64]]
@@ -78,7 +80,7 @@ def _best_and_worst(subject: str, spots: dict[str, Interval]) -> list[str]:
         return f"{listed(list(map(_spot_name, alike)), 8)}: {written(worth, '+.0f')}"
 
     sentence = f"{subject} is worth most on {where(best)}; and least on {where(worst)}."
-    return [sentence] * (best.low > worst.high)
+    return [sentence] if best.low > worst.high else []
 
 
 def _spot_name(key: str) -> str:
@@ -87,10 +89,11 @@ def _spot_name(key: str) -> str:
 
 def _facts_table(game: CircuitGame, worths: dict[Term, Interval]) -> list[TextTable]:
     clear = (each for each, worth in worths.items() if worth.low > 0 or worth.high < 0)
+    clear = (each for each in clear if abs(worths[each].mean) >= _LEAST_WORTH)
     largest = sorted(clear, key=lambda each: -abs(worths[each].mean))[:_MOST_ROWS]
     rows = [[str(each), written(worths[each], "+.1f")] for each in largest]
     headers = ["fact", f"worth to {game.roles[players_of(game)[0]]}"]
-    return [TextTable("Other facts", headers, rows, 1)] * bool(rows)
+    return [TextTable("Other facts", headers, rows, 1)] if rows else []
 
 
 def _worths(trainer: NetTrainer, fluents: Sequence[Term]) -> _Worths:

@@ -6,6 +6,7 @@ import math
 import os
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast
@@ -78,13 +79,15 @@ def assess(
             open_pool(available_cores() if jobs is None else jobs, scheduler, is_timed=False)
         )
         began, seconds, variants = time.monotonic(), 60 * minutes, []
-        for (name, rulesheet), game in zip(named, loaded, strict=True):
+        uses = Counter(name for name, _ in named)
+        for (stem, rulesheet), game in zip(named, loaded, strict=True):
+            name = stem if uses[stem] == 1 else f"{stem} ({rulesheet.source})"
 
             def tell(task: str, name: str = name) -> None:
                 done = min(time.monotonic() - began, seconds)
                 on_progress("seconds", done, seconds, f"{name}: {task}")
 
-            workbook = Workbook(folder, name, rulesheet, seed)
+            workbook = Workbook(folder, stem, rulesheet, seed)
             variants.append(_assess(name, game, workbook, pool, seconds / len(named), seed, tell))
         assessment = Assessment(variants, None if out is None else folder / PAGE)
         if out is not None:
@@ -129,8 +132,11 @@ def _assess(
     any_moves = tuple(own[0] for own in game.all_legal_moves(game.initial_state))
     firing = Firing(game.rulesheet, max(part(_PROOF), _LEAST_BUILD_SECONDS), any_moves)
     matches, rung, levels = replays(game, ladder), ladder.strong_rung, balance.balances(ladder)
-    strong = next((each for each in reversed(levels) if each.rung <= rung), None)
-    is_contest = all(each.is_contest for each in ladder.levels)
+    well_tried = [each for each in levels if each.rung <= rung]
+    strong = well_tried[-1] if well_tried else next(iter(levels), None)
+    if walk.playable is False:  # The searches take a dead end for a draw, so they prove nothing.
+        proven, first_moves = None, [each for each in first_moves if not each.proven]
+    is_contest = bool(levels) and all(each.is_contest for each in ladder.levels)
     sections = [
         balance.balance_section(game, levels, strong, proven),
         balance.depth_section(game, ladder),

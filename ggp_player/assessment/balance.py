@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gdl import Game
-from gdl.simulator import BEST_GOAL
+from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis.solving import solve
 from ggp_player.assessment.ladder import PLAYOUTS, Ladder, skill
 from ggp_player.assessment.replays import players_of, winner_of
@@ -78,6 +78,8 @@ def strong_play(game: Game, strong: Balance) -> str:
     if len(names) == 1:
         return f"The mean goal is {written(strong.goals[0])} {play}."
     best = max(range(len(names)), key=lambda seat: strong.goals[seat].mean)
+    if strong.draws.mean == 1 and strong.goals[0].mean != NEUTRAL_GOAL:  # As in a team.
+        return f"All roles get the same goal {play}, with a mean of {written(strong.goals[0])}."
     if strong.draws.mean > 0.5:
         return f"{percent(strong.draws)} of games are drawn {play}."
     wins = f"{names[best]} wins {percent(strong.wins[best])}"
@@ -92,7 +94,7 @@ def best_play(game: Game, goals: Sequence[float]) -> str:
     winner = winner_of(goals, players, BEST_GOAL)
     if winner is not None:
         return f"With best play {names[players.index(winner)]} wins, which is proven."
-    is_even = len(players) > 1 and len({goals[role] for role in players}) == 1
+    is_even = len(players) > 1 and all(goals[role] == NEUTRAL_GOAL for role in players)
     if is_even and game.rulesheet.chance_role is None and not game.rulesheet.is_hidden:
         return "With best play it is a draw, which is proven."
     return f"With best play the goal is proven: {each}."
@@ -101,18 +103,16 @@ def best_play(game: Game, goals: Sequence[float]) -> str:
 def balance_section(
     game: Game, levels: Sequence[Balance], strong: Balance | None, proven: Sequence[float] | None
 ) -> Section:
-    proof = best_play(game, proven) if proven else "It could not be solved in the time."
+    proof = best_play(game, proven) if proven else "Its value with best play was not proven."
     if not strong:
         return Section("Balance", ["No match came to an end, so there are no results.", proof])
     roles = [str(game.roles[role]) for role in players_of(game)]
-    has_rivals = len(roles) > 1
     headers = ["skill", "matches", *(f"{role}'s goal" for role in roles)]
-    headers += [*(f"{role} wins" for role in roles), "draws"] * has_rivals
-    rows = [
-        [skill(each.rung), f"{each.matches:,}", *map(written, each.goals)]
-        + list(map(percent, [*each.wins, each.draws])) * has_rivals
-        for each in levels
-    ]
+    rows = [[skill(each.rung), f"{each.matches:,}", *map(written, each.goals)] for each in levels]
+    if len(roles) > 1:
+        headers += [*(f"{role} wins" for role in roles), "draws"]
+        for row, level in zip(rows, levels, strict=True):
+            row.extend(map(percent, [*level.wins, level.draws]))
     picture = chart(
         "Mean goal at each level of skill",
         {role: [each.goals[seat] for each in levels] for seat, role in enumerate(roles)},
@@ -121,10 +121,11 @@ def balance_section(
         y_label="mean goal",
         y_range=(-2, BEST_GOAL + 2),
     )
-    meaning = f"That is with {skill(strong.rung)} a move for every role." * bool(strong.rung)
-    sentences = [strong_play(game, strong), meaning, proof]
+    sentences = [strong_play(game, strong)]
+    if strong.rung:
+        sentences.append(f"That is with {skill(strong.rung)} a move for every role.")
     table = TextTable("Results with equal players", headers, rows, 1)
-    return Section("Balance", list(filter(None, sentences)), [table], [picture])
+    return Section("Balance", [*sentences, proof], [table], [picture])
 
 
 def depth_section(game: Game, ladder: Ladder) -> Section:
@@ -134,7 +135,10 @@ def depth_section(game: Game, ladder: Ladder) -> Section:
     steps = list(itertools.takewhile(Results.comparisons, ladder.steps))
     gains = [elo for each in steps if (elo := each.comparisons()[0].elo)]
     if not gains:
-        return Section("Depth", ["There was no time for matches between two levels of skill."])
+        return Section("Depth", ["No match between two levels of skill was finished in the time."])
+    if not any(met.wins or met.losses for each in steps for met in each.comparisons()):
+        reason = "No level of skill ever beat another. For a team, see the mean goal under Balance."
+        return Section("Depth", [reason])
     totals, upsets = list(itertools.accumulate(gains, _added)), list(map(_upsets, steps))
     rows = [
         [

@@ -10,7 +10,7 @@ from gdl.checks.lint import lint
 from gdl.circuit.engine import CircuitGame
 from ggp_player.assessment.firing import Firing
 from ggp_player.assessment.replays import Replay, players_of
-from ggp_player.assessment.sections import Section, listed
+from ggp_player.assessment.sections import Section, counted, listed
 from ggp_player.boards.presenter import Presenter
 from ggp_player.experiments.report.tables import TextTable
 
@@ -41,34 +41,35 @@ def faults_section(
     ]
     if unfinished := sum(each.goals is None for each in every):
         faults.append((0, f"{unfinished:,} of {len(every):,} games did not come to an end"))
+    faults = sorted(set(faults))
     if walk.playable and walk.terminates:
         sentences = ["Every game ends, and no role is ever left without a move, which is proven."]
     elif walk.playable is None and not unfinished:
         sentences = [f"No dead end was met in {len(every):,} games and {walk.states:,} states."]
     else:
         sentences = []
-    count = f"{_counted(len(faults), 'fault')} found" if faults else "No fault was found"
-    also = f", and {_counted(len(rare), 'rule')} not seen to fire" if rare else ""
+    count = f"{_were(len(faults), 'fault')} found" if faults else "No fault was found"
+    also = f", and {_were(len(rare), 'rule')} not seen to fire" if rare else ""
     sentences.insert(0, f"{count}{also}.")
     if not firing.is_known:
         sentences.append("The rules are too large to see which of them fire.")
     sentences += _never_legal(game, presenter, every)
     sentences += _never_good(game, presenter, matches[strong_rung] if strong_rung else [])
-    rows = [[str(line or ""), message] for line, message in (*sorted(set(faults)), *rare)]
-    return Section(
-        "Faults", sentences, [TextTable("Faults", ["line", "what"], rows, 2)][: len(rows)]
-    )
+    rows = [[str(line or ""), message] for line, message in (*faults, *rare)]
+    tables = [TextTable("Faults", ["line", "what"], rows, 2)] if rows else []
+    return Section("Faults", sentences, tables)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun} was" if count == 1 else f"{count} {noun}s were"
+def _were(count: int, noun: str) -> str:
+    return f"{counted(count, noun)} {'was' if count == 1 else 'were'}"
 
 
 def _never_legal(game: CircuitGame, presenter: Presenter, every: Sequence[Replay]) -> Iterator[str]:
     offers = {id(own): own for e in every for s in e.states[:-1] for own in game.all_legal_moves(s)}
     seen = set().union(*offers.values())
     if unseen := [presenter.write(e) for e in dict.fromkeys(game.circuit.moves) if e not in seen]:
-        yield f"Moves that the rules name, and that were never legal: {listed(unseen)}."
+        games = counted(len(every), "game")
+        yield f"Moves that the rules name, and that were never legal in {games}: {listed(unseen)}."
 
 
 def _never_good(game: CircuitGame, presenter: Presenter, strong: Sequence[Replay]) -> Iterator[str]:

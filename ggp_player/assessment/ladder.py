@@ -4,9 +4,10 @@ On each *rung* of the ladder a player meets itself, which shows the game's balan
 of the rung below, which shows its depth.
 """
 
+import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,21 +55,19 @@ class Ladder:
         self._has_rivals = workbook.rulesheet.seat_count > 1
         self._seconds: dict[str, list[float]] = workbook.entries.setdefault("seconds", {})
         """For each pairing: what its matches took, and the least that one of them has."""
-        self.results = {
-            each: load_results(self.folder(each))
-            for rung in range(len(PLAYOUTS))
-            for each in self._pairings(rung)
-            if str(each) in self._seconds and Folder(self.folder(each)).has_matches()
-        }
+        pairings = (each for rung in range(len(PLAYOUTS)) for each in self._pairings(rung))
+        folders = {each: Folder(self.folder(each)) for each in pairings}
+        stored = {each: load_results(own) for each, own in folders.items() if own.has_matches()}
+        self.results = {each: found for each, found in stored.items() if found.outcomes}
 
     @property
     def levels(self) -> list[Results]:
         """Each rung's matches against itself."""
-        return [found for each, found in sorted(self.results.items()) if not each.is_step]
+        return self._up_to_a_gap(Pairing(rung, False) for rung in itertools.count())
 
     @property
     def steps(self) -> list[Results]:
-        return [found for each, found in sorted(self.results.items()) if each.is_step]
+        return self._up_to_a_gap(Pairing(rung, True) for rung in itertools.count(1))
 
     @property
     def strong_rung(self) -> int:
@@ -85,13 +84,15 @@ class Ladder:
         while (left := seconds - self._spent) > 0 or self._is_short_of_matches(seconds):
             rungs = len(self.levels) + self._can_afford_a_rung(left)
             pairings = (each for rung in range(rungs) for each in self._pairings(rung))
-            if not (wanted := [each for each in pairings if self._matches(each) < most]):
+            wanted = [e for e in pairings if self._matches(e) < most or not self._is_timed(e)]
+            if not wanted:
                 return
             top = Pairing(max(rungs - 1, 0), is_step=False)
             pairing = min(wanted, key=self._share_had) if left > 0 else top
             played, cost = self._matches(pairing), self._taken(pairing)[1]
             more = min(min(left, seconds / _FEWEST_BATCHES) / cost, played, most - played)
-            self._play(pool, pairing, played + 2 * math.ceil(max(more, pool.window()) / 2), tell)
+            pairs = math.ceil((played + max(more, pool.window())) / 2)
+            self._play(pool, pairing, 2 * pairs, tell)
 
     @property
     def _spent(self) -> float:
@@ -102,20 +103,30 @@ class Ladder:
         top = Pairing(max(len(self.levels) - 1, 0), is_step=False)
         return self._matches(top) < _STRONG_MATCHES and self._spent < _OVERRUN * seconds
 
+    def _up_to_a_gap(self, pairings: Iterable[Pairing]) -> list[Results]:
+        """A place in the list must stand for its rung, even if a folder has been deleted."""
+        return [self.results[e] for e in itertools.takewhile(self.results.__contains__, pairings)]
+
     def _pairings(self, rung: int) -> list[Pairing]:
-        return [Pairing(rung, False), Pairing(rung, True)][: 1 + (rung > 0 and self._has_rivals)]
+        level, step = Pairing(rung, is_step=False), Pairing(rung, is_step=True)
+        return [level, step] if rung and self._has_rivals else [level]
+
+    def _is_timed(self, pairing: Pairing) -> bool:
+        """Matches may have no times, if their first batch was killed or the workbook deleted."""
+        return pairing in self.results and str(pairing) in self._seconds
 
     def _matches(self, pairing: Pairing) -> int:
         return len(self.results[pairing].outcomes) if pairing in self.results else 0
 
     def _taken(self, pairing: Pairing) -> list[float]:
-        return self._seconds[str(pairing)] if pairing in self.results else [0.0, math.inf]
+        return self._seconds[str(pairing)] if self._is_timed(pairing) else [0.0, math.inf]
 
     def _share_had(self, pairing: Pairing) -> float:
         """Each rung is due twice the time of the one below, and its balance twice its step's."""
-        if not (matches := self._matches(pairing)):
+        if not self._is_timed(pairing):
             return 0.0
-        return float(matches * self._taken(pairing)[1] / 2 ** (pairing.rung - pairing.is_step))
+        seconds = self._matches(pairing) * self._taken(pairing)[1]
+        return float(seconds / 2 ** (pairing.rung - pairing.is_step))
 
     def _can_afford_a_rung(self, seconds: float) -> bool:
         """Eight times the playouts may cost far less than eight times, by filling more lanes."""
@@ -128,7 +139,7 @@ class Ladder:
     def _play(
         self, pool: Pool, pairing: Pairing, matches: int, tell: Callable[[str], None]
     ) -> None:
-        rungs = [pairing.rung, pairing.rung - 1][: 1 + pairing.is_step]
+        rungs = [pairing.rung, pairing.rung - 1] if pairing.is_step else [pairing.rung]
         players, seed = list(map(_spec, rungs)), self._seed + 2 * pairing.rung + pairing.is_step
         plan = Experiment(games=[self._workbook.rules], players=players, matches=matches, seed=seed)
         folder, (spent, cost) = Folder(self.folder(pairing)), self._taken(pairing)
@@ -142,7 +153,10 @@ class Ladder:
         self.results[pairing] = play_schedule(schedule_in(folder, plan), folder, pool, note)
         seconds = time.monotonic() - began
         # The first match may have waited for a job to start, which is not counted.
-        each = (ends[-1] - ends[0]) / (len(ends) - 1) if len(ends) > 1 else seconds
+        if later := sum(end > ends[0] for end in ends):
+            each = (ends[-1] - ends[0]) / later
+        else:  # All came back together.
+            each = seconds / max(len(ends), 1)
         seconds = min(seconds, _OVERRUN * each * len(ends))
         self._seconds[str(pairing)] = [spent + seconds, max(min(cost, each), _LEAST_SECONDS)]
         self._workbook.save()

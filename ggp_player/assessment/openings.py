@@ -42,7 +42,7 @@ class Opening(NamedTuple):
 
 
 def opener(game: CircuitGame) -> int | None:
-    """Return the first player that has a choice at the start, unless chance comes first."""
+    """Return the first player that has a choice at the start, if any has."""
     legal = game.all_legal_moves(game.initial_state)
     return next((role for role in players_of(game) if len(legal[role]) > 1), None)
 
@@ -63,7 +63,7 @@ def find_openings(game: CircuitGame, seconds: float, seed: int) -> list[Opening]
     long = search(_PROVING_SHARE * seconds, seed)
     is_settled = all(each.proven for each in long.values())
     each = (1 - _PROVING_SHARE) * seconds / _SEARCHES
-    short = [search(each, seed + n) for n in range(1, 0 if is_settled else _SEARCHES + 1)]
+    short = [] if is_settled else [search(each, seed + 1 + n) for n in range(_SEARCHES)]
     openings = []
     for group in groups:
         proofs = [
@@ -96,11 +96,13 @@ def _twins(game: CircuitGame, role: int, deadline: float) -> list[list[Move]]:
 def openings_section(
     game: CircuitGame, presenter: Presenter, openings: Sequence[Opening], *, is_contest: bool
 ) -> Section:
-    if (role := opener(game)) is None or not openings:
+    if (role := opener(game)) is None:
         legal, chance = game.all_legal_moves(game.initial_state), game.rulesheet.chance_role
         by_chance = chance is not None and len(legal[chance]) > 1
         reason = "Chance moves first" if by_chance else "The first turn offers no choice"
         return Section("Openings", [f"{reason}, so there is no one set of openings."])
+    if not openings:
+        return Section("Openings", ["The first moves could not be weighed."])
 
     def names(opening: Opening) -> str:
         return listed([presenter.write(parse_term(each)) for each in opening.moves])
@@ -114,7 +116,8 @@ def openings_section(
         verdict = f"None is clearly better than another. The first is worth {best.text}."
     else:
         verdict = f"The best is {names(best)}, worth {best.text}."
-        verdict += f" {len(level) - 1} more may be as good." * (len(level) > 1)
+        if len(level) > 1:
+            verdict += f" {len(level) - 1} more may be as good."
     sentences = [f"{count}.", verdict, _swap_rule(game, openings, names, is_contest)]
     rows = [[names(each), each.text] for each in openings[:_MOST_ROWS]]
     table = TextTable("First moves", ["move", f"goal for {game.roles[role]}"], rows, 1)

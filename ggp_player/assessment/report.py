@@ -32,7 +32,8 @@ class Variant(NamedTuple):
     """Under the strongest play that was afforded. None if no match came to an end."""
     proven: Sequence[float] | None
     """Each role's goal with best play."""
-    length: Interval
+    length: Interval | None
+    """In turns, of the games that ended."""
     openings: Sequence[Opening]
     sections: Sequence[Section]
     examples: Sequence[Example]
@@ -64,7 +65,7 @@ class Variant(NamedTuple):
             "mean_goals_high": strong and [each.high for each in by_role],
             "proven_goals": self.proven,
             "draws": strong and (strong.draws.mean if len(players) > 1 else 0.0),
-            "mean_length": self.length.mean,
+            "mean_length": self.length and self.length.mean,
             "openings": [each._asdict() for each in self.openings],
             "sections": {
                 title: {"sentences": sentences, "tables": [each._asdict() for each in tables]}
@@ -80,14 +81,19 @@ class Assessment(NamedTuple):
     @property
     def fairest(self) -> Variant | None:
         """A proof outranks matches, if every variant has one."""
-        rivals = [e for e in self.games if e.strong and e.game.rulesheet.seat_count > 1]
+        rivals = self._contests
         is_solved = all(each.proven for each in rivals)
 
         def unfairness(variant: Variant) -> tuple[float, float]:
             assert variant.strong
-            return variant.proven_spread * is_solved, variant.strong.spread
+            return variant.proven_spread if is_solved else 0, variant.strong.spread
 
         return min(rivals, key=unfairness) if len(rivals) > 1 else None
+
+    @property
+    def _contests(self) -> list[Variant]:
+        """Those that can be fair or not: they have results, and several players."""
+        return [each for each in self.games if each.strong and len(each.strong.goals) > 1]
 
     @property
     def summary(self) -> list[str]:
@@ -96,7 +102,9 @@ class Assessment(NamedTuple):
             each = [f"{variant.name}: {' '.join(variant.results)}" for variant in self.games]
             return [*self._verdict(), *each]
         (only,) = self.games
-        titles = ["Depth"] * (only.game.rulesheet.seat_count > 1) + ["Shape", "Faults"]
+        titles = ["Shape", "Faults"]
+        if only.game.rulesheet.seat_count > 1:
+            titles.insert(0, "Depth")
         return [*only.results, *(only.section(title).sentences[0] for title in titles)]
 
     @property
@@ -109,14 +117,14 @@ class Assessment(NamedTuple):
         names = [each.name for each, _ in known]
         stems = {name.partition(" ")[0] for name in names}
         picture = chart(
-            "The first role's mean goal under strong play",
+            "The first role's mean goal, at each variant's best level of skill",
             {"": [strong.goals[0] for _, strong in known]},
             [name.partition(" ")[2] or name if len(stems) == 1 else name for name in names],
             x_label="",
             y_label="mean goal",
             y_range=(-2, 102),
         )
-        pictures = [picture] * (len(known) <= _MOST_VARIANTS_DRAWN)
+        pictures = [picture] if len(known) <= _MOST_VARIANTS_DRAWN else []
         return Section("Side by side", [], [TextTable("Variants", headers, rows, 3)], pictures)
 
     def to_json(self) -> dict[str, Any]:
@@ -144,16 +152,16 @@ class Assessment(NamedTuple):
     def _verdict(self) -> Iterator[str]:
         if not ((fairest := self.fairest) and fairest.strong):
             return
-        is_solved, spread = all(each.proven for each in self.games), fairest.strong.spread
-        close = [
-            each.name
-            for each in self.games
-            if each is not fairest and each.strong and len(each.strong.goals) > 1
-            if (each.proven_spread == fairest.proven_spread or not is_solved)
-            and each.strong.least_spread <= spread
-        ]
+        is_solved = all(each.proven for each in self._contests)
+        others = [each for each in self._contests if each is not fairest]
+        if is_solved:
+            others = [each for each in others if each.proven_spread == fairest.proven_spread]
+        spread = fairest.strong.spread
+        close = [each.name for each in others if each.strong and each.strong.least_spread <= spread]
         doubt = f", though {listed(close)} may be as fair" if close else ""
         yield f"{fairest.name} is the fairest{doubt}."
+        if is_solved and fairest.proven_spread:
+            yield "With best play none of them is even, which is proven."
 
 
 def _row(variant: Variant, strong: Balance) -> list[str]:

@@ -53,6 +53,10 @@ def percent(share: Interval) -> str:
     return f"{share.mean:.0%} [{100 * share.low:.0f}, {100 * share.high:.0f}]"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def listed(names: Sequence[str], most: int = 6) -> str:
     comma = "; " if any("," in each for each in names) else ", "
     if len(names) > most:

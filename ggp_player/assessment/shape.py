@@ -11,7 +11,7 @@ from gdl import Game, State
 from gdl.checks.exhaustive import Findings
 from ggp_player.assessment.firing import Firing
 from ggp_player.assessment.replays import Replay, distinct_share_of, players_of
-from ggp_player.assessment.sections import Section, chart, mean_of, percent
+from ggp_player.assessment.sections import Picture, Section, chart, counted, mean_of, percent
 from ggp_player.experiments.report.tables import TextTable, written
 from ggp_player.experiments.statistics import Interval
 
@@ -19,9 +19,12 @@ _FEWEST_GAMES_AT_A_TURN = 5
 _MOST_POINTS = 100
 
 
-def mean_length(game: Game, matches: Sequence[Replay]) -> Interval:
-    lengths = [len(each.moves) for each in matches]
-    return mean_of(lengths, 0, 2 * max(lengths), distinct_share_of(game, matches))
+def mean_length(game: Game, matches: Sequence[Replay]) -> Interval | None:
+    """Of the games that ended, if any did. The others were cut off, or got stuck."""
+    if not (ended := [each for each in matches if each.goals]):
+        return None
+    lengths = [len(each.moves) for each in ended]
+    return mean_of(lengths, 0, 2 * max(lengths), distinct_share_of(game, ended))
 
 
 def shape_section(
@@ -29,43 +32,51 @@ def shape_section(
 ) -> Section:
     share = distinct_share_of(game, strong)
     choices = [_choices(game, each) for each in strong]
-    means = [sum(own.values()) / len(own) for own in choices if own]
-    sentences = [
-        _length(game, random, strong),
-        f"A player that has a choice has {written(mean_of(means, 0, 2 * max(means), share))} moves."
-        if means
-        else "No player ever has a choice.",
-        _size(game, random, walk),
-    ]
+    if means := [sum(own.values()) / len(own) for own in choices if own]:
+        mean = mean_of(means, 0, 2 * max(means), share)
+        breadth = f"A player that has a choice has {written(mean)} moves."
+    else:
+        breadth = "No player ever had a choice."
+    sentences = [_length(game, random, strong), breadth, _size(game, random, walk)]
     endings = [firing.ending(each.states[-1]) if each.goals else "no end" for each in strong]
     rows = [
-        [name, percent(mean_of((each == name for each in endings), 0, 1, share))]
+        [name or "not known", percent(mean_of((each == name for each in endings), 0, 1, share))]
         for name, _ in Counter(endings).most_common()
     ]
-    table = TextTable("How games end", ["by", "share"], rows, 1)
+    tables = [TextTable("How games end", ["by", "share"], rows, 1)] if any(endings) else []
+    return Section("Shape", sentences, tables, _choices_chart(choices, share))
+
+
+def _choices_chart(choices: Sequence[dict[int, float]], share: float) -> list[Picture]:
     by_turn = defaultdict(list)
     for own in choices:
         for turn, count in own.items():
             by_turn[turn + 1].append(count)
     turns = sorted(turn for turn, own in by_turn.items() if len(own) >= _FEWEST_GAMES_AT_A_TURN)
-    turns = turns[:: len(turns) // _MOST_POINTS + 1]
-    points = [mean_of(by_turn[n], 0, max(map(max, by_turn.values())), share) for n in turns]
+    if len(turns) < 2:
+        return []
+    turns, most = turns[:: len(turns) // _MOST_POINTS + 1], max(map(max, by_turn.values()))
+    points = [mean_of(by_turn[turn], 0, most, share) for turn in turns]
     labels = {"x_label": "turn", "y_label": "legal moves"}
-    picture = chart("Choices through the game", {"": points}, turns, **labels, y_range=(0, None))
-    return Section("Shape", sentences, [table] * any(endings), [picture] * (len(turns) > 1))
+    return [chart("Choices through the game", {"": points}, turns, **labels, y_range=(0, None))]
 
 
 def _length(game: Game, random: Sequence[Replay], strong: Sequence[Replay]) -> str:
-    lengths = [len(each.moves) for each in strong]
-    if len(seen := {len(each.moves) for each in (*random, *strong)}) == 1:
-        return f"Every game lasted {seen.pop()} turns."
-    text = f"A game lasts {written(mean_length(game, strong))} turns; the shortest had "
-    text += f"{min(lengths)}, and the longest {max(lengths)}."
-    return (
-        text
-        if random is strong
-        else f"{text} Random games last {written(mean_length(game, random))}."
+    if not (lengths := [len(each.moves) for each in strong if each.goals]):
+        longest = max(len(each.moves) for each in strong)
+        return (
+            f"Games did not come to an end. The longest stopped after {counted(longest, 'turn')}."
+        )
+    if all(each.goals and len(each.moves) == lengths[0] for each in (*random, *strong)):
+        return f"Every game lasted {counted(lengths[0], 'turn')}."
+    subject = "A game" if len(lengths) == len(strong) else "A game that ends"
+    text = (
+        f"{subject} lasts {written(mean_length(game, strong))} turns; "
+        f"the shortest had {min(lengths)}, and the longest {max(lengths)}."
     )
+    if random is not strong and (at_random := mean_length(game, random)):
+        text += f" Random games last {written(at_random)}."
+    return text
 
 
 def _choices(game: Game, match: Replay) -> dict[int, float]:
@@ -79,7 +90,7 @@ def _choices(game: Game, match: Replay) -> dict[int, float]:
 
 def _size(game: Game, random: Sequence[Replay], walk: Findings) -> str:
     if not walk.note:
-        return f"It has exactly {walk.states:,} states, which is proven by counting them."
+        return f"It has exactly {counted(walk.states, 'state')}, which is proven by counting them."
     lines, states = [], []
     for log_lines, reached in _by_turn(game, random):
         # Knuth's (1975) estimate of the lines of play. Many of those lead to one state.

@@ -1,16 +1,24 @@
 """`ggp assess`, against what is known of some games."""
 
 import json
+import shutil
 
 import pytest
 from support import bundled, ggp_json
 
 import ggp_player as ggp
 from ggp_player.assessment.advice import advice_section
+from ggp_player.assessment.balance import Balance, best_play, strong_play
 from ggp_player.assessment.drama import drama_section
+from ggp_player.assessment.ladder import Ladder, Pairing
 from ggp_player.assessment.openings import find_openings, openings_section
 from ggp_player.assessment.replays import Replay
+from ggp_player.assessment.shape import mean_length
+from ggp_player.assessment.workbook import Workbook
 from ggp_player.boards.presenter import presenter_of
+from ggp_player.experiments import Experiment
+from ggp_player.experiments.runner import run_experiment
+from ggp_player.experiments.statistics import Interval
 
 # Whoever takes the last stick wins, so a multiple of 4 is lost. Lines 9 and 10 can never fire.
 TAKE_AWAY = f"""(role a) (role b) (other a b) (other b a) (pile 8) (init (turn a))
@@ -53,6 +61,7 @@ def test_a_take_away_game_flips_with_its_pile_and_its_dead_rules_are_named(tmp_p
     assert [each.proven for each in found.games] == [[100, 0], [0, 100]]
     assert found.games[0].openings[0].moves == ["(take 3)"]
     assert "is the fairest" in found.summary[0]
+    assert found.summary[1] == "With best play none of them is even, which is proven."
     assert "<i>" not in found.to_html()
     (faults,) = found.games[0].section("Faults").tables
     assert {line for line, _ in faults.rows} == {"9", "10"}
@@ -92,6 +101,48 @@ def test_changes_of_lead_and_the_point_of_no_return_are_counted():
     changes, certainty = drama_section(bundled("tictactoe"), matches).sentences
     assert changes.startswith("The lead changes 2.0 ")
     assert certainty.startswith("The winner is certain after 60% ")
+
+
+def test_games_that_did_not_end_have_no_length():
+    game = bundled("tictactoe")
+    ended, cut_off = Replay(0, [(1,)] * 7, [], [0, 100], []), Replay(0, [(2,)] * 5000, [], None, [])
+    assert mean_length(game, [ended, cut_off]).mean == 7
+    assert mean_length(game, [cut_off]) is None
+
+
+def test_a_team_that_wins_together_has_not_drawn():
+    game, never, always = bundled("tictactoe"), Interval(0, 0, 0.1), Interval(1, 0.9, 1)
+    team = Balance(3, 40, [Interval(100, 90, 100)] * 2, [never] * 2, always)
+    assert strong_play(game, team).startswith("All roles get the same goal")
+    assert "draw" not in best_play(game, [100, 100])
+    assert "draw" in best_play(game, [50, 50])
+
+
+def test_matches_outlive_the_workbook_and_a_gap_shifts_no_rung(tmp_path):
+    rulesheet = bundled("tictactoe").rulesheet
+    workbook = Workbook(tmp_path, "game", rulesheet, 0)
+    lowest, third = (Ladder(workbook, 0).folder(Pairing(rung, False)) for rung in (0, 2))
+    run_experiment(Experiment(games=[workbook.rules], players=["random"], matches=3), lowest)
+    shutil.copytree(lowest, third)
+    assert [len(each.outcomes) for each in Ladder(workbook, 0).levels] == [3]
+
+
+@pytest.mark.slow
+def test_stuck_games_of_one_name_are_told_apart_and_resume_with_no_workbook(tmp_path, kernels):
+    stuck = """(role a) (init p) (<= (legal a x) (true p)) (<= (next q) (true p))
+        (<= terminal (true p) (true q)) (goal a 100)"""
+    paths, out = [tmp_path / folder / "game.kif" for folder in ("old", "new")], tmp_path / "out"
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text(stuck)
+    ggp.assess(paths[0], minutes=0.002, jobs=1, out=out)
+    next(out.glob("*/workbook.json")).unlink()
+    found = ggp.assess(paths, minutes=0.002, jobs=1, out=out)
+    assert [each.name for each in found.games] == [f"game ({path})" for path in paths]
+    assert found.to_json()["games"][0]["mean_length"] is None
+    assert found.games[0].proven is None
+    assert found.games[0].section("Advice").tables == []
+    assert "stopped after 1 turn." in found.games[0].section("Shape").sentences[0]
 
 
 def test_a_folder_of_another_kind_and_a_time_of_nothing_are_refused(tmp_path):
