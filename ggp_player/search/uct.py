@@ -352,16 +352,15 @@ class Search:
             raise
 
     def _iterate(self, sequential: SequentialSearch, budget: Budget) -> None:
-        tree, batch, move_count = self.tree, self.shared.workers[0].batch, self.game.move_count
+        batch, move_count = self.shared.workers[0].batch, self.game.move_count
         while True:
-            room, began = recycling.room(tree, self._nodes_needed, move_count), time.monotonic()
-            done, paths = sequential.play(
-                1 if self.reporter else min(max(room, 1), budget.playouts_left)
-            )
+            room = max(recycling.room(self.tree, self._nodes_needed, move_count), 1)
+            began = time.monotonic()
+            done, paths = sequential.play(1 if self.reporter else min(room, budget.playouts_left))
             budget.round_seconds = time.monotonic() - began
             budget.begun, self.playouts = budget.begun + done, self.playouts + done
             if self.reporter:
-                self.reporter.after_round(tree, batch, paths, budget.progress)
+                self.reporter.after_round(self.tree, batch, paths, budget.progress)
             if not self._goes_on(budget, is_caller=True):
                 return
 
