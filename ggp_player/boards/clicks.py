@@ -1,6 +1,7 @@
 """The spots to click for a move: those that it names, or else those that it changes."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ class Clicks(NamedTuple):
     column: Sequence[str] = ()
     """For a piece that is dropped: the other spots that will do."""
     needs_button: bool = False
+    piece: str = ""
+    """What tells the move from others that are clicked alike, such as the queen of a promotion."""
 
 
 def find_namings(
@@ -82,7 +85,23 @@ def find_clicks(
             clicks[move] = Clicks([_in_panels_that_change(board, named[move], changed)])
         else:
             clicks[move] = _by_change(board, move, before, pieces, changed)
-    return clicks
+    return clicks | _with_telling_pieces(board, clicks, after)
+
+
+def _with_telling_pieces(
+    board: Board, clicks: dict[Move, Clicks], after: Callable[[Move], State | None]
+) -> dict[Move, Clicks]:
+    """Return those of the moves that share their spots, and leave different pieces on the last."""
+    by_path, told = defaultdict(list), {}
+    for move, (paths, *_) in clicks.items():
+        if paths:
+            by_path[tuple(paths[0])].append(move)
+    for path, moves in by_path.items():
+        if len(moves) > 1:
+            left = [board.pieces(after(move) or ()).get(path[-1], [""])[-1] for move in moves]
+            if len(set(left)) == len(moves):
+                told |= {m: clicks[m]._replace(piece=p) for m, p in zip(moves, left, strict=True)}
+    return told
 
 
 def _in_panels_that_change(board: Board, keys: list[str], changed: set[str]) -> list[str]:

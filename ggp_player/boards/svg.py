@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ggp_player.boards.board import SIDES, Board, Look, Pieces, Spot
 
-LAST_MOVE, BEST_MOVE = "#ffb020", "#2b9bff"
+LAST_MOVE, BEST_MOVE, WINNING = "#ffb020", "#2b9bff", "#ff2fa8"
 
 _UNIT = 100
 """The width of a square. Browsers lay text out badly in fractions of a unit."""
@@ -62,9 +62,13 @@ def box_of(spot: Spot) -> Box:
 
 
 def board_svg(
-    board: Board, pieces: Pieces, last: Collection[str] = (), best: Collection[str] = ()
+    board: Board,
+    pieces: Pieces,
+    last: Collection[str] = (),
+    best: Collection[str] = (),
+    winning: Collection[str] = (),
 ) -> str:
-    """The spots of the `last` move, and those of the `best` one, are outlined."""
+    """The spots of the `last` move, of the `best` one and of the `winning` line are outlined."""
     frame, style = Box(*(round(_UNIT * each) for each in frame_of(board))), _STYLES[board.style]
     has_lines = any(spot.shape in _LINE_SIZES for spot in board.spots.values())
     ground = _STYLES["paper"].light if has_lines else style.frame
@@ -77,26 +81,39 @@ def board_svg(
     for key, spot in board.spots.items():
         fill = style.dark if spot.is_dark else style.light
         if spot.shape in _LINE_SIZES:
-            parts.append(_line(spot, pieces.get(key), LAST_MOVE if key in last else None))
+            parts.append(_line(key, spot, pieces.get(key), LAST_MOVE if key in last else None))
         elif not has_lines:
             if board.edges:
                 parts.append(_outline(board, spot, -1, fill=style.frame))
             parts.append(_outline(board, spot, style.gap / 2, fill=fill))
         if spot.caption and key not in pieces:
             parts.append(_placed(spot, _text(spot.caption, 24, "#0006")))
-    for keys, colour in ((last, LAST_MOVE), (best, BEST_MOVE)):
+    for keys, colour in ((last, LAST_MOVE), (best, BEST_MOVE), (winning, WINNING)):
         for spot in (board.spots[key] for key in keys if key in board.spots):
             if spot.shape not in _LINE_SIZES or colour == BEST_MOVE:
                 parts.append(_outline(board, spot, 5, fill="none", stroke=colour, stroke_width=9))
     parts += _pieces(board, pieces)
     parts += [_placed(Spot(x, y), _text(text, 27, "#fffd")) for x, y, text in board.labels]
+    return picture("".join(parts), frame, "The board")
+
+
+def piece_svg(look: Look) -> str:
+    """Return a piece by itself, on a square of wood."""
+    frame = Box(-_UNIT // 2, -_UNIT // 2, _UNIT, _UNIT)
+    ground = _tag(
+        "rect", x=frame.left, y=frame.top, **_size(frame), rx=14, fill=_STYLES["wood"].light
+    )
+    return picture(ground + _piece(look), frame, "A piece")
+
+
+def picture(markup: str, frame: Box, label: str) -> str:
     return _tag(
         "svg",
-        "".join(parts),
+        markup,
         xmlns="http://www.w3.org/2000/svg",
         viewBox=" ".join(map(str, frame)),
         role="img",
-        aria_label="The board",
+        aria_label=label,
         font_family="system-ui, 'DejaVu Sans', sans-serif",
         text_anchor="middle",
     )
@@ -122,7 +139,7 @@ def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
             look = board.look(name)
             drawing = _tag("title", escape(name)) + _piece(look)
             is_wall = look.shape in SIDES
-            yield _placed(spot, drawing, 1.0 if is_wall else scale, is_piece=True)
+            yield _placed(spot, drawing, 1.0 if is_wall else scale, piece_on=key)
             scale *= 1.0 if is_wall else _UPPER_SCALE
 
 
@@ -171,16 +188,16 @@ def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:
     return _tag("rect", x=inner.left, y=inner.top, **_size(inner), **paint)
 
 
-def _line(spot: Spot, pieces: list[str] | None, highlight: str | None) -> str:
+def _line(key: str, spot: Spot, pieces: list[str] | None, highlight: str | None) -> str:
     x, y = (75, 0) if spot.shape == "across" else (0, 75)
     colour = highlight or ("#343a46" if pieces else "#0001")
     line = _tag("path", d=f"M{-x} {-y}L{x} {y}", stroke=colour, stroke_width=12)
     dots = (_tag("circle", cx=end * x, cy=end * y, r=12, fill="#1b1d21") for end in (-1, 1))
-    return _placed(spot, line + "".join(dots), is_piece=bool(pieces))
+    return _placed(spot, line + "".join(dots), piece_on=key if pieces else "")
 
 
-def _placed(spot: Spot, drawing: str, scale: float = 1.0, *, is_piece: bool = False) -> str:
-    attributes = {"class": "piece"} if is_piece else {}
+def _placed(spot: Spot, drawing: str, scale: float = 1.0, *, piece_on: str = "") -> str:
+    attributes = {"class": "piece", "data_spot": piece_on} if piece_on else {}
     scaled = f" scale({scale:.2f})" if scale != 1 else ""
     return _tag("g", drawing, transform=f"translate({_at(spot.x, spot.y)}){scaled}", **attributes)
 

@@ -215,7 +215,7 @@ def _asked(session: PlaySession) -> Json | None:
     moves, position = [], session.match.position
     notation = session.match.presentation.notation.among(position.state, position.legal)
     for move in position.legal[seat]:
-        paths, column, needs_button = clicks.get(move, ([], (), True))
+        paths, column, needs_button, *_ = clicks.get(move, ([], (), True))
         how = {"paths": paths, "column": list(column), "needsButton": needs_button}
         moves.append(_move(session.presenter, move, notation) | how | {"gain": gains.get(move)})
     return {"seat": seat, "moves": moves}
