@@ -1,6 +1,5 @@
 """All that turns a game's states, moves and results into something that a person can follow."""
 
-import re
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -11,17 +10,19 @@ from gdl import Game, JointMove, Move, Role, State, Term
 from gdl.game import LegalMoves
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
-from gdl.simulator import BEST_GOAL
 from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots, spots_of
 from ggp_player.boards.fen import Fen
+from ggp_player.boards.notation import Notation
 from ggp_player.boards.presentation import Presentation, presentation_of
 from ggp_player.boards.samples import SampledTurn, move_limit, sample_steps, waiting_moves
+from ggp_player.boards.wording.endings import Ending, tell_ending
+from ggp_player.boards.wording.moves import Phrases, is_pass
+from ggp_player.boards.wording.names import capitalised
 
 MOST_FACTS_OF_A_KIND = 20
 _MOST_REVISIONS = 30
-_FIELD = re.compile(r"\{(\w+)\}")
 _TURNS_BESIDE_A_DESCRIPTION = 40
 """A described board needs only a glimpse of the moves and the pieces."""
 
@@ -81,6 +82,7 @@ class Presenter:
             if is_outdated and len(self._more_states) < _MOST_REVISIONS:
                 self._more_states.append(state)
                 del self.board
+                vars(self).pop("_phrases", None)
 
     def is_asked(self, seat: int, legal: LegalMoves) -> bool:
         """Whether a seat has something to decide, or a forced move that is more than waiting."""
@@ -104,6 +106,19 @@ class Presenter:
         is_infix = not notation and self.rulesheet.language != KIF
         return infix_term(move) if is_infix else notation.write(move)
 
+    def phrase(
+        self, move: Move, legal: Iterable[Move] = (), notation: Notation | None = None
+    ) -> str:
+        """Return a move for people, with enough words to tell it from the other `legal` ones."""
+        if is_pass(move):
+            return "Pass"
+        written = (notation or self.presentation.notation).write(move)
+        return written if written != str(move) else self._phrases.phrase(move, legal)
+
+    def wanted(self, moves: Iterable[Move]) -> str:
+        """Say what kind of move these are, as in `Place a piece`."""
+        return self._phrases.wanted(moves)
+
     def write_line(self, line: Iterable[JointMove], start: State | None = None) -> str:
         """Leave out the moves that are only waiting. `state_after` reads this back."""
         words, state = [], start if self.fen else None
@@ -120,14 +135,20 @@ class Presenter:
         moves = (move for move in last[1] if move not in self.waiting)
         return [key for move in moves for key in spots_of(self.board, move, last[0], state)]
 
-    def svg(self, state: State, last: Turn | None = None, best: Collection[str] = ()) -> str:
-        """Return the board, or nothing if the game has none."""
+    def svg(
+        self,
+        state: State,
+        last: Turn | None = None,
+        best: Collection[str] = (),
+        winning: Collection[str] = (),
+    ) -> str:
+        """Return the board, or nothing if the game has none. `winning` is an `ending`'s spots."""
         from ggp_player.boards.svg import board_svg
 
         self.notice(state)
         if not (board := self.board):
             return ""
-        return board_svg(board, board.pieces(state), self.touched(last, state), best)
+        return board_svg(board, board.pieces(state), self.touched(last, state), best, winning)
 
     def text(self, state: State, last: Turn | None = None) -> str:
         """Return the board, and under it the facts that it does not show."""
@@ -137,12 +158,18 @@ class Presenter:
         board, parts = self.board, []
         if board:
             parts.append(board_text(board, board.pieces(state), self.touched(last, state)))
-        parts += [f"{name}: {', '.join(own)}" for name, own in self.facts(state).items()]
+        facts = by_relation(self.off_the_board(state))
+        parts += [f"{name}: {', '.join(own)}" for name, own in facts.items()]
         return "\n".join(parts) or "Nothing is true."
 
     def facts(self, state: State) -> dict[str, list[str]]:
-        """Return the arguments of the fluents that are off the board, by relation."""
-        return by_relation(self.off_the_board(state))
+        """Return the arguments of the fluents off the board that a player needs, by relation."""
+        return by_relation(e for e in self.off_the_board(state) if not self._tells_the_turn(e))
+
+    def bookkeeping(self, state: State) -> dict[str, list[str]]:
+        """Like `facts`, for the other fluents that are off the board."""
+        rest, needed = self.board.read(state)[1] if self.board else sorted(state), self.facts(state)
+        return by_relation(each for each in rest if each.name not in needed)
 
     def off_the_board(self, state: State) -> list[Term]:
         """Whose turn it is goes without saying, and a long list would only be the rules' notes."""
@@ -181,42 +208,36 @@ class Presenter:
         names = [str(self.roles[seat]) for seat in self.to_move(legal)]
         return capitalised(f"{' and '.join(names)} to move") if names else "Nobody has a choice"
 
-    def result(self, state: State, goals: Sequence[int], you: int | None = None) -> str:
+    def points(self, state: State) -> list[float] | None:
+        """Return each role's score, in a game that keeps one besides its goals."""
+        return self.presentation.scores(self.rulesheet, state)
+
+    @property
+    def unit(self) -> str:
+        """What the `points` count, such as `boxes`. It is empty if that is not known."""
+        return ""
+
+    def ending(
+        self, state: State, goals: Sequence[int], you: int | None = None, last: Turn | None = None
+    ) -> Ending:
         """Say how a game ended; to the person in the seat `you`, if there is one."""
-        seats = [seat for seat in range(len(goals)) if seat != self.rulesheet.chance_role]
-        scores, about = self.presentation.scores(self.rulesheet, state), self.presentation.about
-        first, *others = sorted(seats, key=lambda seat: -goals[seat])
-        if not others:
-            if scores:
-                who = "you" if you is not None else self.roles[first]
-                return capitalised(f"{who} scored {scores[first]:g}")
-            verdict = "Solved" if goals[first] >= BEST_GOAL else "Not solved"
-            return f"{verdict}: {goals[first]} of {BEST_GOAL:g} points"
-        winners = [seat for seat in seats if goals[seat] == goals[first]]
-        names = " and ".join(str(self.roles[seat]) for seat in winners)
-        victory = f"{names} {'wins' if len(winners) == 1 else 'win'}"
-        points = " to ".join(str(goals[seat]) for seat in (first, *others))
-        if len(winners) == len(seats):
-            sentences = ["A draw", about.draw or f"Each has {goals[first]} points"]
-        elif you is None:
-            sentences = [victory, about.win] if about.win else [f"{victory}, {points}"]
-        else:
-            sentences = [
-                "You won" if you in winners else "You lost",
-                about.win or f"{victory}, {points}",
-            ]
-        high, low = (f"{(scores or goals)[seat]:g}" for seat in (first, others[0]))
-        words = {"winner": names, "loser": str(self.roles[others[-1]]), "high": high, "low": low}
-        filled = (
-            _FIELD.sub(lambda field: words.get(field[1], field[0]), each) for each in sentences
-        )
-        return ". ".join(map(capitalised, filled))
+        about = self.presentation.about
+        return tell_ending(self.rulesheet, about, goals, self.points(state), you)
+
+    def result(
+        self, state: State, goals: Sequence[int], you: int | None = None, last: Turn | None = None
+    ) -> str:
+        return str(self.ending(state, goals, you, last))
 
     @cached_property
     def steps(self) -> list[SampledTurn]:
         if "fluent" in (self.presentation.board or {}) and len(self.roles) > 1:
             return sample_steps(self._game, _TURNS_BESIDE_A_DESCRIPTION)
         return sample_steps(self._game)
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self.board, self.steps)
 
     @cached_property
     def _sampled_moves(self) -> set[Move]:
@@ -241,7 +262,3 @@ def by_relation(fluents: Iterable[Term]) -> dict[str, list[str]]:
     for fluent in fluents:
         facts[fluent.name].append(" ".join(map(str, fluent.args)) or "true")
     return dict(facts)
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -6,8 +6,8 @@ from html import escape
 import numpy as np
 
 from ggp_player.boards.curve import curve_svg
-from ggp_player.boards.presenter import capitalised
 from ggp_player.boards.svg import BEST_MOVE, LAST_MOVE
+from ggp_player.boards.wording.names import capitalised
 from ggp_player.view.answers import Figures
 from ggp_player.view.graph3d.graph import Vertex
 from ggp_player.view.graph3d.logged_game import LoggedGame, Reached

@@ -1,0 +1,144 @@
+"""Moves for people: `d3-c4` for `(move wp d 3 c 4)`, and what kind of move is wanted."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from gdl import Move, Term
+from gdl.terms import Signature
+from ggp_player.boards.board import Board
+from ggp_player.boards.clicks import find_namings, named_spots
+from ggp_player.boards.looks import CHESS
+from ggp_player.boards.samples import SampledTurn
+from ggp_player.boards.wording.names import capitalised, in_words, listed, spoken
+
+_PASS = re.compile(r"no[_-]?op|pass")
+_PLAIN_VERB = re.compile(r"(move|mark|place|put|play|drop|add|set|go|draw|claim|slide)(?!.{2})")
+"""Those that say no more than a move's spots do."""
+_CHOOSING_VERBS = ("select", "choose", "pick", "give")
+_DIRECTION = re.compile(r"up|down|left|right|(north|south)?(east|west)?|[ns]?[ew]?")
+_MOST_KINDS = 3
+_STEPS_READ = 60
+_VERB = -1
+"""Its place among the arguments of a move."""
+
+
+def is_pass(move: Move) -> bool:
+    return not move.args and bool(_PASS.fullmatch(move.key))
+
+
+def spot_name(board: Board, key: str) -> str:
+    """Return `c4` or `3,4`: as on the board's labels, the column comes first."""
+    spot, words = board.spots[key], key.split()
+    if spot.caption and len(words) <= 2 and not spot.caption.isdecimal():
+        return spot.caption
+    if spot.shape in ("across", "down") and len(words) == 4:
+        return "{},{}-{},{}".format(*words)
+    panel = [spoken(words.pop(0))] if board.layers[0].panel else []
+    rows = {label.text for label in board.labels if label.y == spot.y}
+    if len(words) == 2 and words[0] in rows and words[1] not in rows:
+        words.reverse()
+    text = re.sub(r"[()]", "", ",".join(words))
+    text = re.sub(r"^([a-z]),(\d+)$|^(\d+),([a-z])$", r"\1\2\4\3", text)
+    if len(words) == 4:
+        text = "{},{}/{},{}".format(*words)
+    return " ".join([*panel, text])
+
+
+class Phrases:
+    def __init__(self, board: Board | None, steps: Sequence[SampledTurn]) -> None:
+        self.board, self._steps = board, steps
+        self._routes: dict[Move, tuple[str, list[int]]] = {}
+        self._latest: tuple[tuple[Move, ...], dict[Move, set[int]]] = ((), {})
+        self._telling: dict[Signature, set[int]] = defaultdict(set)
+        """For each kind of move, the words that have been needed besides its spots."""
+        for step in steps[:: 1 + len(steps) // _STEPS_READ]:
+            for own in step.legal:
+                for move, places in self._differences(own).items():
+                    self._telling[move.signature] |= places - {_VERB}
+
+    def phrase(self, move: Move, legal: Iterable[Move] = ()) -> str:
+        route, others = self._route(move)
+        if not route:
+            return in_words(move)
+        latest = self._latest
+        if (legal := tuple(legal)) != latest[0]:
+            latest = self._latest = legal, self._differences(legal)
+        needed = latest[1].get(move, set()) | self._telling.get(move.signature, set(others))
+        is_plain = "-" in route or _PLAIN_VERB.match(move.functor)
+        verb = [] if is_plain and _VERB not in needed else [spoken(move.name)]
+        extras = [self._word(move.args[place]) for place in others if place in needed]
+        return " ".join([*verb, route, *extras])
+
+    def wanted(self, moves: Iterable[Move]) -> str:
+        kinds: dict[Signature, list[Move]] = defaultdict(list)
+        for move in sorted(moves, key=is_pass):
+            kinds[move.signature].append(move)
+        deeds = list(dict.fromkeys(map(self._deed, kinds.values())))
+        if not deeds or not all(deeds) or len(deeds) > _MOST_KINDS:
+            return "Choose a move"
+        return capitalised(listed(deeds, "or"))
+
+    def _deed(self, moves: list[Move]) -> str:
+        """For moves of one kind. It is empty if their name says nothing."""
+        move, board = moves[0], self.board
+        if is_pass(move):
+            return "pass"
+        verb, is_plain = spoken(move.name).lower(), _PLAIN_VERB.match(move.functor)
+        spots = named_spots(board, move) if board else []
+        if board and spots and board.spots[spots[0]].shape in ("across", "down"):
+            return "draw a line"
+        if len(spots) > 1 and (is_plain or not self._adds_pieces(move.signature)):
+            return "move a piece"
+        if spots and is_plain:
+            is_journey = verb in ("move", "go", "slide") and not self._adds_pieces(move.signature)
+            return "move a piece" if is_journey else "place a piece"
+        if board and board.style == "rack" and move.args and is_plain:
+            return "drop a piece in a column"
+        if all(_DIRECTION.fullmatch((each.args or [each])[-1].key) for each in moves):
+            return "choose a direction" if is_plain or (verb[1:] and not move.args) else ""
+        if verb in _CHOOSING_VERBS and move.args:
+            is_piece = board and any(each.args[0].key in board.looks for each in moves)
+            return f"{verb} {'a piece' if is_piece else 'a square' if spots else 'one'}"
+        is_word = re.fullmatch(r"[a-z ]{3,}", verb) and re.search("[aeiouy]", verb)
+        return verb if is_word and not (is_plain and move.args) else ""
+
+    def _adds_pieces(self, kind: Signature) -> bool:
+        board = self.board
+        made = (step for step in self._steps if any(m.signature == kind for m in step.moves))
+        if not (board and (step := next(made, None))):
+            return False
+        return len(board.pieces(step.after)) > len(board.pieces(step.before))
+
+    def _route(self, move: Move) -> tuple[str, list[int]]:
+        """Return a move's spots in words, and the places of its other arguments."""
+        if move not in self._routes:
+            board, others = self.board, set(range(len(move.args)))
+            spots = named_spots(board, move) if board else []
+            if board and spots:
+                for each in board.namings.get(move.signature) or find_namings(board, [move]):
+                    others -= set(range(each.start, each.start + each.width))
+            names = [spot_name(board, key) for key in spots if board]
+            self._routes[move] = "-".join(names), sorted(others)
+        return self._routes[move]
+
+    def _differences(self, legal: Iterable[Move]) -> dict[Move, set[int]]:
+        """Return the words by which each move differs from others with the same spots."""
+        alike = defaultdict(list)
+        for move in legal:
+            alike[self._route(move)[0]].append(move)
+        alike.pop("", None)
+        found = {}
+        for group in alike.values():
+            for kind in (kinds := {move.signature for move in group}):
+                own = [move for move in group if move.signature == kind]
+                places = {n for n in range(kind[1]) if len({move.args[n] for move in own}) > 1}
+                if len(kinds) > 1:
+                    is_namesake = any(kind[0] == other[0] for other in kinds - {kind})
+                    places |= set(range(kind[1])) if is_namesake else {_VERB}
+                found.update(dict.fromkeys(own, places))
+        return found
+
+    def _word(self, arg: Term) -> str:
+        shape = self.board.look(arg.key).shape if self.board else ""
+        return shape if shape in CHESS.values() else in_words(arg)
