@@ -30,7 +30,7 @@ SUFFIX = ".board.json"
 
 _SHAPES = ("disc", "tile", "ring", "cross", "pawn", "knight", "bishop", "rook", "queen", "king")
 _COLOUR = re.compile(r"#[0-9a-fA-F]{3,8}|[a-zA-Z]{3,20}|(rgb|hsl)a?\([0-9a-z.,%/ ]*\)")
-_MOST_SPOTS = 10_000
+_MOST_SPOTS, _MOST_CHIPS = 10_000, 1_000_000
 
 
 class About(NamedTuple):
@@ -44,6 +44,13 @@ class About(NamedTuple):
     draw: str = ""
 
 
+class Stakes(NamedTuple):
+    """The chips that each player has put in, for rules that keep no count of them."""
+
+    ante: int
+    bets: Weights
+
+
 class Presentation(NamedTuple):
     board: dict[str, Any] | None = None
     score: Weights | None = None
@@ -51,6 +58,7 @@ class Presentation(NamedTuple):
     about: About = About()
     text: str = ""
     """Of the file, as one line."""
+    stakes: Stakes | None = None
 
     def scores(self, rulesheet: Rulesheet, state: Iterable[Term]) -> list[float] | None:
         """Return each role's score, in a game that keeps one besides its goals."""
@@ -112,7 +120,23 @@ def parse_presentation(
             raise UsageError(f"{source}: `{key}` must be text")
     is_styled = forms and "style" in forms
     notation = Algebraic(forms or {}, board, source) if is_styled else Notation(forms, source)
-    return Presentation(board, weights, notation, About(**about or {}), json.dumps(fields))
+    stakes = _stakes(fields["stakes"], source, rulesheet) if "stakes" in fields else None
+    return Presentation(board, weights, notation, About(**about or {}), json.dumps(fields), stakes)
+
+
+def _stakes(fields: Any, source: str, rulesheet: Rulesheet) -> Stakes:
+    if not isinstance(fields, dict):
+        raise UsageError(f"{source}: `stakes` must be an object, with `ante` and `bets`")
+    for key in fields.keys() - Stakes._fields:
+        raise UsageError(f"{source}: {unknown('key of `stakes`', key, Stakes._fields)}")
+    ante, bets = fields.get("ante", 0), fields.get("bets", {})
+    if type(ante) is not int or not 0 <= ante <= _MOST_CHIPS:
+        raise UsageError(f"{source}: `ante` must be a whole number from 0 to {_MOST_CHIPS:,}")
+    if not isinstance(bets, dict):
+        raise UsageError(f'{source}: `bets` must be an object, such as {{"(said ?role bet)": 1}}')
+    weights = Weights(bets, source)
+    weights.warn_of_strange_names(rulesheet)
+    return Stakes(ante, weights)
 
 
 def _check_board(board: dict[str, Any], path: str) -> None:

@@ -17,6 +17,8 @@ from ggp_player.boards.fen import Fen
 from ggp_player.boards.notation import Notation
 from ggp_player.boards.presentation import Presentation, presentation_of
 from ggp_player.boards.samples import SampledTurn, move_limit, sample_steps, waiting_moves
+from ggp_player.boards.tabletop.parts import find_parts
+from ggp_player.boards.tabletop.table import Tabletop
 from ggp_player.boards.wording.endings import Ending, tell_ending
 from ggp_player.boards.wording.moves import Phrases, is_pass
 from ggp_player.boards.wording.names import capitalised
@@ -60,8 +62,20 @@ class Presenter:
             states = [*self._more_states, *(step.after for step in self.steps)]
             return declared_board(fields, self.rulesheet, states)
         board = infer_board(self.rulesheet, self.steps, self._more_states)
+        if board and self._table and self._table.is_hand(board.layers[0].relation):
+            return None
         # A script draws more than a board, such as dice, and a row of names is no stand-in for it.
         return None if board and fields and len(board.layers[0].places) == 1 else board
+
+    @cached_property
+    def tabletop(self) -> Tabletop | None:
+        """What draws a game of cards, dice or bids that has no board."""
+        return None if self.board else self._table
+
+    @cached_property
+    def _table(self) -> Tabletop | None:
+        parts = None if self.presentation.board else find_parts(self.rulesheet, self.steps)
+        return parts and Tabletop(self.rulesheet, parts, self.steps, self.presentation.stakes)
 
     @cached_property
     def waiting(self) -> set[Move]:
@@ -147,7 +161,7 @@ class Presenter:
 
         self.notice(state)
         if not (board := self.board):
-            return ""
+            return self.tabletop.svg(state, last=last) if self.tabletop else ""
         return board_svg(board, board.pieces(state), self.touched(last, state), best, winning)
 
     def text(self, state: State, last: Turn | None = None) -> str:
@@ -164,6 +178,7 @@ class Presenter:
 
     def facts(self, state: State) -> dict[str, list[str]]:
         """Return the arguments of the fluents off the board that a player needs, by relation."""
+        state = self.tabletop.undrawn(state) if self.tabletop else state
         return by_relation(e for e in self.off_the_board(state) if not self._tells_the_turn(e))
 
     def bookkeeping(self, state: State) -> dict[str, list[str]]:
@@ -222,7 +237,9 @@ class Presenter:
     ) -> Ending:
         """Say how a game ended; to the person in the seat `you`, if there is one."""
         about = self.presentation.about
-        return tell_ending(self.rulesheet, about, goals, self.points(state), you)
+        ending = tell_ending(self.rulesheet, about, goals, self.points(state), you)
+        reason = self.tabletop.reason(state, goals) if self.tabletop and not about.win else ""
+        return ending._replace(reason=reason or ending.reason)
 
     def result(
         self, state: State, goals: Sequence[int], you: int | None = None, last: Turn | None = None

@@ -1,0 +1,1 @@
+"""Games of cards, dice and bids, which are drawn on a table instead of a board."""
