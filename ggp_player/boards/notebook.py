@@ -112,7 +112,7 @@ def _button(name: str, sign: str, step: int) -> str:
 def _svg_after(presenter: Presenter, before: State, state: State) -> str:
     """Outline where pieces have come to empty spots, or else where they have changed."""
     if not (board := presenter.board):
-        return ""
+        return presenter.svg(state)
     old, new = board.pieces(before), board.pieces(state)
     arrivals = new.keys() - old.keys() or changed_spots(old, new) & new.keys()
     return board_svg(board, new, sorted(arrivals))

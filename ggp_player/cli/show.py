@@ -39,7 +39,7 @@ def show(
         is_over = loaded.is_terminal(position)
         legal = ((),) * len(loaded.roles) if is_over else loaded.all_legal_moves(position)
         if svg:
-            if not presenter.board:
+            if not (presenter.board or presenter.tabletop):
                 raise UsageError(f"no board was found in {game}, so there is no picture to write")
             BOARD_PICTURE.write(svg, presenter.svg(position).encode())
         if json:

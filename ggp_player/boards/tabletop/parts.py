@@ -6,19 +6,21 @@ that those values come through: `(holds ?role ?x)` holds a card if `?x` comes fr
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import networkx as nx
 
-from gdl import Move, Rulesheet, State, Term
-from gdl.rules import BASE, DISTINCT, INPUT, SEES
+from gdl import Move, Role, Rulesheet, State, Term
+from gdl.rules import BASE, CHANCE_ROLE, DISTINCT, INPUT, SEES
 from gdl.terms import Signature, integer
 from ggp_player.boards.looks import BLANK_WORDS
 from ggp_player.boards.samples import SampledTurn, waiting_moves
-from ggp_player.boards.tabletop.cards import Card, card_of, is_suit
+from ggp_player.boards.tabletop.cards import COURTS, SUITS, Card, card_of, is_suit
 from ggp_player.boards.wording.names import spoken
 
+_CARD_GAME = {"card", "cards", "deal", "deck", "suit", "trump", "tricks", "jack", "ace", *SUITS}
+"""Without one of these, a rank or a king is likelier to be of chess, and a hand of a robot."""
 _CARD = {"card", "cards", "rank"}
 _HOLDER = {"hand", "hands", "deck", "hole", "flop", "trump"}
 _DIE = {"die", "dice", "roll", "rolled", "face", "pips"}
@@ -34,13 +36,23 @@ _BLANKS = BLANK_WORDS | {"unknown", "hidden"}
 Kind = Literal["cards", "dice", "claim", "chips", "points", "word"]
 
 
-class Item(NamedTuple):
-    """What one fluent or move puts on the table."""
+class Place(NamedTuple):
+    """Where items lie together."""
 
     kind: Kind
     label: str
     seat: int | None
-    """None for what lies in the middle."""
+    """None for the middle of the table."""
+
+    @property
+    def is_hand(self) -> bool:
+        return self.kind in ("cards", "dice")
+
+
+class Item(NamedTuple):
+    """What one fluent or move puts on the table."""
+
+    place: Place
     cards: tuple[Card, ...] = ()
     faces: tuple[int, ...] = ()
     number: int | None = None
@@ -63,14 +75,15 @@ class Part(NamedTuple):
     move: Move | None = None
     """The one that makes a fluent such as `(folded ROLE)`."""
 
-    def read(self, term: Term, roles: Sequence[Term]) -> Item:
+    def read(self, term: Term, seats: Mapping[Role, int]) -> Item:
         label, seat = self.label, self.seat
         if self.owner is not None:
-            owner = term.args[self.owner]
-            label, seat = (label, roles.index(owner)) if owner in roles else (str(owner), None)
+            # An owner that is no player, such as `deck`, names a place in the middle.
+            seat = seats.get(owner := term.args[self.owner])
+            label = label if seat is not None or owner == CHANCE_ROLE else spoken(owner.name)
         number = None if self.number is None else integer(term.args[self.number])
         values = [term.args[at] for at in self.values if term.args[at].key not in _BLANKS]
-        item = Item(self.kind, label, seat, number=number)
+        item = Item(Place(self.kind, label, seat), number=number)
         if self.kind == "cards":
             suit = [] if self.suit is None else [term.args[self.suit]]
             return item._replace(cards=tuple(card_of([each, *suit]) for each in values))
@@ -86,13 +99,17 @@ class Parts(NamedTuple):
 
 def find_parts(rulesheet: Rulesheet, steps: Sequence[SampledTurn]) -> Parts | None:
     """Return None unless the game has cards, dice or bids."""
-    if not words_in(rulesheet.kif) & (_CARD | _HOLDER | _DIE | _WAGER | {"jack", "ace"}):
+    words = words_in(rulesheet.kif)
+    if not words & (_CARD_GAME | _DIE | _WAGER):
         return None
-    inference = _Inference(rulesheet, steps)
-    parts = inference.parts()
-    kinds = {part.kind for own in parts for part in own.values()}
+    inference = _Inference(rulesheet, steps, has_cards=bool(words & _CARD_GAME))
+    fluents, moves = parts = inference.parts()
+    if any(part.kind in ("cards", "dice") for own in parts for part in own.values()):
+        return parts
+    # With nothing else to play for, points are what is bid.
+    money = {kind: e._replace(kind="chips") for kind, e in fluents.items() if e.kind == "points"}
     has_bids = any(words_in(move.name) & _WAGER for move in inference.moves)
-    return parts if kinds & {"cards", "dice"} or (has_bids and parts.fluents) else None
+    return Parts(fluents | money, moves) if has_bids and fluents else None
 
 
 def words_in(text: str) -> set[str]:
@@ -100,7 +117,8 @@ def words_in(text: str) -> set[str]:
 
 
 class _Inference:
-    def __init__(self, rulesheet: Rulesheet, steps: Sequence[SampledTurn]) -> None:
+    def __init__(self, rulesheet: Rulesheet, steps: Sequence[SampledTurn], has_cards: bool) -> None:
+        self._has_cards, self._has_chance = has_cards, rulesheet.chance_role is not None
         self._roles, self._steps, self._sources = rulesheet.roles, steps, _sources(rulesheet)
         self._states = {state for step in steps for state in (step.before, step.after)}
         self.moves = {move for step in steps for own in step.legal for move in own}
@@ -141,10 +159,10 @@ class _Inference:
             last = columns[max(columns)]
             for at in columns:
                 words[at] |= name if columns[at] == last else set()
-            if found := self._cards(part, terms, columns, words, numbers):
+            if self._has_cards and (found := self._cards(part, terms, columns, words, numbers)):
                 return found
             dice = tuple(at for at in faces if words[at] & _DIE)
-            if dice and len(columns) <= len(dice) + 1:
+            if self._has_chance and dice and len(columns) <= len(dice) + 1:
                 return part._replace(kind="dice", values=dice)
         if len(columns) == 1 and numbers and name & (_CHIPS | _POINTS):
             return part._replace(kind="points" if name & _POINTS else "chips", number=numbers[0])
@@ -192,17 +210,17 @@ class _Inference:
         """Find `(said ROLE MOVE)`, and `(folded ROLE)`, which only one move of that role makes."""
         if not all(each.args and each.args[0] in self._roles for each in fluents):
             return None
-        part = Part("word", spoken(fluents[0].name), owner=0)
-        if len(fluents[0].args) == 2:
-            said = {each.args[1] for each in fluents if each.args[1].key not in _BLANKS}
-            return part._replace(values=(1,)) if said and said <= self.moves else None
         causes = {
-            step.moves[self._roles.index(fluent.args[0])]
+            (fluent.args[1:], step.moves[self._roles.index(fluent.args[0])])
             for step in self._steps
             for fluent in (step.after - step.before).intersection(fluents)
         }
-        is_flag = len(fluents[0].args) == len(causes) == 1 and causes <= self.moves
-        return part._replace(move=causes.pop()) if is_flag else None
+        part, moves = Part("word", spoken(fluents[0].name), owner=0), {move for _, move in causes}
+        if not moves & self.moves:
+            return None
+        if all(rest == (move,) for rest, move in causes):
+            return part._replace(values=(1,))
+        return part._replace(move=moves.pop()) if len(fluents[0].args) == len(moves) == 1 else None
 
     def _words_about(self, signature: Signature, place: int) -> set[str]:
         node = signature, place
@@ -211,12 +229,7 @@ class _Inference:
 
 
 def _has_playing_cards(values: Collection[Term]) -> bool:
-    """Kings and queens alone may be chessmen, and `2d` alone may be a square."""
-    cards = [card_of([each]) for each in values]
-    return any(
-        card.rank in ("jack", "ace") and each.key[1:]
-        for card, each in zip(cards, values, strict=True)
-    )
+    return any(each.key in COURTS or card_of([each]).suit for each in values)
 
 
 def _by_kind(terms: Iterable[Term]) -> dict[Signature, list[Term]]:

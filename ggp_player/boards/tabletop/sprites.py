@@ -96,7 +96,7 @@ def disc(colour: str) -> Sprite:
     return Sprite(tag("circle", r=10, fill=colour, stroke="#fff", stroke_width=2), 22, 22)
 
 
-def card(shown: Card, colour: str = INK) -> Sprite:
+def card(shown: Card, colour: str = INK, paper: str = IVORY) -> Sprite:
     """`colour` is for a card that has neither a suit nor a name."""
     rank, suit = shown
     if not rank:
@@ -117,9 +117,9 @@ def card(shown: Card, colour: str = INK) -> Sprite:
     corner = index.at(-31, -50) + label(sign, 24, colour).at(-31, -24)
     figure = _FIGURES[rank] + _AS_TEXT if rank in _FIGURES else rank
     middle = text(sign or figure, 62 if len(sign or rank) < 3 or rank in COURTS else 36, colour)
-    # Upside down, a 6 would read as a 9.
+    # This corner is not turned over, or a 6 would read as a 9.
     opposite = index.at(31, 50) + label(sign, 24, colour).at(31, 24)
-    return _card(corner + middle + opposite).titled(str(shown))
+    return _card(corner + middle + opposite, paper).titled(str(shown))
 
 
 def die(face: int, fill: str = IVORY) -> Sprite:
@@ -154,7 +154,7 @@ def chips(number: int, ink: str = "#fff") -> Sprite:
     count = min(max(number, 0), _MOST_CHIPS)
     stack = "".join(Sprite(chip).at(0, 5 * count - 8 - 10 * level) for level in range(count))
     empty = tag("ellipse", rx=30, ry=16, fill="none", stroke="#8888", stroke_width=3)
-    return row([Sprite(stack or empty, 64, 32 + 10 * count), label(str(number), 36, ink)], 8)
+    return row([Sprite(stack or empty, 64, 32 + 10 * _MOST_CHIPS), label(str(number), 36, ink)], 8)
 
 
 def vacancy(width: float, height: float) -> Sprite:
@@ -180,8 +180,8 @@ def felt(width: float, height: float) -> str:
     return "".join([*cloth, *lamp])
 
 
-def _card(face: str) -> Sprite:
-    return Sprite(_raised(CARD_WIDTH, CARD_HEIGHT, 10, IVORY) + face, CARD_WIDTH, CARD_HEIGHT)
+def _card(face: str, paper: str = IVORY) -> Sprite:
+    return Sprite(_raised(CARD_WIDTH, CARD_HEIGHT, 10, paper) + face, CARD_WIDTH, CARD_HEIGHT)
 
 
 def _raised(width: float, height: float, radius: float, fill: str) -> str:

@@ -10,6 +10,7 @@ from ggp_player.boards.wording.names import capitalised, in_words, listed
 _FOLDS = {"fold", "folded", "folds"}
 _DOUBTS = {"liar", "lie", "bluff", "doubt", "challenge", "dudo", "call"}
 _BETS = {"bet", "raise", "fold", "check"}
+_OPENINGS, _ANSWERS = {"pass": "Check", "bet": "Bet"}, {"pass": "Fold", "bet": "Call"}
 _WILD_FACES = (1, 6)
 
 
@@ -25,7 +26,7 @@ class Talk:
         """Return a player's word for a move, where the rules' own would mislead."""
         if not self._is_terse:
             return ""
-        names = {"pass": "Fold", "bet": "Call"} if self._is_bet_open(items) else {"pass": "Check"}
+        names = _ANSWERS if self._is_bet_open(items) else _OPENINGS
         return names.get(move.key, "")
 
     def said(self, move: Move, items: Sequence[Item], *, is_over: bool) -> str:
@@ -42,39 +43,40 @@ class Talk:
             return ""
         winner = winners[0]
         said = {
-            item.seat: words_in(self.said(item.move, items, is_over=True))
+            item.place.seat: words_in(self.said(item.move, items, is_over=True))
             for item in items
-            if item.move and item.seat is not None
+            if item.move and item.place.seat is not None
         }
         doubters = [seat for seat, words in said.items() if words & _DOUBTS]
-        claims = [item for item in items if item.kind == "claim" and item.faces]
+        claims = [item for item in items if item.place.kind == "claim" and item.faces]
         if claims and len(doubters) == 1:
             claim = max(claims, key=lambda item: (item.number or 0, item.faces))
             verdict = _verdict(claim, items, is_true=doubters[0] in losers)
             return f"{self._names(doubters)} challenged, and {verdict}"
-        staying = [seat for seat in losers if not said.get(seat, set()) & _FOLDS]
-        reason = (
-            self._showdown(items, winner, staying) if staying else f"{self._names(losers)} folded"
-        )
-        if reason and (won := sum(stakes[seat] for seat in losers) if stakes else 0):
-            reason += f". {self._names(winners)} takes {won:g} chip{'s' * (won != 1)}"
-        return reason
+        lost = sum(stakes[seat] for seat in losers) if stakes else 0
+        chips = f"{lost:g} chip{'s' * (lost != 1)}"
+        if not (staying := [seat for seat in losers if not said.get(seat, set()) & _FOLDS]):
+            return f"{self._names(losers)} folded" + (f" and lost {chips}" if lost else "")
+        showdown = self._showdown(items, winner, staying)
+        return f"{showdown}, for {chips}" if showdown and lost else showdown
 
     def _showdown(self, items: Sequence[Item], winner: int, losers: list[int]) -> str:
         def cards(seat: int | None) -> list[str]:
-            return [str(card) for item in items if item.seat == seat for card in item.cards]
+            return [str(card) for item in items if item.place.seat == seat for card in item.cards]
 
         if not self._has_betting or not all(0 < len(cards(s)) <= 2 for s in (winner, *losers)):
             return ""
         own, beaten = cards(winner), [f"the {listed(cards(seat))}" for seat in losers]
-        ranks = [card.rank for item in items if item.seat in (winner, None) for card in item.cards]
+        ranks = [
+            card.rank for item in items if item.place.seat in (winner, None) for card in item.cards
+        ]
         if len(ranks) == 2 and ranks[0] == ranks[1]:
             own = [f"pair of {ranks[0]}s"]
         verb = "beats" if len(own) == 1 else "beat"
         return f"{self._names([winner])}'s {listed(own)} {verb} {listed(beaten)}"
 
     def _is_bet_open(self, items: Sequence[Item]) -> bool:
-        bettors = {item.seat for item in items if item.move and item.move.key == "bet"}
+        bettors = {item.place.seat for item in items if item.move and item.move.key == "bet"}
         return 0 < len(bettors) < len(self._seats)
 
     def _names(self, seats: list[int]) -> str:
@@ -88,7 +90,7 @@ def _verdict(claim: Item, items: Sequence[Item], *, is_true: bool) -> str:
         return f"the claim of {listed(list(map(str, claim.faces)))} was {truth}"
     face, name = claim.faces[0], NUMBERS[claim.faces[0] - 1]
     bid = f"{claim.number} {name if claim.number == 1 else _plural(name)}"
-    faces = [each for item in items if item.kind == "dice" for each in item.faces]
+    faces = [each for item in items if item.place.kind == "dice" for each in item.faces]
     missing = claim.number - faces.count(face)
     wild = [each for each in _WILD_FACES if each != face and faces.count(each) >= missing > 0]
     note = f", as {_plural(NUMBERS[wild[0] - 1])} are wild" if is_true and len(wild) == 1 else ""
