@@ -121,17 +121,30 @@ class Presenter:
         return infix_term(move) if is_infix else notation.write(move)
 
     def phrase(
-        self, move: Move, legal: Iterable[Move] = (), notation: Notation | None = None
+        self,
+        move: Move,
+        legal: Iterable[Move] = (),
+        notation: Notation | None = None,
+        state: State = frozenset(),
     ) -> str:
-        """Return a move for people, with enough words to tell it from the other `legal` ones."""
+        """Return a move for people, with enough words to tell it from the other `legal` ones.
+
+        Given the `state`, or what is known of it, a `pass` in the face of a bet is `Fold`.
+        """
+        if name := self._name_at_table(move, state):
+            return name
         if is_pass(move):
             return "Pass"
         written = (notation or self.presentation.notation).write(move)
         return written if written != str(move) else self._phrases.phrase(move, legal)
 
-    def wanted(self, moves: Iterable[Move]) -> str:
+    def wanted(self, moves: Iterable[Move], state: State = frozenset()) -> str:
         """Say what kind of move these are, as in `Place a piece`."""
-        return self._phrases.wanted(moves)
+        names = ((move, self._name_at_table(move, state)) for move in moves)
+        return self._phrases.wanted(Term(name) if name else move for move, name in names)
+
+    def _name_at_table(self, move: Move, state: State) -> str:
+        return self.tabletop.move_name(move, state) if state and self.tabletop else ""
 
     def write_line(self, line: Iterable[JointMove], start: State | None = None) -> str:
         """Leave out the moves that are only waiting. `state_after` reads this back."""

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gdl import Term
-from ggp_player.boards.wording.names import spoken
 
 SUITS = {"spades": "♠", "hearts": "♥", "diamonds": "♦", "clubs": "♣"}
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -15,6 +14,7 @@ _RANKS = {name: str(number) for number, name in enumerate(NUMBERS, 1)}
 _RANKS |= {court[0]: court for court in COURTS}
 _SUIT_NAMES = {name: suit for suit in SUITS for name in (suit, suit[:-1])}
 _SUIT_LETTERS = {suit[0]: suit for suit in SUITS}
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])-|(?<=[a-z0-9])(?=[A-Z])")
 _CODES = re.compile(r"(?P<rank>10|[2-9tjqka])_?(?P<suit>[shdc])")
 
 
@@ -38,7 +38,7 @@ def card_of(terms: Iterable[Term]) -> Card:
     if len(names) == 1 and (code := _CODES.fullmatch(names[0].lower())):
         rank = code["rank"].replace("t", "10")
         return Card(_RANKS.get(rank, rank), _SUIT_LETTERS[code["suit"]])
-    words = [word for name in names for word in spoken(name).lower().split()]
+    words = _WORD_BREAK.sub(" ", " ".join(names)).lower().split()
     suit = next((_SUIT_NAMES[word] for word in words if word in _SUIT_NAMES), "")
     rest = [word for word in words if word not in _SUIT_NAMES and not (suit and word == "of")]
     rank = re.sub(r"^(c|card ?)(?=\d+$)", "", " ".join(rest))
