@@ -17,7 +17,7 @@ from gdl.terms import Signature, integer
 from ggp_player.boards.looks import BLANK_WORDS
 from ggp_player.boards.samples import SampledTurn, waiting_moves
 from ggp_player.boards.tabletop.cards import COURTS, SUITS, Card, card_of, is_suit
-from ggp_player.boards.wording.names import spoken
+from ggp_player.boards.wording.names import in_words, spoken
 
 _CARD_GAME = {"card", "cards", "deal", "deck", "suit", "trump", "tricks", "jack", "ace", *SUITS}
 """Without one of these, a rank or a king is likelier to be of chess, and a hand of a robot."""
@@ -71,16 +71,19 @@ class Part(NamedTuple):
     """The owner that the relation's own name gives, as in `whiteScore`."""
     values: tuple[int, ...] = ()
     suit: int | None = None
+    heading: int | None = None
+    """Names where a card lies, such as `played`."""
     number: int | None = None
     move: Move | None = None
     """The one that makes a fluent such as `(folded ROLE)`."""
 
     def read(self, term: Term, seats: Mapping[Role, int]) -> Item:
-        label, seat = self.label, self.seat
+        label = self.label if self.heading is None else in_words(term.args[self.heading])
+        seat = self.seat
         if self.owner is not None:
             # An owner that is no player, such as `deck`, names a place in the middle.
             seat = seats.get(owner := term.args[self.owner])
-            label = label if seat is not None or owner == CHANCE_ROLE else spoken(owner.name)
+            label = label if seat is not None or owner == CHANCE_ROLE else in_words(owner)
         number = None if self.number is None else integer(term.args[self.number])
         values = [term.args[at] for at in self.values if term.args[at].key not in _BLANKS]
         item = Item(Place(self.kind, label, seat), number=number)
@@ -185,7 +188,7 @@ class _Inference:
         words: dict[int, set[str]],
         numbers: list[int],
     ) -> Part | None:
-        """Beside its cards a term may have one number: their count, or their place in a row."""
+        """Beside its cards a term may have one argument: their count, their order or a heading."""
         suit = next((at for at, own in columns.items() if all(map(is_suit, own))), None)
         others = [at for at in columns if at != suit]
         cards = [at for at in others if words[at] & _CARD or _has_playing_cards(columns[at])]
@@ -194,8 +197,11 @@ class _Inference:
         rest = [at for at in others if at not in cards]
         if not cards or len(rest) > 1:
             return None
-        is_count = rest and rest[0] in numbers and self._is_repeated(terms, part.owner, rest[0])
-        return part._replace(values=tuple(cards), suit=suit, number=rest[0] if is_count else None)
+        part = part._replace(values=tuple(cards), suit=suit)
+        if rest and rest[0] not in numbers:
+            return part._replace(heading=rest[0])
+        is_count = rest and self._is_repeated(terms, part.owner, rest[0])
+        return part._replace(number=rest[0]) if is_count else part
 
     def _is_repeated(self, terms: list[Term], owner: int | None, place: int) -> bool:
         """Two cards may have the same count, but never the same place."""

@@ -140,9 +140,10 @@ class Tabletop:
         sides = column([stake, *money]), deed
         left, right = (each.within(min(_SIDE_WIDTH, width / 3), _HAND_HEIGHT) for each in sides)
         room = width - sum(each.width + _GAP for each in (left, right) if each.width)
-        held = [place for place in places if place.is_hand]
+        usual = [place for place in places if place.is_hand]
+        held = [place for place in usual if places[place]] or usual[:1]
         hands = [group(at, places[at], room / len(held), self._colours[seat]) for at in held]
-        if len(held) > 1:
+        if len(usual) > 1:
             hands = [captioned(at.label, each) for at, each in zip(held, hands, strict=True)]
         hand = row(hands, _GAP).within(room, _HAND_HEIGHT)
         # With equal sides, the hand stays in the middle as things come and go beside it.

@@ -180,6 +180,20 @@ def test_a_game_with_a_board_or_a_script_has_no_table(games, name):
     assert presenter_of(games(name)).tabletop is None
 
 
+def test_cards_on_a_grid_of_ranks_and_suits_lie_under_their_headings(tmp_path):
+    (path := tmp_path / "shed.kif").write_text("""
+        (role solo) (rank 7) (rank 8) (rank 9) (suit clubs) (suit hearts) (suit spades)
+        (<= (init (at ?r ?s held)) (rank ?r) (suit ?s))
+        (<= (legal solo (shed ?r ?s)) (true (at ?r ?s held)))
+        (<= (next (at ?r ?s gone)) (does solo (shed ?r ?s)))
+        (<= (next (at ?r ?s ?where)) (true (at ?r ?s ?where)) (not (does solo (shed ?r ?s))))
+        (<= terminal (true (at 9 spades gone))) (goal solo 100)""")
+    with load(path, engine="prolog") as game:
+        svg = Presenter(game).svg(fluents("(at 8 clubs held) (at 7 hearts gone)"))
+    assert shown(svg)[1] == ["7 of hearts", "8 of clubs"]
+    assert [text for text in shown(svg, "text")[1] if text.isalpha()] == ["Gone", "Held"]
+
+
 def test_names_stay_text(tmp_path):
     rules = find_game("kuhn_poker").read_text().replace("first", "<b>&").replace("queen", "<i>&")
     (path := tmp_path / "odd.kif").write_text(rules)
