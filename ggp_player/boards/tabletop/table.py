@@ -148,7 +148,8 @@ class Tabletop:
         hand = row(hands, _GAP).within(room, _HAND_HEIGHT)
         # With equal sides, the hand stays in the middle as things come and go beside it.
         if hand.width and hand.width + 2 * ((side := max(left.width, right.width)) + _GAP) <= width:
-            left, right = left._replace(width=side), right._replace(width=side)
+            left = row([Sprite(width=side - left.width), left], 0)
+            right = row([right, Sprite(width=side - right.width)], 0)
         return row([left, hand, right], _GAP)
 
     def _deed(
