@@ -8,16 +8,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from gdl import Term
+from gdl import Move, Term
 from gdl.terms import Signature
 
 Words = tuple[str, ...]
 Pieces = dict[str, list[str]]
 """What stands on each spot that is not empty, from the bottom up."""
+Edge = tuple[str, list[tuple[float, float]]]
+"""A side that a player must join or reach: a piece, and the points of a line in its colour."""
 
 NEUTRAL = "#5a4634"
 STYLES = ("chequered", "felt", "wood", "paper", "rack")
 SIDES = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
+FLAT_SHAPES = ("marker", "dot", "fill")
+"""Of what lies on the board, under any piece."""
 
 
 class Spot(NamedTuple):
@@ -39,9 +43,20 @@ class Label(NamedTuple):
 
 class Look(NamedTuple):
     shape: str
-    """`disc`, `tile`, `ring`, `cross`, a chess piece, or for a wall one of the `SIDES`."""
+    """`disc`, `tile`, `ring`, `cross` or a chess piece; `round` or `square` for one with traits;
+    one of the `FLAT_SHAPES`; or for a wall one of the `SIDES`."""
     colour: str
     text: str = ""
+    is_small: bool = False
+    is_hollow: bool = False
+
+
+class Turning(NamedTuple):
+    """What a move does that turns a part of the board."""
+
+    keys: list[str]
+    is_clockwise: bool
+    """As the board is drawn."""
 
 
 class Layer(NamedTuple):
@@ -89,8 +104,10 @@ class Board:
     looks: dict[str, Look] = field(default_factory=dict)
     namings: Mapping[Signature, Sequence[Naming]] = field(default_factory=dict)
     """For each kind of move that has been seen."""
-    edges: list[tuple[str, list[tuple[float, float]]]] = field(default_factory=list)
-    """The sides that a player must join: each a piece, and the points of a line in its colour."""
+    edges: list[Edge] = field(default_factory=list)
+    clues: list[Label] = field(default_factory=list)
+    """The numbers beside a puzzle's rows and columns."""
+    turnings: Mapping[Move, Turning] = field(default_factory=dict)
 
     def read(self, state: Iterable[Term]) -> tuple[Pieces, list[Term]]:
         """Return what is on the board, and the fluents that it does not show."""

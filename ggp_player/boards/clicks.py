@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from gdl import Move, State
-from ggp_player.boards.board import Board, Naming, Pieces, changed_spots, words_of
+from ggp_player.boards.board import Board, Naming, Pieces, Turning, changed_spots, words_of
 
 _NAMING_SHARE = 0.9
 """Of the moves of one kind. A number that is sometimes a column is something else."""
@@ -21,7 +21,9 @@ class Clicks(NamedTuple):
     """For a piece that is dropped: the other spots that will do."""
     needs_button: bool = False
     piece: str = ""
-    """What tells the move from others that are clicked alike, such as the queen of a promotion."""
+    """What tells the move from others that are clicked alike, such as the queen of a promotion.
+    Or else the piece that a move without a spot picks."""
+    turn: Turning | None = None
 
 
 def find_namings(
@@ -44,6 +46,8 @@ def find_namings(
 
 
 def named_spots(board: Board, move: Move) -> list[str]:
+    if move in board.turnings:
+        return []
     if (namings := board.namings.get(move.signature)) is None:
         namings = find_namings(board, [move])
     keys = [each.key(move) for each in namings]
@@ -52,6 +56,8 @@ def named_spots(board: Board, move: Move) -> list[str]:
 
 def spots_of(board: Board, move: Move, before: State, after: State) -> list[str]:
     """Return the spots to mark for a move that has been made."""
+    if move in board.turnings:
+        return board.turnings[move].keys
     now = board.pieces(after)
     changed = changed_spots(board.pieces(before), now)
     if named := named_spots(board, move):
@@ -63,6 +69,12 @@ def find_clicks(
     board: Board, state: State, moves: Sequence[Move], after: Callable[[Move], State | None]
 ) -> dict[Move, Clicks]:
     """`after` gives the state that a move leads to, or gives up with None."""
+    turns = {
+        move: Clicks([], needs_button=True, turn=board.turnings[move])
+        for move in moves
+        if move in board.turnings
+    }
+    moves = [move for move in moves if move not in turns]
     named = {move: named_spots(board, move) for move in moves}
     before = board.pieces(state)
     results = {
@@ -85,7 +97,11 @@ def find_clicks(
             clicks[move] = Clicks([_in_panels_that_change(board, named[move], changed)])
         else:
             clicks[move] = _by_change(board, move, before, pieces, changed)
-    return clicks | _with_telling_pieces(board, clicks, after)
+    for move, how in clicks.items():
+        if not how.paths and (picked := " ".join(words_of(move))) in board.looks:
+            # The 3 of (bid 3) is no piece, even where a 3 can stand on the board.
+            clicks[move] = how._replace(piece="" if picked.isdecimal() else picked)
+    return clicks | _with_telling_pieces(board, clicks, after) | turns
 
 
 def _with_telling_pieces(

@@ -10,8 +10,13 @@ from gdl.terms import Signature
 from ggp_player.boards import layouts, looks
 from ggp_player.boards.addressing import Addressing, find_addressings, sightings_in
 from ggp_player.boards.axes import is_orderly, ordered
-from ggp_player.boards.board import Board, Layer, Naming, Pieces, Words, words_of
+from ggp_player.boards.board import Board, Layer, Look, Naming, Pieces, Words, words_of
 from ggp_player.boards.clicks import find_namings, named_spots
+from ggp_player.boards.features.clues import Clues, add_clues, find_clues
+from ggp_player.boards.features.edges import find_edges
+from ggp_player.boards.features.markers import gait_looks, marker_looks
+from ggp_player.boards.features.traits import trait_looks
+from ggp_player.boards.features.turning import find_turnings
 from ggp_player.boards.samples import SampledTurn, waiting_moves
 from ggp_player.boards.shapes import Evidence, Orientation, find_layout
 from ggp_player.boards.statics import Statics
@@ -57,15 +62,16 @@ class _Inference:
         self.ways = find_addressings(rulesheet, self._relations, set().union(*self._moves.values()))
 
     def board(self) -> Board:
-        main, *others = self.ways
+        echoes = {
+            a.signature for a, b in itertools.permutations(self.ways, 2) if self._echoes(a, b)
+        }
+        self._relations = {k: own for k, own in self._relations.items() if k not in echoes}
+        main, *others = self.ways = [way for way in self.ways if way.signature not in echoes]
         panels = [main, *(each for each in others if self._is_another_panel(each, main))]
         panels.sort(
             key=lambda way: (-len(way.spots) if way.width != main.width else 0, way.signature)
         )
-        statics = Statics(self._rulesheet)
-        drawn = [
-            (way.signature[0], find_layout(way, self._evidence(way, statics))) for way in panels
-        ]
+        drawn = [(way.signature[0], find_layout(way, self._evidence(way))) for way in panels]
         layout = layouts.side_by_side(drawn) if len(panels) > 1 else drawn[0][1]
         board = Board(
             {" ".join(words): spot for words, spot in layout.spots.items()},
@@ -76,14 +82,30 @@ class _Inference:
         board.blanks = self._blanks(board, main)
         board.layers += list(self._markers(board)) if len(panels) == 1 else []
         self._dress(board)
+        if len(panels) == 1:
+            self._add_features(board)
         return board
+
+    def _echoes(self, way: Addressing, other: Addressing) -> bool:
+        """Whether a relation only notes some of another's pieces, such as the joined ones."""
+
+        def placed(of: Addressing, sighting: list[Words]) -> set[tuple[Words, Words]]:
+            end = of.start + of.width
+            return {(each[of.start : end], each[: of.start] + each[end:]) for each in sighting}
+
+        own, others = self._relations[way.signature], self._relations[other.signature]
+        return (
+            () not in way.pieces
+            and sum(map(len, own)) < sum(map(len, others))
+            and all(placed(way, a) <= placed(other, b) for a, b in zip(own, others, strict=True))
+        )
 
     def _is_another_panel(self, way: Addressing, main: Addressing) -> bool:
         is_twin = way.width == main.width and 2 * len(way.spots) >= len(main.spots)
         is_alike = bool((way.pieces & main.pieces) - {()}) and way.is_named
         return is_alike and len(way.spots) >= _FEWEST_SPOTS_OF_A_PANEL and (is_twin or way.is_dense)
 
-    def _evidence(self, way: Addressing, statics: Statics) -> Evidence:
+    def _evidence(self, way: Addressing) -> Evidence:
         places = way.layer().places
         games_by_spot = Counter(way.spots)
         if not way.is_dense:
@@ -99,9 +121,10 @@ class _Inference:
         orientation = self._fall(way)
         if orientation:
             # Random games seldom fill a column to the top.
-            declared = statics.declared_fluents(way.signature)
+            declared = self._statics.declared_fluents(way.signature)
             games_by_spot.update({tuple(words[n] for n in places) for words in declared})
-        return Evidence(self._rulesheet, statics, games_by_spot, orientation or self._compass(way))
+        orientation = orientation or self._compass(way)
+        return Evidence(self._rulesheet, self._statics, games_by_spot, orientation)
 
     def _other_mentions(self, way: Addressing) -> dict[Signature, list[int]]:
         """Return where moves and other fluents name spots, some of which no piece has reached."""
@@ -151,6 +174,10 @@ class _Inference:
 
     def _compass(self, way: Addressing) -> Orientation:
         """A piece that goes `north` should go up the page."""
+        if self._clues:
+            # Runs are given in reading order.
+            is_row_first = any(each.are_of_rows and each.axis == 0 for each in self._clues)
+            return Orientation(is_row_first, is_top_down=True)
         if any("below" in looks.words_in(name) for name, _ in self._relations):
             return Orientation(is_row_first=True, is_top_down=True)
         if way.width != 2 or way.is_named:
@@ -252,10 +279,38 @@ class _Inference:
         elif self._fall(self.ways[0]):
             board.style = "rack"
 
+    def _add_features(self, board: Board) -> None:
+        rulesheet, moves = self._rulesheet, set().union(*self._moves.values())
+        board.turnings = find_turnings(rulesheet, board, self._solo_steps)
+        if traits := trait_looks(rulesheet, board.looks, moves):
+            board.looks = traits
+        elif markers := marker_looks(board, self._steps):
+            board.looks |= markers | gait_looks(board, self._journeys(board))
+        if len(rulesheet.roles) > 1 and board.style == "wood":
+            board.edges = find_edges(rulesheet, board)
+        if self._clues and board.labels:
+            add_clues(board, self._clues)
+            board.style = "paper"
+            if len(board.looks) == 1:
+                board.looks = dict.fromkeys(board.looks, Look("fill", looks.COLOURS["black"]))
+
+    def _journeys(self, board: Board) -> list[list[str]]:
+        paths = (named_spots(board, move) for move in itertools.chain(*self._moves.values()))
+        return [path for path in paths if len(path) > 1]
+
     def _only_slides_diagonally(self, board: Board) -> bool:
-        paths = [named_spots(board, move) for move in itertools.chain(*self._moves.values())]
-        journeys = [{board.spots[key].is_dark for key in path} for path in paths if len(path) > 1]
+        journeys = [{board.spots[key].is_dark for key in path} for path in self._journeys(board)]
         return bool(journeys) and all(len(shades) == 1 for shades in journeys)
+
+    @cached_property
+    def _statics(self) -> Statics:
+        return Statics(self._rulesheet)
+
+    @cached_property
+    def _clues(self) -> list[Clues]:
+        is_a_puzzle = len(self._rulesheet.roles) == 1 and self.ways[0].width == 2
+        layer = self.ways[0].layer()
+        return find_clues(self._rulesheet, self._statics, layer) if is_a_puzzle else []
 
     @cached_property
     def _solo_steps(self) -> list[tuple[int, SampledTurn]]:

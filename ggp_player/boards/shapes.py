@@ -53,6 +53,9 @@ def _of_names(seen: Collection[Words], evidence: Evidence) -> Layout:
     if layouts.lettered_rows(names):
         names = [name for (name,) in evidence.statics.all_names(seen)]
     if layout := layouts.lettered_rows(names):
+        for graph in evidence.statics.graphs(layout.spots):
+            if shifts := layouts.row_shifts(layout, graph):
+                return layouts.hexagons(layout, shifts)
         return layout
     joined = _as_a_graph(seen, evidence.statics.graphs(seen))
     return joined or layouts.in_reading_order(ordered(evidence.rulesheet, names))

@@ -19,12 +19,25 @@ _MOST_NEIGHBOURS = 8
 class Statics:
     """A relation that takes long to work out is passed over."""
 
-    def __init__(self, rulesheet: Rulesheet) -> None:
+    def __init__(self, rulesheet: Rulesheet, steps: int = _STEPS_IN_ALL) -> None:
         calls = call_graph(rulesheet.clauses)
         changing = {*KEYWORDS, *nx.ancestors(calls, TRUE), *nx.ancestors(calls, DOES)}
         defined = dict.fromkeys(clause.head.signature for clause in rulesheet.clauses)
-        self._relations = [each for each in defined if each not in changing]
-        self._reasoner, self._steps_left = Reasoner(rulesheet), _STEPS_IN_ALL
+        self._relations = dict.fromkeys(each for each in defined if each not in changing)
+        self._reasoner, self._steps_left = Reasoner(rulesheet), steps
+
+    @property
+    def is_spent(self) -> bool:
+        return self._steps_left <= 0
+
+    def defines(self, atom: Term) -> bool:
+        """Whether an atom's relation is static."""
+        return atom.signature in self._relations
+
+    def answers(self, pattern: Term) -> list[Term]:
+        with self._allowance():
+            return self._reasoner.answers(pattern)
+        return []
 
     def all_names(self, seen: Collection[Words]) -> set[Words]:
         """Return the smallest list of names in the rules that has all those seen."""
@@ -37,10 +50,8 @@ class Statics:
 
     def declared_fluents(self, signature: Signature) -> list[Words]:
         """Return what `base` lists of a relation, which may be too much or nothing."""
-        with self._allowance():
-            atoms = self._reasoner.answers(Term("base", [most_general(signature)]))
-            return [words_of(atom.args[0]) for atom in atoms]
-        return []
+        atoms = self.answers(Term("base", [most_general(signature)]))
+        return [words_of(atom.args[0]) for atom in atoms]
 
     def coordinates(self, spots: Collection[Words]) -> dict[Words, Words] | None:
         """Find a relation that gives each spot a column and a row of its own."""
@@ -84,9 +95,7 @@ class Statics:
         return [each for each in self._relations if each[1] == arity and each[0] != "base"]
 
     def _instances(self, signature: Signature) -> list[Words]:
-        with self._allowance():
-            return list(map(words_of, self._reasoner.answers(most_general(signature))))
-        return []
+        return list(map(words_of, self.answers(most_general(signature))))
 
     @contextlib.contextmanager
     def _allowance(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from html import escape
 from typing import NamedTuple
 
-from ggp_player.boards.board import SIDES, Board, Look, Pieces, Spot
+from ggp_player.boards.board import FLAT_SHAPES, NEUTRAL, SIDES, Board, Label, Look, Pieces, Spot
 
 LAST_MOVE, BEST_MOVE, WINNING = "#ffb020", "#2b9bff", "#ff2fa8"
 
@@ -14,10 +14,14 @@ _UNIT = 100
 _MARGIN, _LABEL_MARGIN = 0.72, 0.3
 _EDGE_WIDTH = 0.76
 """From the centres of the outer spots."""
+_PAST_EDGES = 1.35
+_CAPTION_DROP = 0.3
+"""Below the middle of its spot, where the page marks a legal move."""
 _GLYPHS = dict(zip(["king", "queen", "rook", "bishop", "knight", "pawn"], "♚♛♜♝♞♟", strict=True))
 _AS_TEXT = "\ufe0e"
 """Without this, some fonts draw the pawn as an emoji."""
 _LINE_SIZES = {"across": (1.1, 0.4), "down": (0.4, 1.1)}
+_SLATE = "#3d4654"
 _UPPER_SCALE = 0.55
 """Of a piece that stands on another."""
 
@@ -47,8 +51,8 @@ class Box(NamedTuple):
 
 def frame_of(board: Board) -> Box:
     reaches = [(spot.x, spot.y, _MARGIN) for spot in board.spots.values()]
-    reaches += [(label.x, label.y, _LABEL_MARGIN) for label in board.labels]
-    reaches += [(x, y, _LABEL_MARGIN) for _, corners in _wedges(board) for x, y in corners]
+    reaches += [(label.x, label.y, _LABEL_MARGIN) for label in (*_labels(board), *board.clues)]
+    reaches += [(x, y, _LABEL_MARGIN) for _, corners in _rims(board) for x, y in corners]
     left, right = min(x - r for x, _, r in reaches), max(x + r for x, _, r in reaches)
     top, bottom = min(y - r for _, y, r in reaches), max(y + r for _, y, r in reaches)
     return Box(left, top, right - left, bottom - top)
@@ -73,7 +77,7 @@ def board_svg(
     has_lines = any(spot.shape in _LINE_SIZES for spot in board.spots.values())
     ground = _STYLES["paper"].light if has_lines else style.frame
     parts = [_tag("rect", x=frame.left, y=frame.top, **_size(frame), rx=18, fill=ground)]
-    for colour, corners in _wedges(board):
+    for colour, corners in _rims(board):
         parts.append(_tag("polygon", points=" ".join(_at(*each) for each in corners), fill=colour))
     for one, other in ((board.spots[a], board.spots[b]) for a, b in board.links):
         path = f"M{_at(one.x, one.y)}L{_at(other.x, other.y)}"
@@ -87,13 +91,16 @@ def board_svg(
                 parts.append(_outline(board, spot, -1, fill=style.frame))
             parts.append(_outline(board, spot, style.gap / 2, fill=fill))
         if spot.caption and key not in pieces:
-            parts.append(_placed(spot, _text(spot.caption, 24, "#0006")))
+            below = spot._replace(y=spot.y + _CAPTION_DROP)
+            parts.append(_placed(below, _text(spot.caption, 21, "#0007")))
     for keys, colour in ((last, LAST_MOVE), (best, BEST_MOVE), (winning, WINNING)):
         for spot in (board.spots[key] for key in keys if key in board.spots):
             if spot.shape not in _LINE_SIZES or colour == BEST_MOVE:
                 parts.append(_outline(board, spot, 5, fill="none", stroke=colour, stroke_width=9))
     parts += _pieces(board, pieces)
-    parts += [_placed(Spot(x, y), _text(text, 27, "#fffd")) for x, y, text in board.labels]
+    ink = "#fff7" if board.clues else "#fffd"
+    parts += [_placed(Spot(x, y), _text(text, 27, ink)) for x, y, text in _labels(board)]
+    parts += [_placed(Spot(x, y), _text(text, 42, "#fff")) for x, y, text in board.clues]
     return picture("".join(parts), frame, "The board")
 
 
@@ -119,14 +126,26 @@ def picture(markup: str, frame: Box, label: str) -> str:
     )
 
 
-def _wedges(board: Board) -> Iterator[tuple[str, list[tuple[float, float]]]]:
-    """Yield each edge as a triangle from the middle, of which only the rim shows past the spots."""
-    corners = [side[end] for _, side in board.edges for end in (0, -1)]
+def _rims(board: Board) -> Iterator[tuple[str, list[tuple[float, float]]]]:
+    """Yield each edge as a band that begins under its spots, and is mitred to meet the next."""
+    middle = sum(complex(spot.x, spot.y) for spot in board.spots.values()) / len(board.spots)
     for piece, side in board.edges:
-        x, y = (sum(each) / len(corners) for each in zip(*corners, strict=True))
-        reach = 1 + 2 * _EDGE_WIDTH / max(len(side) - 1, 1)
-        ends = [(x + (px - x) * reach, y + (py - y) * reach) for px, py in (side[0], side[-1])]
-        yield board.look(piece).colour, [(x, y), *ends]
+        first, last = complex(*side[0]) - middle, complex(*side[-1]) - middle
+        distance = abs((first * last.conjugate()).imag) / (abs(last - first) or 1)
+        reach = 1 + _EDGE_WIDTH / max(distance, 0.5)
+        corners = (middle + each for each in (first, last, last * reach, first * reach))
+        yield board.look(piece).colour, [(each.real, each.imag) for each in corners]
+
+
+def _labels(board: Board) -> Iterator[Label]:
+    """Yield them moved out past any edges. Of two hexagons, a label is that of the right one."""
+    if not board.edges:
+        yield from board.labels
+        return
+    spots = sorted((spot[:2] for spot in board.spots.values()), reverse=True)
+    for x, y, text in board.labels:
+        own_x, own_y = min(spots, key=lambda spot: round(math.dist(spot, (x, y)), 2))
+        yield Label(own_x + (x - own_x) * _PAST_EDGES, own_y + (y - own_y) * _PAST_EDGES, text)
 
 
 def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
@@ -135,16 +154,17 @@ def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
             continue
         scale = 0.92 if spot.shape in ("hexagon", "point") else 1.0
         # What must be read goes on top.
-        for name in sorted(names, key=lambda name: bool(board.look(name).text)):
-            look = board.look(name)
+        looks = [(name, board.look(name)) for name in names]
+        looks.sort(key=lambda each: (each[1].shape not in FLAT_SHAPES, bool(each[1].text)))
+        for name, look in looks:
             drawing = _tag("title", escape(name)) + _piece(look)
             is_wall = look.shape in SIDES
             yield _placed(spot, drawing, 1.0 if is_wall else scale, piece_on=key)
-            scale *= 1.0 if is_wall else _UPPER_SCALE
+            scale *= 1.0 if is_wall or look.shape in FLAT_SHAPES else _UPPER_SCALE
 
 
 def _piece(look: Look) -> str:
-    shape, colour, text = look
+    shape, colour, text, *_ = look
     ink = "#1b1d21" if _is_light(colour) else "#ffffff"
     if shape in SIDES:
         x, y = (each * _UNIT // 2 for each in SIDES[shape])
@@ -161,12 +181,38 @@ def _piece(look: Look) -> str:
         }
         note = _tag("g", _text(text, 22, "#b3261e"), transform="translate(0 40)") if text else ""
         return _text(_GLYPHS[shape] + _AS_TEXT, 88, colour, font_weight=400, **edge) + note
+    if shape in ("round", "square"):
+        return _with_traits(look)
+    if shape == "marker":
+        return _marker(look)
     body = {
+        "dot": _tag("circle", r=11, fill=colour),
+        "fill": _tag("rect", x=-46, y=-46, width=92, height=92, fill=colour),
         "cross": _tag("path", d="M-27 -27L27 27M27 -27L-27 27", stroke=colour, stroke_width=12),
         "ring": _tag("circle", r=27, fill="none", stroke=colour, stroke_width=11),
         "tile": _tag("rect", x=-41, y=-41, width=82, height=82, rx=14, fill=colour),
     }.get(shape) or _tag("circle", r=40, fill=colour, stroke="#0007", stroke_width=2)
     return body + (_text(text, min(48, 112 // len(text)), ink) if text else "")
+
+
+def _with_traits(look: Look) -> str:
+    radius = 25 if look.is_small else 42
+    rounding = radius if look.shape == "round" else 3
+    edge = {"stroke": "#1b1d21", "stroke_width": 3}
+    size = _size(Box(0, 0, 2 * radius, 2 * radius))
+    body = _tag("rect", x=-radius, y=-radius, **size, rx=rounding, fill=look.colour, **edge)
+    hole = _tag("circle", r=radius // 2, fill=_STYLES["wood"].light, **edge)
+    return body + (hole if look.is_hollow else "")
+
+
+def _marker(look: Look) -> str:
+    """A hatched patch, which nobody would try to pick up."""
+    colour = _SLATE if look.colour == NEUTRAL else look.colour
+    patch = _tag("rect", x=-38, y=-38, width=76, height=76, fill=colour, opacity=0.7)
+    if look.text:
+        return patch + _text(look.text, min(36, 104 // len(look.text)), "#fff")
+    stripes = "M-38 0L0 -38M-38 38L38 -38M0 38L38 0"
+    return patch + _tag("path", d=stripes, stroke="#fff7", stroke_width=5)
 
 
 def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:

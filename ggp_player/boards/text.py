@@ -2,11 +2,12 @@
 
 import itertools
 import math
+import re
 import shutil
 import string
 from collections.abc import Collection, Iterable
 
-from ggp_player.boards.board import SIDES, Board, Look, Pieces
+from ggp_player.boards.board import FLAT_SHAPES, SIDES, Board, Look, Pieces
 from ggp_player.boards.looks import CHESS, COLOURS, is_chess_piece
 
 _Cell = tuple[float, float, str]
@@ -22,7 +23,7 @@ def board_text(board: Board, pieces: Pieces, last: Collection[str] = ()) -> str:
     symbols = piece_symbols(board, in_use)
     width = spot_width(symbols.values())
     is_lined = has_lines(board)
-    cells: list[_Cell] = list(board.labels)
+    cells: list[_Cell] = [*board.labels, *board.clues]
     for key, (x, y, shape, _, _) in board.spots.items():
         names = sorted(pieces.get(key, ()), key=lambda name: board.look(name).shape in SIDES)
         text = "".join(symbols[name] for name in names)[: width - 1] or ("" if is_lined else ".")
@@ -50,7 +51,8 @@ def has_lines(board: Board) -> bool:
 
 def printed_rows(board: Board) -> list[list[tuple[str, str]]]:
     """Return the words of `board_text`, line by line: each a spot's key, or else a label."""
-    cells = [(x, y, "", word) for x, y, text in board.labels for word in text.split()]
+    labels = [*board.labels, *board.clues]
+    cells = [(x, y, "", word) for x, y, text in labels for word in text.split()]
     cells += [(spot.x, spot.y, key, "") for key, spot in board.spots.items()]
     cells.sort(key=lambda cell: (_row(cell[:3]), cell[0]))
     rows = itertools.groupby(cells, lambda cell: _row(cell[:3]))
@@ -113,11 +115,16 @@ def piece_symbols(board: Board, present: Iterable[str]) -> dict[str, str]:
 def _wishes(name: str, look: Look) -> list[str]:
     if look.shape in _MARKS or look.shape in SIDES:
         return [(_MARKS | _WALLS)[look.shape]]
+    if look.shape == "fill":
+        return ["#"]
+    if look.shape in ("round", "square"):
+        words = re.findall(r"[^\s_()-]+", name)
+        return ["".join(word[0] for word in words) if len(words) > 1 else name]
     if look.text.isdecimal():
         return [look.text, name.replace(" ", "")[:3]]
     colour = next((word for word, code in COLOURS.items() if code == look.colour), name)
     if look.shape in CHESS.values() and " ".join(name.split()) not in COLOURS:
         letter = next(code for code, kind in CHESS.items() if kind == look.shape)
         return [letter.upper() if colour == "white" else letter, colour[0] + letter]
-    initial = (name if look.shape == "tile" or name in COLOURS else colour)[0]
+    initial = (name if look.shape in ("tile", *FLAT_SHAPES) or name in COLOURS else colour)[0]
     return [initial.upper(), initial, name[:2]]

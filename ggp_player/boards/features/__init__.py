@@ -1,0 +1,1 @@
+"""What some kinds of game add to a board: edges, clues, traits, markers and turning parts."""
