@@ -39,7 +39,9 @@ class Addressing(NamedTuple):
 
     @property
     def is_named(self) -> bool:
-        return self.named_share >= min(0.5, _FEWEST_SPOTS / len(self.spots))
+        """Short games may get to only a corner of a board whose every point has a fluent."""
+        fewest = _FEWEST_SPOTS / (2 if self.width == 1 and self.is_dense else 1)
+        return self.named_share >= min(0.5, fewest / len(self.spots))
 
     @property
     def axes(self) -> list[set[str]]:

@@ -33,6 +33,8 @@ class Spot(NamedTuple):
     """The last two are lines between dots."""
     is_dark: bool = False
     caption: str = ""
+    tint: str = ""
+    """The colour that the rules give it, if any."""
 
 
 class Label(NamedTuple):

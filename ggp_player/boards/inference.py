@@ -73,8 +73,9 @@ class _Inference:
         )
         drawn = [(way.signature[0], find_layout(way, self._evidence(way))) for way in panels]
         layout = layouts.side_by_side(drawn) if len(panels) > 1 else drawn[0][1]
+        tints = self._statics.colours(layout.spots)
         board = Board(
-            {" ".join(words): spot for words, spot in layout.spots.items()},
+            {" ".join(at): s._replace(tint=tints.get(at, "")) for at, s in layout.spots.items()},
             [way.layer(way.signature[0] if len(panels) > 1 else "") for way in panels],
             list(layout.labels),
             [(" ".join(one), " ".join(other)) for one, other in layout.links],
@@ -82,8 +83,7 @@ class _Inference:
         board.blanks = self._blanks(board, main)
         board.layers += list(self._markers(board)) if len(panels) == 1 else []
         self._dress(board)
-        if len(panels) == 1:
-            self._add_features(board)
+        self._add_features(board)
         return board
 
     def _echoes(self, way: Addressing, other: Addressing) -> bool:
@@ -281,11 +281,13 @@ class _Inference:
 
     def _add_features(self, board: Board) -> None:
         rulesheet, moves = self._rulesheet, set().union(*self._moves.values())
-        board.turnings = find_turnings(rulesheet, board, self._solo_steps)
         if traits := trait_looks(rulesheet, board.looks, moves):
             board.looks = traits
         elif markers := marker_looks(board, self._steps):
             board.looks |= markers | gait_looks(board, self._journeys(board))
+        if board.layers[0].panel:
+            return
+        board.turnings = find_turnings(rulesheet, board, self._solo_steps)
         if len(rulesheet.roles) > 1 and board.style == "wood":
             board.edges = find_edges(rulesheet, board)
         if self._clues and board.labels:
@@ -332,8 +334,17 @@ class _Inference:
         return {
             piece: seat
             for piece, (seat, count) in leaders.items()
-            if count >= _OWNERS_SHARE * bringers[piece].total()
+            if count >= _OWNERS_SHARE * bringers[piece].total() and piece not in self._for_anyone
         }
+
+    @cached_property
+    def _for_anyone(self) -> set[str]:
+        """The words in moves that every role may make, such as a piece from a common stock."""
+        seats = range(len(self._rulesheet.roles))
+        legal = (set().union(*(step.legal[seat] for step in self._steps)) for seat in seats)
+        common = set.intersection(*legal) if len(seats) > 1 else ()
+        words = {word for move in common for word in words_of(move)}
+        return words - set().union(*self.ways[0].axes)
 
 
 def _all(pieces: Pieces) -> Iterator[str]:

@@ -161,14 +161,18 @@ def lettered_rows(names: Collection[str]) -> Layout | None:
         if not (parts := split_number(name)):
             return None
         rows[parts[0]].append((parts[1], name))
-    if len(rows) < 2:
-        return None
-    is_staggered = len({len(row) % 2 for row in rows.values()}) > 1
+    in_order = [[(name,) for _, name in sorted(row)] for _, row in sorted(rows.items())]
+    return centred_rows(in_order) if len(rows) > 1 else None
+
+
+def centred_rows(rows: Sequence[Sequence[Words]]) -> Layout:
+    """Rows of odd and even lengths stand half a spot apart, which makes hexagons."""
+    is_staggered = len({len(row) % 2 for row in rows}) > 1
     spots: dict[Words, Spot] = {}
-    for y, (_, row) in enumerate(sorted(rows.items())):
-        for x, (_, name) in enumerate(sorted(row)):
-            spot = Spot(x - len(row) / 2, y, caption=name)
-            spots[name,] = (
+    for y, row in enumerate(rows):
+        for x, words in enumerate(row):
+            spot = Spot(x - len(row) / 2, y, caption="".join(words))
+            spots[words] = (
                 spot._replace(y=y * ROW_HEIGHT, shape="hexagon") if is_staggered else spot
             )
     return Layout(spots)

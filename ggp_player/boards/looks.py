@@ -79,7 +79,9 @@ def choose_looks(
             words = [{"w": "light", "b": "dark"}.get(piece[0], piece[0]), CHESS[piece[1]]]
         owner = owners.get(piece, role_by_initial(piece, roles))
         looks[piece], spare_words[piece] = _look(piece, words, roles, owner, prefix)
-        if len(pieces) == 1 and looks[piece].shape == "tile":
+        role = next((role.key for role in roles if role.key in piece.split()), None)
+        is_the_role = role and sum(role in other.split() for other in pieces) == 1
+        if (len(pieces) == 1 or is_the_role) and looks[piece].shape == "tile":
             looks[piece] = Look("disc", looks[piece].colour)
         if is_draughts and looks[piece].shape in ("pawn", "king"):
             crown = "♚" if looks[piece].shape == "king" else ""

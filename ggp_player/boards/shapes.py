@@ -10,7 +10,7 @@ import networkx as nx
 from gdl import Rulesheet
 from ggp_player.boards import layouts
 from ggp_player.boards.addressing import Addressing, is_line
-from ggp_player.boards.axes import common_prefix, ordered
+from ggp_player.boards.axes import common_prefix, is_orderly, ordered
 from ggp_player.boards.board import Words
 from ggp_player.boards.layouts import Layout
 from ggp_player.boards.statics import Statics
@@ -78,13 +78,22 @@ def _of_two_axes(way: Addressing, axes: list[list[str]], evidence: Evidence) -> 
     if len(first) == 9 and len(second) <= 3 and common_prefix(first) is None:
         panels = [(name, layouts.in_reading_order(first)) for name in second]
         return layouts.side_by_side(panels, place=None)
+    if way.is_dense and not is_orderly(second):
+        rows = [{name for row, name in spots if row == each} for each in first]
+        if all(not a & b and abs(len(a) - len(b)) == 1 for a, b in itertools.pairwise(rows)):
+            # The long rows and the short ones have names of their own for their spots.
+            names = (ordered(evidence.rulesheet, each) for each in rows)
+            return layouts.centred_rows(
+                [[(row, name) for name in own] for row, own in zip(first, names, strict=True)]
+            )
     in_rows = layouts.squares(second, first[::-1]).transposed()
     for grid, graph in itertools.product((in_rows, _squares(axes, Orientation())), graphs):
         if shifts := layouts.row_shifts(grid, graph):
             return layouts.hexagons(grid.only(spots if way.is_dense else graph.nodes), shifts)
     grid = _squares(axes, evidence.orientation)
     is_scattered = way.is_dense and len(spots) <= (1 - _MOST_HOLES) * len(grid.spots)
-    if is_scattered and (joined := _as_a_graph(spots, graphs)):
+    has_both_shades = len({grid.spots[words].is_dark for words in spots}) > 1
+    if is_scattered and has_both_shades and (joined := _as_a_graph(spots, graphs)):
         return joined
     is_well_known = min(evidence.games_by_spot.values()) >= _FEWEST_GAMES_A_SPOT
     is_complete = way.is_dense or (way.is_named and is_well_known)

@@ -1,6 +1,7 @@
 """What the rules' static relations say of a board: its spots, their neighbours, their places."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import networkx as nx
@@ -11,8 +12,9 @@ from gdl.reasoner import Reasoner
 from gdl.rules import DOES, KEYWORDS, TRUE
 from gdl.terms import Signature, most_general
 from ggp_player.boards.board import Words, words_of
+from ggp_player.boards.looks import COLOURS
 
-_STEPS_FOR_A_RELATION, _STEPS_IN_ALL = 20_000, 80_000
+_STEPS_IN_ALL, _SHARE_OF_A_RELATION = 80_000, 0.25
 _MOST_NEIGHBOURS = 8
 
 
@@ -24,7 +26,9 @@ class Statics:
         changing = {*KEYWORDS, *nx.ancestors(calls, TRUE), *nx.ancestors(calls, DOES)}
         defined = dict.fromkeys(clause.head.signature for clause in rulesheet.clauses)
         self._relations = dict.fromkeys(each for each in defined if each not in changing)
+        self._facts = [head for head, body, _ in rulesheet.clauses if not body]
         self._reasoner, self._steps_left = Reasoner(rulesheet), steps
+        self._steps_each, self._too_long = steps * _SHARE_OF_A_RELATION, set[Signature]()
 
     @property
     def is_spent(self) -> bool:
@@ -35,8 +39,10 @@ class Statics:
         return atom.signature in self._relations
 
     def answers(self, pattern: Term) -> list[Term]:
-        with self._allowance():
-            return self._reasoner.answers(pattern)
+        if pattern.signature not in self._too_long:
+            with self._allowance():
+                return self._reasoner.answers(pattern)
+            self._too_long.add(pattern.signature)
         return []
 
     def all_names(self, seen: Collection[Words]) -> set[Words]:
@@ -52,6 +58,14 @@ class Statics:
         """Return what `base` lists of a relation, which may be too much or nothing."""
         atoms = self.answers(Term("base", [most_general(signature)]))
         return [words_of(atom.args[0]) for atom in atoms]
+
+    def colours(self, spots: Collection[Words]) -> dict[Words, str]:
+        """Find facts such as (colour a1 red), which give most spots a colour."""
+        tables: dict[str, dict[Words, str]] = defaultdict(dict)
+        for fact in self._facts:
+            if (words := words_of(fact)) and words[-1] in COLOURS and words[:-1] in spots:
+                tables[fact.functor][words[:-1]] = COLOURS[words[-1]]
+        return next((each for each in tables.values() if 2 * len(each) > len(spots)), {})
 
     def coordinates(self, spots: Collection[Words]) -> dict[Words, Words] | None:
         """Find a relation that gives each spot a column and a row of its own."""
@@ -99,7 +113,7 @@ class Statics:
 
     @contextlib.contextmanager
     def _allowance(self) -> Iterator[None]:
-        self._reasoner.steps_left = allowed = min(_STEPS_FOR_A_RELATION, self._steps_left)
+        self._reasoner.steps_left = allowed = min(self._steps_each, self._steps_left)
         try:
             yield
         except EngineError:

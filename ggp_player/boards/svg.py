@@ -14,6 +14,7 @@ _UNIT = 100
 _MARGIN, _LABEL_MARGIN = 0.72, 0.3
 _EDGE_WIDTH = 0.76
 """From the centres of the outer spots."""
+_LETTER_WIDTH = 0.18
 _PAST_EDGES = 1.35
 _CAPTION_DROP = 0.3
 """Below the middle of its spot, where the page marks a legal move."""
@@ -51,7 +52,8 @@ class Box(NamedTuple):
 
 def frame_of(board: Board) -> Box:
     reaches = [(spot.x, spot.y, _MARGIN) for spot in board.spots.values()]
-    reaches += [(label.x, label.y, _LABEL_MARGIN) for label in (*_labels(board), *board.clues)]
+    labels = [*_labels(board), *board.clues]
+    reaches += [(x - _overhang(text), y, _LABEL_MARGIN) for x, y, text in labels]
     reaches += [(x, y, _LABEL_MARGIN) for _, corners in _rims(board) for x, y in corners]
     left, right = min(x - r for x, _, r in reaches), max(x + r for x, _, r in reaches)
     top, bottom = min(y - r for _, y, r in reaches), max(y + r for _, y, r in reaches)
@@ -90,6 +92,8 @@ def board_svg(
             if board.edges:
                 parts.append(_outline(board, spot, -1, fill=style.frame))
             parts.append(_outline(board, spot, style.gap / 2, fill=fill))
+            if spot.tint:
+                parts.append(_outline(board, spot, style.gap / 2, fill=spot.tint, opacity=0.6))
         if spot.caption and key not in pieces:
             below = spot._replace(y=spot.y + _CAPTION_DROP)
             parts.append(_placed(below, _text(spot.caption, 21, "#0007")))
@@ -138,14 +142,19 @@ def _rims(board: Board) -> Iterator[tuple[str, list[tuple[float, float]]]]:
 
 
 def _labels(board: Board) -> Iterator[Label]:
-    """Yield them moved out past any edges. Of two hexagons, a label is that of the right one."""
-    if not board.edges:
-        yield from board.labels
-        return
+    """Yield them moved out, so that neither an edge nor a spot lies under one."""
     spots = sorted((spot[:2] for spot in board.spots.values()), reverse=True)
     for x, y, text in board.labels:
-        own_x, own_y = min(spots, key=lambda spot: round(math.dist(spot, (x, y)), 2))
-        yield Label(own_x + (x - own_x) * _PAST_EDGES, own_y + (y - own_y) * _PAST_EDGES, text)
+        if board.edges:
+            # Of two hexagons that are equally near, the right one is meant.
+            own_x, own_y = min(spots, key=lambda spot: round(math.dist(spot, (x, y)), 2))
+            x, y = own_x + (x - own_x) * _PAST_EDGES, own_y + (y - own_y) * _PAST_EDGES
+        yield Label(x - _overhang(text) if x < spots[-1][0] else x, y, text)
+
+
+def _overhang(text: str) -> float:
+    """Return how much further than a short label this one reaches to each side."""
+    return max(len(text) - 2, 0) * _LETTER_WIDTH / 2
 
 
 def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:

@@ -24,7 +24,7 @@ def board_text(board: Board, pieces: Pieces, last: Collection[str] = ()) -> str:
     width = spot_width(symbols.values())
     is_lined = has_lines(board)
     cells: list[_Cell] = [*board.labels, *board.clues]
-    for key, (x, y, shape, _, _) in board.spots.items():
+    for key, (x, y, shape, *_) in board.spots.items():
         names = sorted(pieces.get(key, ()), key=lambda name: board.look(name).shape in SIDES)
         text = "".join(symbols[name] for name in names)[: width - 1] or ("" if is_lined else ".")
         if shape in _LINES:

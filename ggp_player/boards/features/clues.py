@@ -48,7 +48,8 @@ def find_clues(rulesheet: Rulesheet, statics: Statics, layer: Layer) -> list[Clu
 
 def add_clues(board: Board, clues: Sequence[Clues]) -> None:
     """They go to the left and on top, so the names of the lines go to the right and underneath."""
-    right, bottom = max(spot[:2] for spot in board.spots.values())
+    right = max(spot.x for spot in board.spots.values())
+    bottom = max(spot.y for spot in board.spots.values())
     board.labels = [
         label._replace(x=right + _LABEL_DISTANCE) if label.x < 0 else label
         for label in board.labels

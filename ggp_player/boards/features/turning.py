@@ -14,7 +14,8 @@ from ggp_player.boards.samples import SampledTurn
 
 _FEWEST_CHANGES = 3
 """Two would be one piece that moves."""
-_STEPS = 60_000
+_STEPS_FOR_A_SPOT = 50
+"""In one trial. Rules that turn pieces need few."""
 
 
 def find_turnings(
@@ -58,7 +59,7 @@ class _Trial:
 
     def __init__(self, rulesheet: Rulesheet, board: Board, steps: Sequence[SampledTurn]) -> None:
         self._board, self._layer = board, board.layers[0]
-        self._reasoner = Reasoner(rulesheet, steps=_STEPS)
+        self._reasoner = Reasoner(rulesheet)
         fluents = sorted(set().union(*(step.after for step in steps)))
         samples = {
             found[1]: fluent
@@ -82,6 +83,7 @@ class _Trial:
         for filling in self._fillings:
             moves = [*step.moves[:seat], move, *step.moves[seat + 1 :]]
             self._reasoner.move_to([*rest, *filling], moves)
+            self._reasoner.steps_left = _STEPS_FOR_A_SPOT * len(self._keys)
             found = (layer.read(each.args[0]) for each in self._reasoner.answers(question))
             results.append(dict(filter(None, found)))
         codes = {key: tuple(each.get(key, "") for each in results) for key in self._board.spots}

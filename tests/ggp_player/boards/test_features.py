@@ -7,6 +7,7 @@ import pytest
 from support import bundled, from_text
 
 import gdl
+from ggp_player.boards.board import NEUTRAL
 from ggp_player.boards.clicks import find_clicks
 from ggp_player.boards.looks import COLOURS
 from ggp_player.boards.presentation import Presentation
@@ -240,3 +241,40 @@ def test_what_both_players_leave_behind_is_a_marker_whatever_its_name():
     state = game.next_state(game.initial_state, ["(go 2 2)", "noop"])
     assert ElementTree.fromstring(presenter.svg(state)).findall(".//{*}g[@data-spot='1 1']")
     assert read_state(game, f"{presenter.text(state)}\nbob to move") == state
+
+
+def test_hexagons_with_single_names_have_their_sides():
+    rows = [[f"{letter}{n}" for n in "1234"] for letter in "abcd"]
+    links = [
+        f"(link {rows[y][x]} {rows[y + down][x + across]})"
+        for x, y, (across, down) in itertools.product(range(4), range(4), [(1, 0), (0, 1), (-1, 1)])
+        if 0 <= x + across < 4 and y + down < 4
+    ]
+    sides = [f"(start ann {rows[0][n]}) (end ann {rows[3][n]})" for n in range(4)]
+    sides += [f"(start bob {row[0]}) (end bob {row[3]})" for row in rows]
+    board = board_of(
+        f"""{TURNS} {" ".join(links + sides)}
+        (<= (near ?a ?b) (or (link ?a ?b) (link ?b ?a))) (<= (taken ?a) (true (on ?a ?r)))
+        (<= (legal ?r (put ?a)) (true (control ?r)) (near ?a ?b) (not (taken ?a)))
+        (<= (next (on ?a ?r)) (or (does ?r (put ?a)) (true (on ?a ?r))))
+        (<= (from ?r ?a) (start ?r ?a) (true (on ?a ?r)))
+        (<= (from ?r ?b) (from ?r ?a) (near ?a ?b) (true (on ?b ?r)))
+        (<= (wins ?r) (from ?r ?a) (end ?r ?a)) (<= terminal (wins ?r))
+        (<= (goal ?r 100) (wins ?r)) (<= (goal ?r 0) (role ?r) (not (wins ?r)))"""
+    )
+    assert {spot.shape for spot in board.spots.values()} == {"hexagon"}
+    assert corners(board) == {
+        *[("ann", "a1", "a4"), ("ann", "d1", "d4")],
+        *[("bob", "a1", "d1"), ("bob", "a4", "d4")],
+    }
+
+
+def test_a_piece_from_a_common_stock_is_nobodys():
+    names = [f"k{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    board = board_of(
+        f"""{FOUR} {TURNS} {FREE} (<= (goal ?r 50) (role ?r))
+        {" ".join(f"(piece {name})" for name in names)}
+        (<= (legal ?r (put ?p ?x ?y)) (true (control ?r)) (piece ?p) (free ?x ?y))
+        (<= (next (cell ?x ?y ?p)) (or (true (cell ?x ?y ?p)) (does ?r (put ?p ?x ?y))))"""
+    )
+    assert {look[:2] for look in board.looks.values()} == {("tile", NEUTRAL)}

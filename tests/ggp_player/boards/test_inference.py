@@ -137,3 +137,31 @@ def test_names_stay_text_in_a_picture():
     state = game.next_state(game.initial_state, ["(place 1 1)", "noop", "noop"])
     picture = ElementTree.fromstring(inferred(game).svg(state))
     assert [each.text for each in picture.findall(".//{*}title")] == ['<b>&"']
+
+
+def test_long_and_short_rows_with_names_of_their_own_are_hexagons(public):
+    assert neighbours(public("catcha_mouse")[1], "3 2") == {
+        "3 1",
+        "3 3",
+        "2 a",
+        "2 b",
+        "4 a",
+        "4 b",
+    }
+
+
+def test_squares_have_the_colours_that_the_rules_give_them(public):
+    board = public("coloredtrails")[1]
+    assert len(board.spots) == 16
+    assert [board.spots[key].tint for key in ("a1", "b1")] == [COLOURS["red"], COLOURS["blue"]]
+
+
+def test_squares_of_one_shade_keep_their_grid(public):
+    spots = public("chinook")[1].spots
+    one, other = spots["oddcell a 1"], spots["oddcell b 2"]
+    assert (other.x - one.x, other.y - one.y) == (1, -1)
+
+
+def test_the_one_piece_that_is_named_after_a_role_is_unlike_the_numbered_ones(public):
+    board = public("zombieAttack1PL6")[1]
+    assert (board.look("hero 1").shape, board.look("zombie 1").shape) == ("disc", "tile")
