@@ -108,7 +108,7 @@ def _with_telling_pieces(
     board: Board, clicks: dict[Move, Clicks], after: Callable[[Move], State | None]
 ) -> dict[Move, Clicks]:
     """Return those of the moves that share their spots, and leave different pieces on the last."""
-    by_path, told = defaultdict(list), {}
+    by_path, told = defaultdict(list), dict[Move, Clicks]()
     for move, (paths, *_) in clicks.items():
         if paths:
             by_path[tuple(paths[0])].append(move)

@@ -30,12 +30,13 @@ def marker_looks(board: Board, steps: Sequence[SampledTurn]) -> dict[str, Look]:
     for step in steps[::-_TURNS_APART]:
         most |= Counter(own[0] for own in board.pieces(step.after).values() if len(own) == 1)
     looks = {}
+    has_sides = any(look.colour != NEUTRAL for look in board.looks.values())
     for piece, look in tiles.items():
         words = set(words_in(piece))
         stays = piece not in leaving and most[piece] >= _FEWEST_OF_A_MARKER
         if words & _MORSELS:
             looks[piece] = Look("dot", look.colour)
-        elif words & _OBSTACLES or (stays and look.colour == NEUTRAL):
+        elif words & _OBSTACLES or (stays and has_sides and look.colour == NEUTRAL):
             looks[piece] = Look("marker", look.colour, look.text if len(tiles) > 1 else "")
     pieces = (look for piece, look in board.looks.items() if piece not in looks)
     return looks if any(look.shape not in SIDES for look in pieces) else {}
