@@ -1,6 +1,9 @@
 // Abalone's board. Pick one to three marbles in a line, and then one of the marked cells.
 
-import { element, useStyles, withArrowKeys } from "/static/dom.js";
+import { withArrowKeys } from "/static/board/keys.js";
+import { element, useStyles } from "/static/dom.js";
+
+export const canFlip = true;
 
 const ROWS = "abcdefghi";
 const STEPS = { e: [0, 1], w: [0, -1], ne: [1, 1], sw: [-1, -1], nw: [1, 0], se: [-1, 0] };
@@ -44,6 +47,7 @@ export function draw(view, controls) {
   const [marbles, before] = [marblesIn(view.fluents), marblesIn(view.fluentsBefore)];
   const moves = controls.moves.map((move) => ({ move, ...read(move, marbles) }));
   const picked = controls.selection ?? [];
+  const sign = controls.isFlipped !== (view.you === 1) ? -1 : 1;
   const mover = view.asked && view.seats[view.asked.seat].role;
 
   // A sideways move is shown beside the marble that was picked last, so no two share a cell.
@@ -75,7 +79,7 @@ export function draw(view, controls) {
   const hollow = (cell) => {
     const [row, owner] = [ROWS.indexOf(cell[0]), marbles.get(cell)];
     const way = targets.get(cell)?.way ?? hinted.get(cell) ?? last.get(cell);
-    const classes = { legal: targets.has(cell), hinted: hinted.has(cell), picked: picked.includes(cell) };
+    const classes = { legal: targets.has(cell), hinted: hinted.has(cell), picked: picked.includes(cell), movable: mover && owner === mover };
     const notes = [cell, owner, classes.picked && "picked", classes.legal && `move ${way}`];
     return element(
       "button.hollow",
@@ -83,12 +87,12 @@ export function draw(view, controls) {
         classes,
         "data-key": cell,
         "aria-label": notes.filter(Boolean).join(", "),
-        "--x": +cell[1] - row / 2 - 3,
-        "--y": 4 - row,
+        "--x": sign * (+cell[1] - row / 2 - 3),
+        "--y": sign * (4 - row),
         onclick: () => click(cell),
       },
-      owner ? element(`span.marble.${owner}`) : !way && cell,
-      way && element("span.arrow", { "--angle": `${ANGLES[way]}deg` }),
+      owner ? element(`span.marble.${owner}`, { "data-spot": cell, "data-piece": owner }) : !way && cell,
+      way && element("span.arrow", { "--angle": `${ANGLES[way] + 90 - 90 * sign}deg` }),
     );
   };
   const count = (name) => +view.fluents.find(({ term }) => term[0] === name).term[1];
@@ -110,6 +114,7 @@ useStyles(`
     width: 9.4cqw; height: 9.4cqw; translate: -50% -50%; padding: 0; border: 0; border-radius: 50%;
     background: #553216; box-shadow: inset 0 0.5cqw 1cqw #000a, 0 0.2cqw 0 #fff3;
     color: #d9b48a; font-size: 2.5cqw; }
+  .hollow:has(.dragged) { z-index: 2; pointer-events: none; }
   .marble { position: absolute; inset: 0; border-radius: 50%; box-shadow: 0 0.5cqw 0.8cqw #0009; }
   .marble.black { background: radial-gradient(circle at 35% 28%, #9aa0aa, #24262b 38%, #050506); }
   .marble.white { background: radial-gradient(circle at 35% 28%, #fff, #ece8dd 45%, #a9a396); }

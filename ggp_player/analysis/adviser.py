@@ -35,6 +35,8 @@ class Adviser(AbstractContextManager["Adviser"]):
             self.game = gdl.load(game.rulesheet, str(spec.engine))
         self._spec, self._seed, self._log = spec, seed, log
         self._seated: dict[int, SeatedPlayer] = {}
+        self._told: dict[int, list[JointMove]] = {}
+        """In a hidden game, the line of which each player has had its sights."""
         self.player: object = None
         """The one that was asked last."""
         _warm_up(spec, game.rulesheet)
@@ -57,21 +59,30 @@ class Adviser(AbstractContextManager["Adviser"]):
     def _seat(self, state: State, role: int, line: Sequence[JointMove]) -> SeatedPlayer:
         """Among three players, ties are broken against the one that asks, so each has its own."""
         game, rulesheet = self.game, self.game.rulesheet
-        key = role if rulesheet.seat_count > 2 else -1
-        if (seated := self._seated.get(key)) and isinstance(seated.player, AnsweringPlayer):
-            return seated
+        key = role if rulesheet.seat_count > 2 or rulesheet.is_hidden else -1
+        seated, told = self._seated.get(key), self._told.get(key, [])
+        can_go_on = list(line[: len(told)]) == told
+        if not (seated and isinstance(seated.player, AnsweringPlayer) and can_go_on):
+            seated, told = self._new_player(key, state, role, line), []
+        if rulesheet.is_hidden:
+            _, states = replayed(game, line)
+            for moves, before in list(zip(line, states, strict=False))[len(told) :]:
+                seated.observe(Sight(moves[role], game.percepts(before, moves)[role]))
+            self._told[key] = list(line)
+        if self._spec.player_class and seated is not self._seated.get(key):
+            seated.player.prepare(Clock(time.monotonic()))
+        self._seated[key] = seated
+        return seated
+
+    def _new_player(
+        self, key: int, state: State, role: int, line: Sequence[JointMove]
+    ) -> SeatedPlayer:
+        game, rulesheet = self.game, self.game.rulesheet
         memory = plan_memory(DEFAULT_MEGABYTES, 1 if key < 0 else rulesheet.seat_count)
         assignment = Assignment(
             "", rulesheet.source, game.roles[role], self._spec, memory, self._seed, log=self._log
         )._replace(cores=available_cores())
-        seated = SeatedPlayer(assignment, game, None if rulesheet.is_hidden else state, line)
-        self._seated[key], state = seated, game.initial_state
-        for moves in line if rulesheet.is_hidden else ():
-            seated.observe(Sight(moves[role], game.percepts(state, moves)[role]))
-            state = game.next_state(state, moves)
-        if self._spec.player_class:
-            seated.player.prepare(Clock(time.monotonic()))
-        return seated
+        return SeatedPlayer(assignment, game, None if rulesheet.is_hidden else state, line)
 
 
 def _warm_up(spec: PlayerSpec, rulesheet: gdl.Rulesheet) -> None:

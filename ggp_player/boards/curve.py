@@ -1,6 +1,7 @@
-"""Draw how a role's confidence went over a match."""
+"""Draw small curves: a role's confidence over a match, and a net's strength as it learns."""
 
 import itertools
+import math
 from collections.abc import Collection, Sequence
 
 _WIDTH, _HEIGHT, _LEFT, _EDGE = 300, 72, 22, 5
@@ -52,6 +53,37 @@ def curve_svg(
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
         f'aria-label="Confidence over the match" cursor="pointer" text-anchor="end">'
         f"{''.join(parts)}</svg>"
+    )
+
+
+def strength_svg(points: Sequence[tuple[float, float, float, float]]) -> str:
+    """Each point is the seconds of training, an Elo, and the ends of its interval."""
+    longest = points[-1][0]
+    least, most = min(0, *(each[2] for each in points)), max(1, *(each[3] for each in points))
+    left, width = _LEFT + 10, _WIDTH - _LEFT - 10 - _EDGE
+
+    def height(elo: float) -> float:
+        return round(_height_of(100 * (elo - least) / (most - least)), 1)
+
+    def places(column: int) -> list[str]:
+        shares = (math.log1p(each[0]) / (math.log1p(longest) or 1) for each in points)
+        heights = (height(each[column]) for each in points)
+        return [f"{left + width * x:.1f},{y}" for x, y in zip(shares, heights, strict=True)]
+
+    band, line = " ".join(places(3) + places(2)[::-1]), " ".join(places(1))
+    labels = [(left - 4, height(elo) + 3, f"{elo:.0f}") for elo in (0, most)]
+    labels.append(
+        (_WIDTH - _EDGE, _HEIGHT + 7, f"Elo over {longest:,.0f} s of study, on a log scale")
+    )
+    texts = (
+        f'<text x="{x}" y="{y}" font-size="9" fill="#888">{text}</text>' for x, y, text in labels
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT + 10}" role="img" '
+        f'aria-label="Strength as it studies" text-anchor="end">{"".join(texts)}'
+        f'<path d="M{left} {height(0)}h{width}" stroke="#8886"/>'
+        f'<polygon points="{band}" fill="#2f6fd622"/>'
+        f'<polyline points="{line}" fill="none" stroke="#2f6fd6" stroke-width="2"/></svg>'
     )
 
 

@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import gdl
@@ -49,10 +50,12 @@ def train_value_net(
     threads: int | None = None,
     restart: bool = False,
     on_progress: OnProgress = no_progress,
+    enough: Callable[[], bool] = lambda: False,
 ) -> SavedNet:
     """Go on from the net at `out`, or else from the one that is kept for these rules.
 
-    The minutes are those of learning. Measuring it takes a little more.
+    The minutes are those of learning. Measuring it takes a little more. Learning ends early
+    once it has been `enough`.
     """
     seconds = 60 * (settings.minutes or DEFAULT_MINUTES)
     taken = f"another training run is writing {out}; wait for it, or choose another name"
@@ -64,7 +67,7 @@ def train_value_net(
         learner, search = _pupil(rulesheet, earlier, threads or available_cores(), settings.seed)
         run = _Run(learner, search, out, replaces_a_better=restart)
         try:
-            run.learn(seconds, on_progress)
+            seconds = run.learn(seconds, on_progress, enough)
             run.hold_trial(min(max(_TRIAL_SHARE * seconds, FEWEST_TRIAL_SECONDS), _LONGEST_TRIAL))
         finally:
             net = run.save()
@@ -105,7 +108,8 @@ class _Run:
             self._curve.go_on_from(self._trainer.net, self._trainer.seconds)
         self._next_saving = time.monotonic() + _SAVING_SECONDS
 
-    def learn(self, seconds: float, on_progress: OnProgress) -> None:
+    def learn(self, seconds: float, on_progress: OnProgress, enough: Callable[[], bool]) -> float:
+        """Return for how long it learned."""
         trainer, before, pause = self._trainer, self._trainer.seconds, 0.0
 
         def keep_going() -> bool:
@@ -113,13 +117,17 @@ class _Run:
                 self.save()
             done = trainer.seconds - before
             on_progress("seconds", done, seconds, f"{trainer.positions:,} positions")
-            return done < pause
+            return done < pause and not enough()
 
         for share in _MEASURED_AT:
             if share == 1 or min(share * seconds - pause, (1 - share) * seconds) >= _SHORTEST_STAGE:
                 pause = share * seconds
                 self._learner.train(before + seconds - trainer.seconds, keep_going)
                 self._measure(max(_SPARRING_SHARE * seconds, _LEAST_SPARRING_SECONDS))
+                self.save()
+            if enough():
+                break
+        return trainer.seconds - before
 
     def hold_trial(self, seconds: float) -> None:
         before, self._learner.result = self._learner.result, None

@@ -10,7 +10,7 @@ from ggp_player.thinking.answer import Activity, Answer, MoveAnswer
 from ggp_player.thinking.schedule import MOVE, Aim, Limits
 
 _MOVES_SHOWN = 3
-_VISITS_FOR_CHANCES = 1000
+VISITS_FOR_CHANCES = 1000
 """An equilibrium needs no playouts. A decision gives its chances as shares of so many visits."""
 
 
@@ -33,7 +33,7 @@ def limits_of(clock: Clock, aim: Aim) -> Limits:
 def decision_of(answer: Answer) -> Decision:
     def visits(move: MoveAnswer) -> int:
         is_balanced = answer.activity == Activity.BALANCING
-        return round(_VISITS_FOR_CHANCES * (move.chance or 0)) if is_balanced else move.visits
+        return round(VISITS_FOR_CHANCES * (move.chance or 0)) if is_balanced else move.visits
 
     best = [
         MoveStatistics(each.move, visits(each), each.value) for each in answer.moves[:_MOVES_SHOWN]

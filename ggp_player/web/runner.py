@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import random
 import threading
 import time
@@ -12,19 +13,15 @@ from typing import cast
 
 import gdl
 from gdl import JointMove, Move
+from ggp_player.analysis.adviser import role_to_move
+from ggp_player.analysis.analysing import DEFAULT_SECONDS as ANALYSIS_SECONDS
 from ggp_player.analysis.reviewing import DEFAULT_SECONDS, Reviewer
-from ggp_player.boards.clicks import find_clicks
 from ggp_player.catalogue import opening_at
 from ggp_player.errors import UsageError
 from ggp_player.hidden.belief import Belief
 from ggp_player.match.assignment import Assignment, assign, dice_seat
 from ggp_player.match.clocks import Clocks
-from ggp_player.match.contestants import (
-    Contestant,
-    FaultError,
-    InProcessContestant,
-    informal_contestant,
-)
+from ggp_player.match.contestants import Contestant, FaultError, informal_contestant
 from ggp_player.match.referee import Referee
 from ggp_player.match.state import Cue, Match, Position, position_of
 from ggp_player.players import Decision, PlayerSpec, parse_spec
@@ -34,26 +31,30 @@ from ggp_player.players.resources import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.user_code import describe_failure
 from ggp_player.plumbing.cores import available_cores
 from ggp_player.records.match_record import MatchRecord
+from ggp_player.thinking.answer import Answer
+from ggp_player.thinking.schedule import ANALYSE, Limits
 from ggp_player.view.log_writer import LogRequest
+from ggp_player.web.advisers import Advisers
 from ggp_player.web.contestants import DiscreetContestant, SeatProcess, UsersContestant
+from ggp_player.web.levels import is_level
 from ggp_player.web.preparation import load_kernels
+from ggp_player.web.previews import NO_PREVIEWS, find_previews
 from ggp_player.web.seats import specialists
-from ggp_player.web.session import PlaySession, Previews
+from ggp_player.web.session import START_CLOCKS, PlaySession
 
 _logger = logging.getLogger(__name__)
-
-START_CLOCKS = 2
-"""A computer gets this many moves' time to start."""
 
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
 _SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
-_PREVIEW_SECONDS = _BELIEF_SECONDS = 2.0
+_BELIEF_SECONDS = 2.0
 _DEEPER = 4
 """Each look at a game takes so many times as long as the last that was finished."""
 _LEAST_HINT_SECONDS = 1.0
-_HINT_PATIENCE_SECONDS = 5.0
-"""How long a hint waits for the circuit to be built, since one from Prolog is worth little."""
+_LEAST_REPLY_SECONDS = 0.4
+"""A person cannot follow a reply that comes with their own move."""
+_LONGEST_LEVEL_SECONDS = 5.0
+"""A level's count of playouts can take minutes in a slow game."""
 
 
 class SessionRunner:
@@ -75,8 +76,7 @@ class SessionRunner:
         """The people's moves for the turn that is being played."""
         self._position = session.match.position
         """The one in which that turn is played."""
-        self._last_hinter: tuple[int, int, InProcessContestant] | None = None
-        """With its seat and its epoch."""
+        self._advisers = Advisers(self._game)
         self._reviewer: Reviewer | None = None
         self._review_seconds = DEFAULT_SECONDS
         self._processes: dict[int, SeatProcess] = defaultdict(SeatProcess)
@@ -115,14 +115,16 @@ class SessionRunner:
             return lambda: self._dismiss_players(is_over=True)
         if session.wants_review:
             return self._review
+        when_idle = None if session.turn_to_analyse is None else self._analyse
         if session.is_paused:
-            return None
+            return when_idle
         if not position.is_playable:
             has_more = position.goals and session.series and session.series.has_more
-            return self._begin_next_game if has_more else None
+            has_seen_the_end = session.wants_next_game or not session.has_people
+            return self._begin_next_game if has_more and has_seen_the_end else when_idle
         if self._epoch != session.epoch:
             return self._start_players
-        return None if session.awaited else self._play_turn
+        return when_idle if session.awaited else self._play_turn
 
     def _pause_after(self, error: BaseException, epoch: int) -> None:
         """A failure pauses the match, which can go on with the same players or with others."""
@@ -141,13 +143,13 @@ class SessionRunner:
                 )
                 session.known += [frozenset()] * (len(session.match.positions) - len(session.known))
             session.is_paused, session.wants_hint, session.wants_review = True, False, False
-            session.previews = Previews({}, {})
+            session.previews, session.turn_to_analyse = NO_PREVIEWS, None
             session.epoch += 1
             self._report("")
 
-    def _report(self, activity: str) -> None:
+    def _report(self, activity: str, thinking: int | None = None) -> None:
         with self.session.changed:
-            self.session.activity = activity
+            self.session.activity, self.session.thinking = activity, thinking
             self.session.notify()
 
     def _snapshot(self) -> tuple[str, Cue]:
@@ -159,7 +161,7 @@ class SessionRunner:
 
     def _dismiss_players(self, *, is_over: bool) -> None:
         referee, self._referee, self._epoch = self._referee, None, None
-        self._last_hinter = None
+        self._advisers.close()
         if referee:
             referee.dismiss(self._snapshot()[1], is_over=is_over)
         series = self.session.series
@@ -236,12 +238,18 @@ class SessionRunner:
             if session.awaited or self._epoch != session.epoch or not self._referee:
                 return
             self._chosen, (stamp, cue) = dict(session.chosen), self._snapshot()
-        self._position, thinking, next_thought = cue.position, 0, 0.0
+            pace = min(_LEAST_REPLY_SECONDS, session.match.record.play_clock) * session.has_people
+        self._position, thinking, next_thought, began = cue.position, 0, 0.0, -math.inf
 
         def on_asked(seat: int) -> None:
-            nonlocal thinking, next_thought
-            thinking, next_thought = seat, time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
-            self._report(f"Thinking for {self._game.roles[seat]}")
+            nonlocal thinking, next_thought, began
+            thinking, began = seat, time.monotonic()
+            next_thought = began + _SECONDS_BETWEEN_THOUGHTS
+            self._report(f"Thinking for {self._game.roles[seat]}", seat)
+
+        def interrupted() -> bool:
+            is_overdue = time.monotonic() > began + _LONGEST_LEVEL_SECONDS
+            return self._is_outdated(stamp) or (is_overdue and is_level(session.specs[thinking]))
 
         def show_thought(decision: Decision) -> None:
             nonlocal next_thought
@@ -252,11 +260,11 @@ class SessionRunner:
                     session.notify()
 
         turn = self._referee.play_turn(
-            cue._replace(
-                on_asked=on_asked, interrupted=lambda: self._is_outdated(stamp), offer=show_thought
-            )
+            cue._replace(on_asked=on_asked, interrupted=interrupted, offer=show_thought)
         )
         with session.changed:
+            pause = max(began + pace - time.monotonic(), 0)
+            session.changed.wait_for(lambda: self._is_outdated(stamp), pause)
             self._report("")
             if not self._is_outdated(stamp):
                 session.match.add_turn(turn)
@@ -265,35 +273,56 @@ class SessionRunner:
     def _find_hint(self) -> None:
         session = self.session
         with session.changed:
-            seats, epoch, (stamp, cue) = session.awaited, session.epoch, self._snapshot()
+            seats, (stamp, cue) = session.awaited, self._snapshot()
         hint = None
         if seats:
-            self._report("Looking for a hint")
             load_kernels(self._report)
-            self._report("Looking for a hint")  # In place of the progress of compiling.
-            cue = cue.as_seen_by(seats[0], self._game)
-            adviser = self._hinter(seats[0], epoch, cue)
-            hint = adviser.play(
-                cue._replace(interrupted=lambda: not session.wants_hint or session.is_closed)
+            self._report("Looking for a hint")
+            spec = [*specialists(self._game.rulesheet), "uct"][0]
+            seconds = max(session.match.record.play_clock, _LEAST_HINT_SECONDS)
+            limits = Limits(
+                ANALYSE, interrupted=lambda: not session.wants_hint or session.is_closed
             )
+            line, state = cast(list[JointMove], cue.history), cue.position.state
+            hint = self._advisers.answer(spec, line, state, seats[0], seconds, limits)
         with session.changed:
             if session.wants_hint and not self._is_outdated(stamp):
                 session.hint, session.wants_hint = hint, False
             self._report("")
 
-    def _hinter(self, seat: int, epoch: int, cue: Cue) -> InProcessContestant:
-        """One goes on from hint to hint. It holds no trial, which would take a hint's time."""
-        if self._last_hinter is None or self._last_hinter[:2] != (seat, epoch):
-            strongest = [*specialists(self._game.rulesheet), "uct:trial=false"][0]
-            assignment = self._assignment(self.session.specs, seat, None)
-            hinter = InProcessContestant(
-                assignment._replace(spec=parse_spec(strongest)),
-                Clocks(0.0, max(self.session.match.record.play_clock, _LEAST_HINT_SECONDS)),
-                lambda: self._game.best_engine(_HINT_PATIENCE_SECONDS),
-            )
-            hinter.start(cue)
-            self._last_hinter = seat, epoch, hinter
-        return self._last_hinter[2]
+    def _analyse(self) -> None:
+        """It gives way to anything else that there is to do."""
+        session, next_thought = self.session, 0.0
+        with session.changed:
+            if (turn := session.turn_to_analyse) is None:
+                return
+            stamp, line = session.stamp, session.match.history[:turn]
+            position = session.match.positions[turn]
+            state, people = position.state, session.humans_asked(position)
+
+        def interrupted() -> bool:
+            with session.changed:
+                is_wanted = session.turn_to_analyse == turn and self._next_job() == self._analyse
+                return self._is_outdated(stamp) or not is_wanted
+
+        def show(answer: Answer) -> None:
+            nonlocal next_thought
+            with session.changed:
+                if time.monotonic() >= next_thought and not interrupted():
+                    next_thought = time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
+                    session.analyses[turn] = answer
+                    session.notify()
+
+        load_kernels(lambda progress: None)
+        seat = people[0] if people else role_to_move(self._game, state)
+        limits = Limits(ANALYSE, interrupted=interrupted, report=show)
+        answer = self._advisers.answer("uct", line, state, seat, ANALYSIS_SECONDS, limits)
+        with session.changed:
+            if interrupted():
+                session.analyses.pop(turn, None)
+            else:
+                session.analyses[turn], session.turn_to_analyse = answer, None
+            session.notify()
 
     def _find_known(self) -> None:
         """Work out the person's view of one more turn, from that person's sights alone."""
@@ -315,27 +344,14 @@ class SessionRunner:
         session, match = self.session, self.session.match
         with session.changed:
             seats, stamp, position = session.awaited, session.stamp, match.position
-            board, deadline = session.presenter.board, time.monotonic() + _PREVIEW_SECONDS
+            board = session.presenter.board
         if not seats:
             return
         seat, legal = seats[0], position.legal[seats[0]]
         if session.seat_in_fog is not None and self._belief:
             position = position_of(self._game, self._belief.guess())
             legal = tuple(move for move in legal if move in position.legal[seat])
-
-        @functools.cache
-        def after(move: Move) -> gdl.State | None:
-            moves = [move if each == seat else own[0] for each, own in enumerate(position.legal)]
-            is_in_time = time.monotonic() < deadline
-            return self._game.next_state(position.state, moves) if is_in_time else None
-
-        previews = Previews(find_clicks(board, position.state, legal, after) if board else {}, {})
-        scores_in = functools.partial(match.presentation.scores, match.rulesheet)
-        before = scores_in(position.state)
-        if before and (match.presentation.board or {}).get("previews"):
-            for move in legal:
-                if scores := scores_in(after(move) or position.state):
-                    previews.gains[move] = scores[seat] - before[seat]
+        previews = find_previews(self._game, match.presentation, board, position, seat, legal)
         with session.changed:
             if not self._is_outdated(stamp) and session.awaited == seats:
                 session.previews = previews

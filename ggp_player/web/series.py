@@ -14,6 +14,8 @@ from ggp_player.records.match_record import MatchRecord
 SUFFIX = ".series.json"
 
 _FORMAT_VERSION = 1
+_MOST_LINKED = 500
+"""A tally lists the latest so many games."""
 
 
 class Outcome(NamedTuple):
@@ -67,11 +69,17 @@ class Series:
             }
             rows.append({"seat": seat, **means, **(counts if rivals else {})})
         played = len(self.outcomes)
+        first = max(played - _MOST_LINKED, 0)
         return {
             "games": self.games,
             "played": played,
             "others": played - len(results),
             "tally": rows,
+            "matches": [
+                {"number": number, "id": self.match_ids[number - 1]}
+                | {"goals": [each.goals[seat] for seat in seats]}
+                for number, each in enumerate(self.outcomes[first:], start=first + 1)
+            ],
         }
 
     def to_bytes(self) -> bytes:

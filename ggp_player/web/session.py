@@ -7,34 +7,31 @@ methods are all quick; what takes an engine or a search is left to its `SessionR
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from gdl import Move, Rulesheet, State
 from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
-from ggp_player.boards.clicks import Clicks
 from ggp_player.boards.lines import read_move
 from ggp_player.boards.presenter import Presenter
 from ggp_player.errors import UsageError
 from ggp_player.match.state import Match, Position
 from ggp_player.players import Decision, PlayerSpec
+from ggp_player.thinking.answer import Answer
 from ggp_player.web import series as series_files
+from ggp_player.web.previews import Previews
 from ggp_player.web.series import Series
+from ggp_player.web.settings import PlaySettings
 
 if TYPE_CHECKING:
     from ggp_player.analysis.review import Review
 
+START_CLOCKS = 2
+"""A computer gets this many moves' time to start."""
+
 
 class StaleError(UsageError):
     """A page acted on a position that is no longer the match's."""
-
-
-class Previews(NamedTuple):
-    """What an engine has said of the moves that a person is asked to choose from."""
-
-    clicks: dict[Move, Clicks]
-    gains: dict[Move, float]
-    """What each would add to the score, for a board that shows that."""
 
 
 def would_know_secrets(rulesheet: Rulesheet, specs: Sequence[PlayerSpec]) -> bool:
@@ -62,13 +59,18 @@ class PlaySession:
         self.version = 0
         self.epoch = 0
         """Grows whenever the computers must start afresh, as after an undo."""
-        self.is_paused = self.is_closed = self.wants_hint = False
+        self.is_paused = self.is_closed = self.wants_hint = self.wants_next_game = False
         self.activity = self.notice = ""
         self.chosen: dict[int, Move] = {}
         """The humans' moves of this turn, by seat."""
         self.thought: tuple[int, Decision] | None = None
         """The seat that is thinking, and its best move so far."""
-        self.hint: Decision | None = None
+        self.thinking: int | None = None
+        """The seat whose clock is running."""
+        self.hint: Answer | None = None
+        self.analyses: dict[int, Answer] = {}
+        """By the number of turns before the position."""
+        self.turn_to_analyse: int | None = None
         self.previews: Previews | None = None
         self.review: Review | None = None
         self.wants_review = False
@@ -86,6 +88,14 @@ class PlaySession:
         if self.is_over or not self.match.rulesheet.is_hidden:
             return None
         return next((seat for seat, spec in enumerate(self.specs) if spec.is_human), None)
+
+    def shown_position(self, turn: int) -> Position:
+        """In fog, its only truth is the person's legal moves, which follow from the sights."""
+        position, known = self.match.positions[turn], self.known or [frozenset()]
+        if (seat := self.seat_in_fog) is None:
+            return position
+        legal = tuple(own * (each == seat) for each, own in enumerate(position.legal))
+        return Position(known[min(turn, len(known) - 1)], legal)
 
     def check_not_in_fog(self, wanted: str) -> None:
         if self.seat_in_fog is not None:
@@ -164,6 +174,32 @@ class PlaySession:
         self.wants_hint = True
         self.notify()
 
+    def can_analyse(self, turn: int) -> bool:
+        if not 0 <= turn <= len(self.match.history):
+            return False
+        position, seat = self.match.positions[turn], self.seat_in_fog
+        return position.is_playable and (seat is None or self.is_asked(seat, position))
+
+    def ask_for_analysis(self, turn: int) -> None:
+        if self.can_analyse(turn) and turn != self.turn_to_analyse:
+            self.turn_to_analyse = turn
+            self.notify()
+
+    def ask_for_next_game(self) -> None:
+        self.wants_next_game, self.wants_review = self.is_over, False
+        self.pause(False)
+
+    def set_clock(self, seconds: Any) -> None:
+        PlaySettings.check_value("play_clock", "" if seconds is None else seconds)
+        if self.is_over:
+            raise UsageError("a game that is over keeps its clock")
+        record = self.match.record
+        record.start_clock, record.play_clock = START_CLOCKS * seconds, seconds
+        self.epoch += 1
+        self.thought = None
+        self.save()
+        self.notify()
+
     def ask_for_review(self, is_wanted: bool) -> None:
         """Begin the review, or look deeper than the last did; or else stop."""
         if not self.is_over:
@@ -193,7 +229,9 @@ class PlaySession:
 
     def begin_turn(self, *, afresh: bool = False) -> None:
         """Call this when the position has changed; `afresh` if the players must start again."""
-        self.epoch += afresh
+        if afresh:
+            self.epoch, self.analyses, self.wants_next_game = self.epoch + 1, {}, False
+        self.turn_to_analyse = None
         self.chosen, self.thought, self.hint, self.previews = {}, None, None, None
         self.wants_hint, self.wants_review, self.review = False, False, None
         self._notice(self.match.positions if self.is_over else [self.match.position])

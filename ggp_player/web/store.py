@@ -32,12 +32,14 @@ from ggp_player.players.stored import reason_gone, upgraded
 from ggp_player.records.match_record import MatchRecord, milliseconds_now, new_match_id, padded
 from ggp_player.view.launcher import Viewer, live_view, start_viewer
 from ggp_player.web import series as series_files
-from ggp_player.web.lobby import past_matches
-from ggp_player.web.runner import START_CLOCKS, SessionRunner
+from ggp_player.web.history import past_matches
+from ggp_player.web.runner import SessionRunner
 from ggp_player.web.seats import HUMAN, AllowedPlayers
 from ggp_player.web.series import Series
-from ggp_player.web.session import PlaySession, would_know_secrets
+from ggp_player.web.session import START_CLOCKS, PlaySession, would_know_secrets
 from ggp_player.web.settings import PlaySettings
+from ggp_player.web.shelf import Shelf
+from ggp_player.web.study import Study
 
 _MOST_SESSIONS = 4
 """Each may hold engines and search trees. One that is closed is reopened from its record."""
@@ -79,7 +81,7 @@ class SessionStore:
 
     def __init__(self, folder: Path, allowed: AllowedPlayers, seed: int | None = None) -> None:
         self.allowed = allowed
-        self.viewer = SearchViewer()
+        self.viewer, self.shelf, self.study = SearchViewer(), Shelf(folder / "games"), Study()
         self._folder = folder
         self._seeds = random.Random(seed)
         """For the matches that are begun from others."""
@@ -119,8 +121,6 @@ class SessionStore:
         PlaySettings.check_value("play_clock", play_clock)
         PlaySettings.check_value("games", games)
         specs = fill_seats(rulesheet, players)
-        if games > 1 and any(spec.is_human for spec in specs):
-            raise UsageError("games in a row are for computers; seat no human, or play one game")
         settings = MatchSettings(
             start_clock=START_CLOCKS * play_clock, play_clock=play_clock, seed=seed
         )
@@ -199,18 +199,22 @@ class SessionStore:
             return self._reopen(record, (session_id, series) if series else None, is_saved=True)
 
     def recent(self) -> list[dict[str, Any]]:
-        """The latest match of a series has the series' id as its `page`, which shows the tally."""
-        pages = {}
+        """The latest match of a series has the series' id as its `page`, and its tally."""
+        paths = [path for path in self._folder.glob("*.json") if _ID.fullmatch(path.stem)]
+        matches = {each["id"]: each | {"page": each["id"]} for each in past_matches(paths)}
         for path in self._folder.glob(f"*{series_files.SUFFIX}"):
             with contextlib.suppress(UsageError):
-                pages[Series.load(path).match_ids[-1]] = path.name.removesuffix(series_files.SUFFIX)
-        matches = past_matches(
-            path for path in self._folder.glob("*.json") if _ID.fullmatch(path.stem)
-        )
-        return [each | {"page": pages.get(each["id"], each["id"])} for each in matches]
+                series, page = Series.load(path), path.name.removesuffix(series_files.SUFFIX)
+                own = [matches[each] for each in series.match_ids if each in matches]
+                for each in own:
+                    each["seriesId"] = page
+                for last in own[-1:]:
+                    last |= {"page": page, "series": series.tally(last["seatNumbers"])}
+        return list(matches.values())
 
     def close(self) -> None:
         self.viewer.close()
+        self.study.close()
         with self._lock:
             while self._runners:
                 self._runners.popitem()[1].close()

@@ -20,7 +20,7 @@ export async function ask(path, body, signal) {
   return answer;
 }
 
-/** Return a chosen file as the server wants it. */
+/** Return a chosen file, or any other `File`, as the server wants it. */
 export function upload(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -29,3 +29,6 @@ export function upload(file) {
     reader.readAsDataURL(file);
   });
 }
+
+export const enterMatch = ({ id }) => location.assign(`/matches/${id}`);
+export const gamePath = (name) => `games/${encodeURIComponent(name)}`;

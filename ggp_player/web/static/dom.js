@@ -34,6 +34,7 @@ export function refill(container, ...children) {
 
 let fading;
 
+/** A passing remark, such as why a click did nothing. What must be mended is shown in its place. */
 export function say(message) {
   const alert = document.getElementById("alert");
   alert.textContent = message && message[0].toUpperCase() + message.slice(1);
@@ -43,33 +44,27 @@ export function say(message) {
 }
 
 export function titled(name) {
-  const words = name.replaceAll("_", " ");
+  const words = name.replaceAll("_", " ").replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (capital) => ` ${capital.toLowerCase()}`);
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const heading = (text) => element("h2", {}, text);
+export const field = (name, ...inputs) => element("label.field", {}, element("span", {}, name), inputs);
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Make a board one stop for Tab, within which the arrow keys go to the nearest square. */
-export function withArrowKeys(board) {
-  const squares = [...board.querySelectorAll("button")];
-  const enter = (square) => squares.forEach((each) => (each.tabIndex = each === square ? 0 : -1));
-  enter(squares.find((square) => square.classList.contains("legal")) ?? squares[0]);
-  board.addEventListener("focusin", (event) => enter(event.target));
-  board.addEventListener("keydown", (event) => {
-    if (!ARROWS[event.key]) return;
-    event.preventDefault();
-    const [dx, dy] = ARROWS[event.key];
-    const from = event.target.getBoundingClientRect();
-    const distance = (square) => {
-      const to = square.getBoundingClientRect();
-      const [x, y] = [to.x - from.x, to.y - from.y];
-      const ahead = x * dx + y * dy;
-      return ahead > 1 ? ahead + 2 * Math.abs(x * dy - y * dx) : Infinity;
-    };
-    const nearest = squares.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-    if (distance(nearest) < Infinity) nearest.focus();
-  });
-  return board;
+export function setTitle(title) {
+  document.title = document.getElementById("title").textContent = title;
+}
+
+/** Open a dialog, which Escape, its cross or a click beside it closes. */
+export function openDialog(title, ...parts) {
+  const cross = element("button.cross", { type: "button", "aria-label": "Close", onclick: () => dialog.close() }, "×");
+  const onpointerdown = ({ target }) => target === dialog && dialog.close();
+  const top = element(".dialog-top", {}, heading(title), cross);
+  const dialog = element("dialog", { "aria-label": title, onclose: () => dialog.remove(), onpointerdown }, top, ...parts);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
 }
 
 /** Let a board's script bring its own look. */

@@ -1,8 +1,9 @@
-import { say } from "./dom.js";
-import { showLobby } from "./lobby.js";
-import { showMatch } from "./match.js";
+import { element, refill } from "./dom.js";
+import { showEditor } from "./editor/editor.js";
+import { showLobby } from "./lobby/lobby.js";
+import { showMatch } from "./match/match.js";
 
 const main = document.getElementById("main");
 const [, section, id] = location.pathname.split("/");
-const shown = section === "matches" ? showMatch(main, id) : showLobby(main);
-shown.catch((error) => say(error.message));
+const show = { matches: showMatch, edit: showEditor }[section] ?? showLobby;
+show(main, id).catch((error) => refill(main, element("p.problem", { role: "alert" }, error.message)));

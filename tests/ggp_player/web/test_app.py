@@ -44,6 +44,10 @@ def start(site, fields=TWO_PEOPLE):
     return f"/api/matches/{site.post('/api/matches', json=fields).json['id']}"
 
 
+def file(name, text):
+    return {"name": name, "content": base64.b64encode(text.encode()).decode()}
+
+
 def open_record(site, fields):
     content = base64.b64encode(json.dumps(fields).encode()).decode()
     return site.post("/api/records", json={"name": "match.json", "content": content})
@@ -250,9 +254,6 @@ def test_a_series_of_the_first_format_opens(open_site, tmp_path):
 
 
 def test_an_uploaded_board_is_used_and_the_rules_warnings_are_given(site):
-    def file(name, text):
-        return {"name": name, "content": base64.b64encode(text.encode()).decode()}
-
     board = {"board": {"fluent": "cell", "columns": [1, 2, 3], "rows": [3, 2, 1], "style": "felt"}}
     rules = file("mine.kif", bundled("tictactoe").rulesheet.kif + "\n(<= terminal missing)")
     fields = rules | {"board": file("mine.board.json", json.dumps(board))}
@@ -500,3 +501,35 @@ def test_a_users_player_keeps_its_process_through_a_series(open_site, tmp_path):
     view = view_when(site, match, lambda view: view["series"]["played"] == 3)
     assert view["played"][0]["text"] == "(mark 1 1)"
     assert len(list(tmp_path.glob("*.pid"))) == 1
+
+
+def test_own_rules_stay_in_their_folder_and_no_version_is_lost(site, tmp_path):
+    names = [
+        site.post("/api/games", json=file(name, text)).json["name"]
+        for name, text in [("../../a b.kif", "(role one)"), ("a b.kif", "(role two"), ("..", "x")]
+    ]
+    assert names[:2] == ["a_b.kif"] * 2
+    own = [game for game in site.get("/api/lobby").json["games"] if game.get("isOwn")]
+    assert {game["name"]: game["hasErrors"] for game in own} == dict.fromkeys(names, True)
+    assert site.get("/api/games/a_b.kif").json["text"] == "(role two"
+    site.post("/api/games/a_b.kif/remove", json={})
+    assert site.get("/api/games/a_b.kif").status_code == 400
+    kept = {path.read_text() for path in (tmp_path / "matches" / "games").rglob("*.kif")}
+    assert kept == {"(role one)", "(role two", "x"}
+
+
+def test_an_analysis_in_fog_is_of_what_the_person_knows(site):
+    match = start(site, {"game": "kuhn_poker", "players": ["human", "random"]})
+    view = view_when(site, match, lambda view: view["asked"])
+    site.post(f"{match}/analyse", json={"turn": view["turn"]})
+    view = view_when(site, match, lambda view: view["analysis"] and not view["isAnalysing"])
+    (card,) = (each["term"][2] for each in view["fluents"] if each["term"][0] == "holds")
+    # Kuhn's equilibrium is worth -1, -1/3 and 7/6 chips with these cards. A chip is 25 points.
+    low, high = {"jack": (24, 26), "queen": (40, 43), "king": (78, 81)}[card]
+    assert low < view["analysis"]["confidence"] < high
+
+
+@pytest.mark.parametrize("seconds", [0, "fast", None, 1e9])
+def test_a_clock_out_of_range_is_refused(site, seconds):
+    answer = site.post(f"{start(site)}/clock", json={"playClock": seconds})
+    assert "seconds a move" in answer.json["error"]

@@ -1,6 +1,6 @@
 // For whoever is writing the rules: why an atom holds in the position shown, or why a move is not legal.
 
-import { element, refill, say } from "./dom.js";
+import { element, refill, say } from "../dom.js";
 
 export function whyCard(explain) {
   const input = element("input", { "aria-label": "A move or an atom", placeholder: "A move or an atom", spellcheck: "false" });

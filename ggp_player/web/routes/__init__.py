@@ -1,0 +1,1 @@
+"""The routes. `docs/browser.md` lists them."""

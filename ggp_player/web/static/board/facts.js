@@ -1,0 +1,21 @@
+// Fluents as a list, by relation: for what is off the board, or a game without one.
+
+import { drawing, element, titled } from "../dom.js";
+
+const FEW = 3;
+
+/** `pieces` has pictures for some of the arguments. */
+export function facts(relations, pieces = {}, name = titled) {
+  const chip = (args) =>
+    Object.hasOwn(pieces, args) ? element("span.token", { title: args }, drawing(pieces[args])) : element("span.chip", {}, args);
+  const row = ([relation, instances]) => {
+    const inOrder = instances.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true }));
+    return [element("dt", {}, name(relation)), element("dd", { classes: { many: instances.length > FEW } }, inOrder.map(chip))];
+  };
+  return element("dl.facts", {}, Object.entries(relations).toSorted(([, a], [, b]) => a.length - b.length).flatMap(row));
+}
+
+export function draw(view) {
+  const nothing = view.isInFog ? "You know nothing yet." : "There is nothing to show in this position.";
+  return element(".card.plain", {}, Object.keys(view.facts).length ? facts(view.facts) : nothing);
+}

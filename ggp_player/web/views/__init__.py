@@ -1,0 +1,1 @@
+"""A session as the page sees it, in JSON."""

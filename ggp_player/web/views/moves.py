@@ -1,0 +1,85 @@
+"""Moves and fluents. Terms go as nested lists: `(mark 1 2)` is ["mark", "1", "2"]."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gdl import Move, Term
+from ggp_player.boards.clicks import Clicks
+from ggp_player.boards.presenter import Presenter
+from ggp_player.match.state import Position
+from ggp_player.web.previews import NO_PREVIEWS
+from ggp_player.web.session import PlaySession
+from ggp_player.web.views.picture import move_picture, turning
+
+Json = dict[str, Any]
+
+_ONLY_A_BUTTON = Clicks([], needs_button=True)
+
+
+def spelled(term: Term) -> Json:
+    return {"text": str(term), "term": _nested(term) if term.args else [term.key]}
+
+
+def writer(
+    presenter: Presenter, position: Position, seat: int, after: Position | None = None
+) -> Callable[[Move], Json]:
+    """Return what describes a seat's moves in a position. Only with `after` are checks marked."""
+    outcome = (lambda _: (after.state, after.goals)) if after else None
+    notation = presenter.presentation.notation.among(position.state, position.legal, outcome)
+    legal = position.legal[seat] if position.legal else ()
+    return lambda move: (
+        spelled(move) | {"written": presenter.phrase(move, legal, notation, position.state)}
+    )
+
+
+def played(session: PlaySession) -> list[Json]:
+    """List the moves that are more than waiting."""
+    match = session.match
+    turns = zip(match.history, match.positions, match.positions[1:], strict=False)
+    return [
+        {"turn": turn, "seat": seat, **writer(session.presenter, before, seat, after)(move)}
+        for turn, (moves, before, after) in enumerate(turns, start=1)
+        for seat, move in enumerate(moves)
+        if session.is_asked(seat, before)
+    ]
+
+
+def seen(session: PlaySession, seat: int) -> list[Json]:
+    """List one role's own moves, and its percepts."""
+    presenter, entries = session.presenter, []
+    for turn, (move, percepts, _) in enumerate(session.match.sights(seat), start=1):
+        place = {"turn": turn, "seat": seat}
+        if move and move not in presenter.waiting:
+            entries.append(place | writer(presenter, session.shown_position(turn - 1), seat)(move))
+        if percepts:
+            text = ", ".join(str(each)[1:-1] if each.args else str(each) for each in percepts)
+            entries.append(place | {"text": text, "term": ["sees"], "written": f"sees {text}"})
+    return entries
+
+
+def asked(session: PlaySession, position: Position) -> Json | None:
+    """Return the moves among which a person must choose, and how each is made on the board."""
+    if not session.awaited:
+        return None
+    seat, presenter = session.awaited[0], session.presenter
+    previews, legal = session.previews or NO_PREVIEWS, position.legal[seat]
+    describe = writer(presenter, position, seat)
+
+    def entry(move: Move) -> Json:
+        clicks, board = previews.clicks.get(move, _ONLY_A_BUTTON), presenter.board
+        return describe(move) | {
+            "paths": clicks.paths,
+            "column": list(clicks.column),
+            "needsButton": clicks.needs_button,
+            "isJump": move in previews.jumps,
+            "picture": move_picture(presenter, move, clicks.piece),
+            "turn": board and clicks.turn and turning(board, clicks.turn),
+            "gain": previews.gains.get(move),
+        }
+
+    wanted = presenter.wanted(legal, position.state)
+    return {"seat": seat, "wanted": wanted, "moves": list(map(entry, legal))}
+
+
+def _nested(term: Term) -> Any:
+    return [term.functor, *map(_nested, term.args)] if term.args else term.key
