@@ -20,14 +20,15 @@ _NOT_ON_A_BOARD = re.compile(
     "|factoring|gt_|guess|hanoi|haystack|incredible|maze$|nim|pancakes|pearls|point_grab|rubiks"
     "|ruleDepth|smallest|stateSpace|survival|switches|troublemaker|twisty|untwisty|urmAdd"
 )
+_TARGETS = (".popover button", ".square.legal, .turning button", ".choices button")
 _TURNS, _MOST_CLICKS = 4, 40
 
 
 def play_by_clicking(page: Page, dice: random.Random) -> int:
-    """Return how many turns were played on the board, and the buttons under it."""
+    """Return how many turns were played on the board, and the buttons beside it."""
     turn = page.get_by_label("Turn", exact=True)
     for _ in range(_MOST_CLICKS):
-        targets = page.locator(".square.legal").all() or page.locator(".board .moves button").all()
+        targets = next(filter(None, (page.locator(each).all() for each in _TARGETS)), [])
         if int(turn.input_value()) >= _TURNS or not targets:
             break
         dice.choice(targets).click()
@@ -54,7 +55,7 @@ def main() -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         site = f"http://127.0.0.1:{server.port}"
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1000, "height": 760})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         for path in sorted(random.Random(args.seed).sample(games, 40)):
             fields = {"name": path.name, "content": base64.b64encode(path.read_bytes()).decode()}
             players = {"players": ["human"] * gdl.read(path).seat_count}
@@ -62,7 +63,7 @@ def main() -> None:
             page.goto(f"{site}/matches/{match['id']}")
             page.get_by_role("status").wait_for()
             print(path.stem, play_by_clicking(page, random.Random(args.seed)), flush=True)
-            page.locator(".table").screenshot(path=args.out / f"{path.stem}.png")
+            page.screenshot(path=args.out / f"{path.stem}.png")
         server.shutdown()
 
 

@@ -53,7 +53,8 @@ def seen(session: PlaySession, seat: int) -> list[Json]:
             entries.append(place | writer(presenter, session.shown_position(turn - 1), seat)(move))
         if percepts:
             text = ", ".join(str(each)[1:-1] if each.args else str(each) for each in percepts)
-            entries.append(place | {"text": text, "term": ["sees"], "written": f"sees {text}"})
+            written = f"sees {text}".replace("_", " ")
+            entries.append(place | {"text": text, "term": ["sees"], "written": written})
     return entries
 
 

@@ -1,6 +1,7 @@
 // Fluents as a list, by relation: for what is off the board, or a game without one.
 
 import { drawing, element, titled } from "../dom.js";
+import { moveButton } from "./choices.js";
 
 const FEW = 3;
 
@@ -15,7 +16,10 @@ export function facts(relations, pieces = {}, name = titled) {
   return element("dl.facts", {}, Object.entries(relations).toSorted(([, a], [, b]) => a.length - b.length).flatMap(row));
 }
 
-export function draw(view) {
+export function draw(view, controls) {
   const nothing = view.isInFog ? "You know nothing yet." : "There is nothing to show in this position.";
-  return element(".card.plain", {}, Object.keys(view.facts).length ? facts(view.facts) : nothing);
+  return [
+    element(".card.plain", {}, Object.keys(view.facts).length ? facts(view.facts) : nothing),
+    element(".moves.choices", {}, controls.moves.map((move) => moveButton(move, controls))),
+  ];
 }

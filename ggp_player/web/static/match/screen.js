@@ -97,7 +97,7 @@ export class Screen {
       const looks = [position, view.picture?.svg, match.selection, controls.isFlipped];
       this.update("board", looks, () => drawer.draw(view, controls), (redraw) => animated(parts.board, redraw));
     }
-    const buttons = controls.moves.filter((move) => move.needsButton && !move.turn && !this.script);
+    const buttons = controls.moves.filter((move) => move.needsButton && !move.turn && drawer === board);
     this.update("choices", position, () => buttons.map((move) => moveButton(move, controls)));
     this.update("seats", [view.seats, view.stamp, view.playClock], () => seats(view));
     this.show("status", status(view));
