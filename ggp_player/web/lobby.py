@@ -55,7 +55,7 @@ class Lobby:
         board = file_beside(self.bundled[self._main_game(name)])
         return OwnGame(
             File(f"my_{name}.kif", Path(rules.source).read_bytes()),
-            board and File(board.name, board.read_bytes()),
+            File(board.name, board.read_bytes()) if board else None,
         )
 
     def picture(self, name: str) -> str:

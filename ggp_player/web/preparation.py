@@ -7,10 +7,11 @@ Report = Callable[[str], None]
 
 
 def load_kernels(report: Report) -> None:
-    from ggp_player.search.warm_up import FOR_A_CLOCK, compile_kernels, warm_up
+    from ggp_player.search.warm_up import FOR_A_CLOCK, FOR_PLAIN, compile_kernels, warm_up
 
-    compile_kernels(FOR_A_CLOCK, report)
-    warm_up()
+    parts = tuple(dict.fromkeys([*FOR_A_CLOCK, *FOR_PLAIN]))  # The lower levels are `plain`.
+    compile_kernels(parts, report)
+    warm_up(parts)
 
 
 class Preparation:

@@ -9,13 +9,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 import gdl
 from gdl import JointMove, Move
-from ggp_player.analysis.adviser import role_to_move
-from ggp_player.analysis.analysing import DEFAULT_SECONDS as ANALYSIS_SECONDS
-from ggp_player.analysis.reviewing import DEFAULT_SECONDS, Reviewer
 from ggp_player.catalogue import opening_at
 from ggp_player.errors import UsageError
 from ggp_player.hidden.belief import Belief
@@ -24,33 +20,26 @@ from ggp_player.match.clocks import Clocks
 from ggp_player.match.contestants import Contestant, FaultError, informal_contestant
 from ggp_player.match.referee import Referee
 from ggp_player.match.state import Cue, Match, Position, position_of
-from ggp_player.players import Decision, PlayerSpec, parse_spec
+from ggp_player.players import Decision, PlayerSpec
 from ggp_player.players.base import as_decision
 from ggp_player.players.games import GameCache
 from ggp_player.players.resources import DEFAULT_MEGABYTES, plan_memory
 from ggp_player.players.user_code import describe_failure
 from ggp_player.plumbing.cores import available_cores
 from ggp_player.records.match_record import MatchRecord
-from ggp_player.thinking.answer import Answer
-from ggp_player.thinking.schedule import ANALYSE, Limits
 from ggp_player.view.log_writer import LogRequest
-from ggp_player.web.advisers import Advisers
+from ggp_player.web.advising import Advising
 from ggp_player.web.contestants import DiscreetContestant, SeatProcess, UsersContestant
 from ggp_player.web.levels import is_level
 from ggp_player.web.preparation import load_kernels
 from ggp_player.web.previews import NO_PREVIEWS, find_previews
-from ggp_player.web.seats import specialists
-from ggp_player.web.session import START_CLOCKS, PlaySession
+from ggp_player.web.session import SECONDS_BETWEEN_THOUGHTS, START_CLOCKS, PlaySession
 
 _logger = logging.getLogger(__name__)
 
 _MEMORY = plan_memory(DEFAULT_MEGABYTES, searchers=2)
-_SECONDS_BETWEEN_THOUGHTS = 0.25
 _CLOSE_SECONDS = 3.0
 _BELIEF_SECONDS = 2.0
-_DEEPER = 4
-"""Each look at a game takes so many times as long as the last that was finished."""
-_LEAST_HINT_SECONDS = 1.0
 _LEAST_REPLY_SECONDS = 0.4
 """A person cannot follow a reply that comes with their own move."""
 _LONGEST_LEVEL_SECONDS = 5.0
@@ -76,9 +65,7 @@ class SessionRunner:
         """The people's moves for the turn that is being played."""
         self._position = session.match.position
         """The one in which that turn is played."""
-        self._advisers = Advisers(self._game)
-        self._reviewer: Reviewer | None = None
-        self._review_seconds = DEFAULT_SECONDS
+        self._advising = Advising(session, self._game, self._next_job)
         self._processes: dict[int, SeatProcess] = defaultdict(SeatProcess)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -106,7 +93,7 @@ class SessionRunner:
     def _next_job(self) -> Callable[[], None] | None:
         session, position = self.session, self.session.match.position
         if session.is_closed or session.wants_hint:
-            return self._find_hint
+            return self._advising.find_hint
         if session.seat_in_fog is not None and len(session.known) <= len(session.match.history):
             return self._find_known
         if session.awaited and session.previews is None:
@@ -114,8 +101,8 @@ class SessionRunner:
         if position.goals is not None and self._epoch is not None:
             return lambda: self._dismiss_players(is_over=True)
         if session.wants_review:
-            return self._review
-        when_idle = None if session.turn_to_analyse is None else self._analyse
+            return self._advising.review
+        when_idle = None if session.turn_to_analyse is None else self._advising.analyse
         if session.is_paused:
             return when_idle
         if not position.is_playable:
@@ -133,7 +120,7 @@ class SessionRunner:
         cause = str(error) if is_plain else describe_failure(error)
         with session.changed:
             if session.epoch != epoch or session.is_closed:  # Those players are gone already.
-                self._report("")
+                session.report("")
                 return
             session.notice = f"{session.activity or 'Play'} stopped: {cause}"
             if session.seat_in_fog is not None:
@@ -145,23 +132,15 @@ class SessionRunner:
             session.is_paused, session.wants_hint, session.wants_review = True, False, False
             session.previews, session.turn_to_analyse = NO_PREVIEWS, None
             session.epoch += 1
-            self._report("")
-
-    def _report(self, activity: str, thinking: int | None = None) -> None:
-        with self.session.changed:
-            self.session.activity, self.session.thinking = activity, thinking
-            self.session.notify()
+            session.report("")
 
     def _snapshot(self) -> tuple[str, Cue]:
         with self.session.changed:
             return self.session.stamp, self.session.match.cue()
 
-    def _is_outdated(self, stamp: str) -> bool:
-        return self.session.stamp != stamp or self.session.is_closed
-
     def _dismiss_players(self, *, is_over: bool) -> None:
         referee, self._referee, self._epoch = self._referee, None, None
-        self._advisers.close()
+        self._advising.close()
         if referee:
             referee.dismiss(self._snapshot()[1], is_over=is_over)
         series = self.session.series
@@ -176,7 +155,7 @@ class SessionRunner:
         with session.changed:
             epoch, specs, (stamp, cue) = session.epoch, session.specs, self._snapshot()
         if any(spec.searches for spec in specs):
-            load_kernels(self._report)
+            load_kernels(session.report)
         seeds = random.Random(f"{record.seed} {len(cue.history)}")
         clocks = Clocks(START_CLOCKS * record.play_clock, record.play_clock)
         logged = next((seat for seat, spec in enumerate(specs) if spec.searches), None)
@@ -195,10 +174,10 @@ class SessionRunner:
             contestants[seat] = self._contestant(seat, assignment, clocks, match_id)
 
         def on_asked(seat: int) -> None:
-            self._report(f"Preparing {record.roles[seat]}")
+            session.report(f"Preparing {record.roles[seat]}")
 
         def interrupted() -> bool:
-            return self._is_outdated(stamp) or bool(session.chosen) or session.wants_hint
+            return session.is_outdated(stamp) or bool(session.chosen) or session.wants_hint
 
         self._referee = Referee(
             self._game,
@@ -210,7 +189,7 @@ class SessionRunner:
         )
         self._referee.start(cue._replace(on_asked=on_asked, interrupted=interrupted))
         self._epoch = epoch
-        self._report("")
+        session.report("")
 
     def _contestant(
         self, seat: int, assignment: Assignment, clocks: Clocks, match_id: str
@@ -244,18 +223,18 @@ class SessionRunner:
         def on_asked(seat: int) -> None:
             nonlocal thinking, next_thought, began
             thinking, began = seat, time.monotonic()
-            next_thought = began + _SECONDS_BETWEEN_THOUGHTS
-            self._report(f"Thinking for {self._game.roles[seat]}", seat)
+            next_thought = began + SECONDS_BETWEEN_THOUGHTS
+            session.report(f"Thinking for {self._game.roles[seat]}", seat)
 
         def interrupted() -> bool:
             is_overdue = time.monotonic() > began + _LONGEST_LEVEL_SECONDS
-            return self._is_outdated(stamp) or (is_overdue and is_level(session.specs[thinking]))
+            return session.is_outdated(stamp) or (is_overdue and is_level(session.specs[thinking]))
 
         def show_thought(decision: Decision) -> None:
             nonlocal next_thought
             with session.changed:
-                if time.monotonic() >= next_thought and not self._is_outdated(stamp):
-                    next_thought = time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
+                if time.monotonic() >= next_thought and not session.is_outdated(stamp):
+                    next_thought = time.monotonic() + SECONDS_BETWEEN_THOUGHTS
                     session.thought = thinking, as_decision(decision, self._game)
                     session.notify()
 
@@ -264,65 +243,11 @@ class SessionRunner:
         )
         with session.changed:
             pause = max(began + pace - time.monotonic(), 0)
-            session.changed.wait_for(lambda: self._is_outdated(stamp), pause)
-            self._report("")
-            if not self._is_outdated(stamp):
+            session.changed.wait_for(lambda: session.is_outdated(stamp), pause)
+            session.report("")
+            if not session.is_outdated(stamp):
                 session.match.add_turn(turn)
                 session.begin_turn()
-
-    def _find_hint(self) -> None:
-        session = self.session
-        with session.changed:
-            seats, (stamp, cue) = session.awaited, self._snapshot()
-        hint = None
-        if seats:
-            load_kernels(self._report)
-            self._report("Looking for a hint")
-            spec = [*specialists(self._game.rulesheet), "uct"][0]
-            seconds = max(session.match.record.play_clock, _LEAST_HINT_SECONDS)
-            limits = Limits(
-                ANALYSE, interrupted=lambda: not session.wants_hint or session.is_closed
-            )
-            line, state = cast(list[JointMove], cue.history), cue.position.state
-            hint = self._advisers.answer(spec, line, state, seats[0], seconds, limits)
-        with session.changed:
-            if session.wants_hint and not self._is_outdated(stamp):
-                session.hint, session.wants_hint = hint, False
-            self._report("")
-
-    def _analyse(self) -> None:
-        """It gives way to anything else that there is to do."""
-        session, next_thought = self.session, 0.0
-        with session.changed:
-            if (turn := session.turn_to_analyse) is None:
-                return
-            stamp, line = session.stamp, session.match.history[:turn]
-            position = session.match.positions[turn]
-            state, people = position.state, session.humans_asked(position)
-
-        def interrupted() -> bool:
-            with session.changed:
-                is_wanted = session.turn_to_analyse == turn and self._next_job() == self._analyse
-                return self._is_outdated(stamp) or not is_wanted
-
-        def show(answer: Answer) -> None:
-            nonlocal next_thought
-            with session.changed:
-                if time.monotonic() >= next_thought and not interrupted():
-                    next_thought = time.monotonic() + _SECONDS_BETWEEN_THOUGHTS
-                    session.analyses[turn] = answer
-                    session.notify()
-
-        load_kernels(lambda progress: None)
-        seat = people[0] if people else role_to_move(self._game, state)
-        limits = Limits(ANALYSE, interrupted=interrupted, report=show)
-        answer = self._advisers.answer("uct", line, state, seat, ANALYSIS_SECONDS, limits)
-        with session.changed:
-            if interrupted():
-                session.analyses.pop(turn, None)
-            else:
-                session.analyses[turn], session.turn_to_analyse = answer, None
-            session.notify()
 
     def _find_known(self) -> None:
         """Work out the person's view of one more turn, from that person's sights alone."""
@@ -336,7 +261,7 @@ class SessionRunner:
         belief.sights[:] = sights
         belief.update(time.monotonic() + _BELIEF_SECONDS)
         with session.changed:
-            if not self._is_outdated(stamp) and turn == len(session.known):
+            if not session.is_outdated(stamp) and turn == len(session.known):
                 session.known.append(belief.known())
                 session.notify()
 
@@ -353,32 +278,9 @@ class SessionRunner:
             legal = tuple(move for move in legal if move in position.legal[seat])
         previews = find_previews(self._game, match.presentation, board, position, seat, legal)
         with session.changed:
-            if not self._is_outdated(stamp) and session.awaited == seats:
+            if not self.session.is_outdated(stamp) and session.awaited == seats:
                 session.previews = previews
                 session.notify()
-
-    def _review(self) -> None:
-        session, (stamp, cue) = self.session, self._snapshot()
-        load_kernels(self._report)
-        self._report("Reviewing")
-        if not (self._reviewer and session.review):
-            line = cast(list[JointMove], cue.history)
-            self._reviewer = Reviewer(session.presenter, self._game, line, parse_spec("uct"))
-            self._review_seconds = DEFAULT_SECONDS
-
-        def interrupted() -> bool:
-            return self._is_outdated(stamp) or not session.wants_review
-
-        for so_far in self._reviewer.work(self._review_seconds, interrupted):
-            with session.changed:
-                if self._is_outdated(stamp):
-                    break
-                session.review = so_far
-                session.notify()
-        self._review_seconds *= 1 if interrupted() else _DEEPER
-        with session.changed:
-            session.wants_review = False
-            self._report("")
 
     def _begin_next_game(self) -> None:
         session, last = self.session, self.session.match

@@ -26,6 +26,8 @@ from ggp_player.web.settings import PlaySettings
 if TYPE_CHECKING:
     from ggp_player.analysis.review import Review
 
+SECONDS_BETWEEN_THOUGHTS = 0.25
+"""A search's findings go to the page no more often."""
 START_CLOCKS = 2
 """A computer gets this many moves' time to start."""
 
@@ -252,6 +254,15 @@ class PlaySession:
                 write_atomically(path, self.series.to_bytes())
         except OSError as error:
             self.notice = f"Cannot write to {self._folder}: {error.strerror}. Use Save instead."
+
+    def is_outdated(self, stamp: str) -> bool:
+        return self.stamp != stamp or self.is_closed
+
+    def report(self, activity: str, thinking: int | None = None) -> None:
+        """Say what the runner is doing. This takes the lock itself."""
+        with self.changed:
+            self.activity, self.thinking = activity, thinking
+            self.notify()
 
     def notify(self) -> None:
         self.version += 1

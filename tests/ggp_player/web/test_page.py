@@ -195,7 +195,7 @@ def test_a_lost_game_is_told_reviewed_listed_and_played_on(page, site):
 
 
 def test_a_deeper_look_keeps_what_was_proven_and_can_be_stopped(page, site, monkeypatch):
-    monkeypatch.setattr("ggp_player.web.runner._DEEPER", 1000)  # So it cannot end by itself.
+    monkeypatch.setattr("ggp_player.web.advising._DEEPER", 1000)  # So it cannot end by itself.
     start(page, site, "connect_four", "human", "human")
     click_through(page, *(f"{column} 6" for column in "1212121"))
     last_row, heading = page.locator(".reviewed tr").last, page.locator("aside h2:visible").first
