@@ -83,7 +83,7 @@ class Review(NamedTuple):
     def sentence(self, move: ReviewedMove, presenter: Presenter) -> str:
         hedge = {Certainty.BOUNDED: "at least ", Certainty.ESTIMATED: "about "}.get(move.certainty)
         amount = f"{hedge or ''}{move.loss:.0f}{' points' * (self.unit == 'points')}"
-        played, best = presenter.write(move.move), presenter.write(move.best)
+        played, best = presenter.phrase(move.move), presenter.phrase(move.best)
         return f"Turn {move.turn}: {move.role} played {played} and lost {amount}; {best} was better"
 
     def conclusion(self) -> str:

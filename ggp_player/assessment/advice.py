@@ -16,9 +16,10 @@ from gdl import Term
 from gdl.circuit.engine import CircuitGame
 from gdl.simulator import BEST_GOAL
 from ggp_player.assessment.replays import players_of
-from ggp_player.assessment.sections import Section, heat_map, listed, mean_of
+from ggp_player.assessment.sections import Section, heat_map, mean_of
 from ggp_player.boards.board import Board
 from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.wording.names import listed
 from ggp_player.experiments.report.tables import TextTable, written
 from ggp_player.experiments.statistics import Interval
 from ggp_player.search.settings import SearchSettings

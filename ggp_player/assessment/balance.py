@@ -10,8 +10,8 @@ from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis.solving import solve
 from ggp_player.assessment.ladder import PLAYOUTS, Ladder, skill
 from ggp_player.assessment.replays import players_of, winner_of
-from ggp_player.assessment.sections import Section, chart, listed, mean_of, percent
-from ggp_player.boards.wording.names import capitalised
+from ggp_player.assessment.sections import Section, chart, mean_of, percent
+from ggp_player.boards.wording.names import capitalised, listed
 from ggp_player.errors import UsageError
 from ggp_player.experiments.report.tables import TextTable, written
 from ggp_player.experiments.results import Results

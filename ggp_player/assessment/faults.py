@@ -10,8 +10,9 @@ from gdl.checks.lint import lint
 from gdl.circuit.engine import CircuitGame
 from ggp_player.assessment.firing import Firing
 from ggp_player.assessment.replays import Replay, players_of
-from ggp_player.assessment.sections import Section, counted, listed
+from ggp_player.assessment.sections import Section, counted
 from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.wording.names import listed
 from ggp_player.experiments.report.tables import TextTable
 
 _MOST_TURNS = 30_000

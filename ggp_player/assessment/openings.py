@@ -12,9 +12,10 @@ from gdl.circuit.engine import CircuitGame
 from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis.analysing import analyse
 from ggp_player.assessment.replays import players_of
-from ggp_player.assessment.sections import Section, heat_map, listed, mean_of
+from ggp_player.assessment.sections import Section, heat_map, mean_of
 from ggp_player.boards.geometry.structure import structure_of
 from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.wording.names import listed
 from ggp_player.experiments.report.tables import TextTable, written
 from ggp_player.experiments.statistics import Interval
 from ggp_player.thinking.answer import MoveAnswer

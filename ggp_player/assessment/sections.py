@@ -57,13 +57,6 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
-    comma = "; " if any("," in each for each in names) else ", "
-    if len(names) > most:
-        return f"{comma.join(names[:most])} and {len(names) - most:,} more"
-    return " and ".join(filter(None, (comma.join(names[:-1]), *names[-1:])))
-
-
 def chart(
     caption: str,
     lines: Mapping[str, Sequence[Interval]],

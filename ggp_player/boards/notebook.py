@@ -1,5 +1,6 @@
 """A game, a position, a match or an analysis as HTML, which is how Jupyter shows them."""
 
+import itertools
 import json
 import re
 from collections.abc import Collection, Sequence
@@ -9,8 +10,10 @@ from gdl import Game, JointMove, Move, State
 from ggp_player.boards.board import changed_spots
 from ggp_player.boards.presenter import Presenter, presenter_of
 from ggp_player.boards.svg import board_svg
+from ggp_player.boards.wording.endings import Ending
 
 _MOVES_SHOWN = 8
+_NO_RESULT = "The match has no result"
 _Row = tuple[Move, int, float | None, str]
 """A move, its visits, its value and a remark on that."""
 
@@ -48,8 +51,9 @@ def analysis_html(
     game: Game, state: State, moves: Sequence[_Row], line: Sequence[JointMove]
 ) -> str:
     presenter = presenter_of(game)
+    legal = [row[0] for row in moves]
     rows = "".join(
-        f"<tr><td>{escape(presenter.write(move))}</td><td>{visits:,}</td>"
+        f"<tr><td>{escape(presenter.phrase(move, legal))}</td><td>{visits:,}</td>"
         f"<td>{'' if value is None else f'{value:.1f}'}</td><td>{remark}</td></tr>"
         for move, visits, value, remark in moves[:_MOVES_SHOWN]
     )
@@ -61,16 +65,25 @@ def analysis_html(
     return _beside(presenter, state, words, presenter.spots_of(state, moves[0][0]))
 
 
-def game_player_html(presenter: Presenter, states: Sequence[State], captions: Sequence[str]) -> str:
+def game_player_html(
+    presenter: Presenter,
+    states: Sequence[State],
+    captions: Sequence[str],
+    winning: Collection[str] = (),
+) -> str:
     """Return a game to step through, by buttons, a slider, or the arrow keys, Home and End.
 
-    Each state has a caption, which is plain text. The HTML needs nothing else on its page.
+    Each state has a caption, which is plain text. The `winning` spots are marked in the last.
+    The HTML needs nothing else on its page.
     """
     for state in states:
         presenter.notice(state)
+    pictures = [_svg_after(presenter, *pair) for pair in itertools.pairwise([states[0], *states])]
+    if winning:
+        pictures[-1] = presenter.svg(states[-1], winning=winning)
     frames = [
-        _with_words(presenter, state, [escape(caption)], _svg_after(presenter, before, state))
-        for before, state, caption in zip([states[0], *states[:-1]], states, captions, strict=True)
+        _with_words(presenter, state, [escape(caption)], picture)
+        for state, caption, picture in zip(states, captions, pictures, strict=True)
     ]
     parts: dict[str, int] = {}
     numbers = [[parts.setdefault(p, len(parts)) for p in _PART.split(each)] for each in frames]
@@ -88,10 +101,12 @@ def match_html(
 ) -> str:
     """Return the result of a match, and its positions to step through."""
     presenter = presenter_of(game)
-    result = presenter.result(states[-1], goals) if goals else "The match has no result"
-    turns = (f"Turn {n}: {presenter.write_line([moves])}" for n, moves in enumerate(line, 1))
-    player = game_player_html(presenter, states, ["The start", *turns][: len(states)])
-    return f"<p><b>{escape(result)}</b></p>{player}"
+    last = (states[-2], line[len(states) - 2]) if states[1:] else None
+    ending = presenter.ending(states[-1], goals, None, last) if goals else Ending(_NO_RESULT)
+    made = ([e for e in moves if e not in presenter.waiting] or moves[:1] for moves in line)
+    turns = (f"Turn {n}: {', '.join(map(presenter.phrase, own))}" for n, own in enumerate(made, 1))
+    player = game_player_html(presenter, states, ["The start", *turns][: len(states)], ending.spots)
+    return f"<p><b>{escape(str(ending))}</b></p>{player}"
 
 
 def _controls(last: int) -> str:
@@ -121,7 +136,8 @@ def _svg_after(presenter: Presenter, before: State, state: State) -> str:
 def _beside(
     presenter: Presenter, state: State, words: list[str], best: Collection[str] = ()
 ) -> str:
-    return _with_words(presenter, state, words, presenter.svg(state, best=best))
+    svg = presenter.svg(state, best=best, winning=presenter.winning(state))
+    return _with_words(presenter, state, words, svg)
 
 
 def _with_words(presenter: Presenter, state: State, words: list[str], svg: str) -> str:

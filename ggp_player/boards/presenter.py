@@ -1,35 +1,40 @@
 """All that turns a game's states, moves and results into something that a person can follow."""
 
+import itertools
+import re
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from gdl import Game, JointMove, Move, Role, State, Term
 from gdl.game import LegalMoves
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
+from gdl.terms import Signature
 from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots, spots_of
 from ggp_player.boards.fen import Fen
 from ggp_player.boards.notation import Notation
 from ggp_player.boards.presentation import Presentation, presentation_of
-from ggp_player.boards.samples import SampledTurn, move_limit, sample_steps, waiting_moves
+from ggp_player.boards.samples import SampledTurn, sample_steps, waiting_moves
+from ggp_player.boards.samples import Turn as Turn
 from ggp_player.boards.tabletop.parts import find_parts
 from ggp_player.boards.tabletop.table import Tabletop
+from ggp_player.boards.wording.clock import Clock, find_clock
 from ggp_player.boards.wording.endings import Ending, tell_ending
+from ggp_player.boards.wording.facts import MOST_FACTS_OF_A_KIND, is_needed
 from ggp_player.boards.wording.moves import Phrases, is_pass
 from ggp_player.boards.wording.names import capitalised
+from ggp_player.boards.wording.points import Points, find_points
+from ggp_player.boards.wording.survey import Survey
 
-MOST_FACTS_OF_A_KIND = 20
 _MOST_REVISIONS = 30
+_ENDINGS_KEPT = 64
 _TURNS_BESIDE_A_DESCRIPTION = 40
 """A described board needs only a glimpse of the moves and the pieces."""
-
-Turn = tuple[State, JointMove]
-"""A state, and what was played in it."""
 
 
 class Presenter:
@@ -42,6 +47,7 @@ class Presenter:
         self._game, self.rulesheet, self.roles = game, game.rulesheet, game.roles
         self.presentation = presentation or presentation_of(game.rulesheet)
         self._more_states = [game.initial_state]
+        self._endings = lru_cache(_ENDINGS_KEPT)(self._tell_ending)
 
     @property
     def title(self) -> str:
@@ -81,9 +87,10 @@ class Presenter:
     def waiting(self) -> set[Move]:
         return waiting_moves(step.legal for step in self.steps)
 
-    @cached_property
+    @property
     def move_limit(self) -> int | None:
-        return move_limit(self._game, self.steps) if len(self.roles) == 1 else None
+        """The number of turns after which a counter ends the game."""
+        return self._clock.limit
 
     def notice(self, state: State, legal: LegalMoves = ()) -> None:
         """Play may bring spots, pieces and ways to wait that the random games did not."""
@@ -96,7 +103,8 @@ class Presenter:
             if is_outdated and len(self._more_states) < _MOST_REVISIONS:
                 self._more_states.append(state)
                 del self.board
-                vars(self).pop("_phrases", None)
+                for name in ("_phrases", "_survey"):
+                    vars(self).pop(name, None)
 
     def is_asked(self, seat: int, legal: LegalMoves) -> bool:
         """Whether a seat has something to decide, or a forced move that is more than waiting."""
@@ -191,24 +199,20 @@ class Presenter:
 
     def facts(self, state: State) -> dict[str, list[str]]:
         """Return the arguments of the fluents off the board that a player needs, by relation."""
-        state = self.tabletop.undrawn(state) if self.tabletop else state
-        return by_relation(e for e in self.off_the_board(state) if not self._tells_the_turn(e))
+        undrawn = self.tabletop.undrawn(state) if self.tabletop else state
+        return self._sorted_out(undrawn, needed=True)
 
     def bookkeeping(self, state: State) -> dict[str, list[str]]:
         """Like `facts`, for the other fluents that are off the board."""
-        rest, needed = self.board.read(state)[1] if self.board else sorted(state), self.facts(state)
-        return by_relation(each for each in rest if each.name not in needed)
+        return self._sorted_out(state, needed=False)
 
     def off_the_board(self, state: State) -> list[Term]:
         """Whose turn it is goes without saying, and a long list would only be the rules' notes."""
         if not self.board:
             return sorted(state)
-        kinds = defaultdict(list)
-        for fluent in self.board.read(state)[1]:
-            kinds[fluent.signature].append(fluent)
         return [
             fluent
-            for own in kinds.values()
+            for own in self._kinds_off_the_board(state).values()
             for fluent in own
             if len(own) <= MOST_FACTS_OF_A_KIND and not self._tells_the_turn(fluent)
         ]
@@ -229,6 +233,11 @@ class Presenter:
             return self.result(state, self._game.scores(state))
         return self.status(self._game.all_legal_moves(state))
 
+    def winning(self, state: State) -> Sequence[str]:
+        """Return the spots that ended the game, if it is over. This uses the engine."""
+        is_over = self.board and self._game.is_terminal(state)
+        return self.ending(state, self._game.scores(state)).spots if is_over else ()
+
     def status(self, legal: LegalMoves) -> str:
         """Say who is to move, in a game that is not over."""
         if not all(legal):
@@ -238,21 +247,23 @@ class Presenter:
 
     def points(self, state: State) -> list[float] | None:
         """Return each role's score, in a game that keeps one besides its goals."""
-        return self.presentation.scores(self.rulesheet, state)
+        if self.presentation.score:
+            return self.presentation.scores(self.rulesheet, state)
+        return self._points.of(state) if self._points else None
 
     @property
     def unit(self) -> str:
         """What the `points` count, such as `boxes`. It is empty if that is not known."""
-        return ""
+        if declared := re.search(r"\{high\} ([a-z]+s)\b", self.presentation.about.win):
+            return declared[1]
+        return self._points.unit if self._points else ""
 
     def ending(
         self, state: State, goals: Sequence[int], you: int | None = None, last: Turn | None = None
     ) -> Ending:
         """Say how a game ended; to the person in the seat `you`, if there is one."""
-        about = self.presentation.about
-        ending = tell_ending(self.rulesheet, about, goals, self.points(state), you)
-        reason = self.tabletop.reason(state, goals) if self.tabletop and not about.win else ""
-        return ending._replace(reason=reason or ending.reason)
+        last = last and (frozenset(last[0]), tuple(last[1]))
+        return self._endings(frozenset(state), tuple(goals), you, last)
 
     def result(
         self, state: State, goals: Sequence[int], you: int | None = None, last: Turn | None = None
@@ -266,12 +277,44 @@ class Presenter:
         return sample_steps(self._game)
 
     @cached_property
+    def _clock(self) -> Clock:
+        return find_clock(self.rulesheet, self.steps)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.rulesheet, self.board, self._more_states[0], self.steps, self._clock)
+
+    @cached_property
+    def _points(self) -> Points | None:
+        return None if self.presentation.score else find_points(self._survey)
+
+    @cached_property
     def _phrases(self) -> Phrases:
         return Phrases(self.board, self.steps)
 
     @cached_property
     def _sampled_moves(self) -> set[Move]:
         return {move for step in self.steps for own in step.legal for move in own}
+
+    def _tell_ending(
+        self, state: State, goals: tuple[int, ...], you: int | None, last: Turn | None
+    ) -> Ending:
+        self.notice(state)
+        about, scores = self.presentation.about, self.presentation.scores(self.rulesheet, state)
+        ending = tell_ending(self._survey, about, self._points, scores, state, goals, you, last)
+        reason = self.tabletop.reason(state, goals) if self.tabletop and not about.win else ""
+        return ending._replace(reason=reason or ending.reason)
+
+    def _kinds_off_the_board(self, state: State) -> dict[Signature, list[Term]]:
+        kinds = defaultdict(list)
+        for fluent in self.board.read(state)[1] if self.board else sorted(state):
+            kinds[fluent.signature].append(fluent)
+        return kinds
+
+    def _sorted_out(self, state: State, *, needed: bool) -> dict[str, list[str]]:
+        kinds = self._kinds_off_the_board(state).items()
+        chosen = (own for kind, own in kinds if is_needed(self._survey, kind, own) == needed)
+        return by_relation(itertools.chain(*chosen))
 
     def _tells_the_turn(self, fluent: Term) -> bool:
         return fluent.signature == ("control", 1) and fluent.args[0] in self.roles

@@ -3,18 +3,18 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gdl import Game, JointMove, Move, State
 from gdl.game import LegalMoves
-from gdl.rules import TERMINAL, TRUE
-from gdl.terms import Signature
 
 _MOST_GAMES, _MOST_TURNS_EACH, _MOST_TURNS = 12, 120, 360
 _MOST_TURNS_OF_A_PUZZLE = 300
-"""Enough to meet its move limit."""
 _SECONDS = 1.5
+
+Turn = tuple[State, JointMove]
+"""A state, and what was played in it."""
 
 
 class SampledTurn(NamedTuple):
@@ -22,6 +22,8 @@ class SampledTurn(NamedTuple):
     legal: LegalMoves
     moves: JointMove
     after: State
+    goals: tuple[int, ...] | None = None
+    """If the game ends there."""
 
 
 def sample_steps(game: Game, most_turns: int = _MOST_TURNS) -> list[SampledTurn]:
@@ -30,14 +32,16 @@ def sample_steps(game: Game, most_turns: int = _MOST_TURNS) -> list[SampledTurn]
     steps: list[SampledTurn] = []
     for _ in range(_MOST_GAMES):
         state = game.initial_state
+        is_over = game.is_terminal(state)
         for _ in range(_MOST_TURNS_EACH if len(game.roles) > 1 else _MOST_TURNS_OF_A_PUZZLE):
             if len(steps) >= most_turns or (len(steps) > 1 and time.monotonic() > deadline):
                 return steps
-            if game.is_terminal(state) or not all(legal := game.all_legal_moves(state)):
+            if is_over or not all(legal := game.all_legal_moves(state)):
                 break
             moves = tuple(map(dice.choice, legal))
-            steps.append(SampledTurn(state, legal, moves, game.next_state(state, moves)))
-            state = steps[-1].after
+            before, state = state, game.next_state(state, moves)
+            goals = game.scores(state) if (is_over := game.is_terminal(state)) else None
+            steps.append(SampledTurn(before, legal, moves, state, goals))
     return steps
 
 
@@ -49,24 +53,3 @@ def waiting_moves(legal_moves: Iterable[LegalMoves]) -> set[Move]:
             for moves in legal:
                 lead.update(dict.fromkeys(moves, 2 if len(moves) == 1 else -1))
     return set(+lead)
-
-
-def move_limit(game: Game, steps: Sequence[SampledTurn]) -> int | None:
-    """Return the turn at which a counter ends the game, as in (<= terminal (true (step 24)))."""
-    counters = {
-        body[0].atom.args[0]
-        for head, body, _ in game.rulesheet.clauses
-        if head.signature == TERMINAL and len(body) == 1 and body[0].positive
-        if body[0].atom.signature == TRUE and body[0].atom.args[0].args
-    }
-    turns, turn = set(), 0
-    for step in steps:
-        turn = 1 if step.before == game.initial_state else turn + 1
-        for counter in counters & step.after:
-            if all(counter.signature in _kinds(each.after - each.before) for each in steps):
-                turns.add(turn)
-    return turns.pop() if len(turns) == 1 else None
-
-
-def _kinds(fluents: State) -> set[Signature]:
-    return {fluent.signature for fluent in fluents}

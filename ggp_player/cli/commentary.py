@@ -19,6 +19,7 @@ from ggp_player.thinking.answer import describe_effort
 
 if TYPE_CHECKING:
     from ggp_player.boards.presenter import Presenter
+    from ggp_player.boards.samples import Turn
     from ggp_player.match.master import GameMaster
 
 _FAULTS = {TIMEOUT: "was too late", CONNECTION_ERROR: "gave no answer"}
@@ -83,7 +84,8 @@ class Commentary:
         if presenter := self._presenter:
             people = [seat for seat, spec in enumerate(record.players) if spec == "human"]
             you = people[0] if len(people) == 1 else None
-            self._say(Text(f"{presenter.result(record.state(-1), record.goals, you)}.", "bold"))
+            result = presenter.result(record.state(-1), record.goals, you, _last_turn(record))
+            self._say(Text(f"{result}.", "bold"))
         self._say(Text(f"Result after {len(record.moves)} turns:", "bold"))
         for seat, (role, spec) in enumerate(zip(record.roles, record.players, strict=True)):
             if role.lower() == CHANCE_ROLE.key and spec == "random" and not record.goals[seat]:
@@ -107,11 +109,14 @@ class Commentary:
 
     def _draw(self, record: MatchRecord) -> None:
         if self._presenter and record.moves:
-            last = record.state(-2), tuple(map(parse_term, record.moves[-1]))
-            self._say(Text(f"\n{self._presenter.text(record.state(-1), last)}\n"))
+            self._say(Text(f"\n{self._presenter.text(record.state(-1), _last_turn(record))}\n"))
 
     def _say(self, text: Text) -> None:
         self._console.print(text, soft_wrap=True)
+
+
+def _last_turn(record: MatchRecord) -> "Turn | None":
+    return (record.state(-2), tuple(map(parse_term, record.moves[-1]))) if record.moves else None
 
 
 def _colour(confidence: float) -> str:

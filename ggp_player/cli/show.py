@@ -41,7 +41,8 @@ def show(
         if svg:
             if not (presenter.board or presenter.tabletop):
                 raise UsageError(f"no board was found in {game}, so there is no picture to write")
-            BOARD_PICTURE.write(svg, presenter.svg(position).encode())
+            picture = presenter.svg(position, winning=presenter.winning(position))
+            BOARD_PICTURE.write(svg, picture.encode())
         if json:
             fields = {"fluents": list(map(str, sorted(position))), "terminal": is_over}
             goals = {"goals": loaded.scores(position)} if is_over else {}

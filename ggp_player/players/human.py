@@ -1,12 +1,12 @@
 """A person at the terminal. Prompts go to standard error, which leaves `--json` clean."""
 
-import functools
 import sys
 import textwrap
 
 from gdl import JointMove, Move, State
 from ggp_player.boards.lines import read_move
-from ggp_player.boards.presenter import Turn, presenter_of
+from ggp_player.boards.presenter import presenter_of
+from ggp_player.boards.samples import Turn
 from ggp_player.boards.text import wrapped
 from ggp_player.errors import UsageError
 from ggp_player.hidden.sight import Sight
@@ -57,14 +57,16 @@ class HumanPlayer(Player):
             if not (line := sys.stdin.readline()):
                 raise UsageError(f"the input ended while {self.role} had a move to make")
             notation = self._presenter.presentation.notation.at(self.game, state)
-            if chosen := read_move(line, legal, notation) or self._menu(legal).get(line.strip()):
+            phrases = self._phrases(state, legal)
+            listed = {phrase.lower(): move for move, phrase in phrases.items()} | _menu(phrases)
+            if chosen := read_move(line, legal, notation) or listed.get(line.strip().lower()):
                 return chosen
             self._obey(line.strip(), state, legal)
 
     def _obey(self, word: str, state: State, legal: tuple[Move, ...]) -> None:
         match word.lower():
             case "help" | "?":
-                _say(_HELP.format(example=f", such as {self._presenter.write(legal[0], state)}"))
+                _say(_HELP.format(example=f", such as {self._phrases(state, legal)[legal[0]]}"))
             case "undo":
                 self._take_back()
             case "board":
@@ -93,27 +95,28 @@ class HumanPlayer(Player):
     def _draw(self, state: State) -> None:
         _say(f"\n{self._presenter.text(state, self._turns[-1] if self._turns else None)}")
         if limit := self._presenter.move_limit:
-            _say(f"{limit - len(self._turns)} of {limit} moves left")
+            unit = "turns" if self.game.roles[1:] else "moves"
+            _say(f"{limit - len(self._turns)} of {limit} {unit} left")
 
     def _list(self, state: State, legal: tuple[Move, ...], *, is_asked: bool) -> None:
         if len(legal) > _MOST_LISTED_UNASKED and not is_asked:
             _say(f"There are {len(legal):,} legal moves; `moves` lists them.")
-        elif menu := self._menu(legal):
-            write = functools.partial(self._presenter.write, state=state)
-            _say(
-                wrapped(
-                    "Legal moves:", (f"[{number}] {write(move)}" for number, move in menu.items())
-                )
-            )
-        else:
-            _say(wrapped("Legal moves:", map(self._presenter.write, legal)))
+            return
+        phrases = self._phrases(state, legal)
+        numbered = [f"[{number}] {phrases[move]}" for number, move in _menu(phrases).items()]
+        _say(wrapped("Legal moves:", numbered or phrases.values()))
 
-    def _menu(self, legal: tuple[Move, ...]) -> dict[str, Move]:
-        """A number in the menu must not be mistaken for a move that is written as a number."""
-        if any(self._presenter.write(move).isdecimal() for move in legal if move.args):
-            return {}
-        mark = "#" if any(move.key.isdecimal() for move in legal) else ""
-        return {f"{mark}{number}": move for number, move in enumerate(legal, start=1)}
+    def _phrases(self, state: State, legal: tuple[Move, ...]) -> dict[Move, str]:
+        notation = self._presenter.presentation.notation.at(self.game, state)
+        return {move: self._presenter.phrase(move, legal, notation, state) for move in legal}
+
+
+def _menu(phrases: dict[Move, str]) -> dict[str, Move]:
+    """A number in the menu must not be mistaken for a move that is written as a number."""
+    if any(phrase.isdecimal() for move, phrase in phrases.items() if move.args):
+        return {}
+    mark = "#" if any(move.key.isdecimal() for move in phrases) else ""
+    return {f"{mark}{number}": move for number, move in enumerate(phrases, start=1)}
 
 
 def _say(text: str) -> None:

@@ -16,7 +16,7 @@ _PASS = re.compile(r"no[_-]?op|pass")
 _PLAIN_VERB = re.compile(r"(move|mark|place|put|play|drop|add|set|go|draw|claim|slide)(?!.{2})")
 """Those that say no more than a move's spots do."""
 _CHOOSING_VERBS = ("select", "choose", "pick", "give")
-_DIRECTION = re.compile(r"up|down|left|right|(north|south)?(east|west)?|[ns]?[ew]?")
+_DIRECTION = re.compile(r"up|down|left|right|(north|south)(east|west)?|east|west|[ns][ew]")
 _MOST_KINDS = 3
 _STEPS_READ = 60
 _VERB = -1
@@ -29,8 +29,8 @@ def is_pass(move: Move) -> bool:
 
 def spot_name(board: Board, key: str) -> str:
     """Return `c4` or `3,4`: as on the board's labels, the column comes first."""
-    spot, words = board.spots[key], key.split()
-    if spot.caption and len(words) <= 2 and not spot.caption.isdecimal():
+    spot, words = board.spots[key], re.sub(r"\(\S+|\)", "", key).split()
+    if spot.caption and "(" not in key and len(words) <= 2 and not spot.caption.isdecimal():
         return spot.caption
     if spot.shape in ("across", "down") and len(words) == 4:
         return "{},{}-{},{}".format(*words)
@@ -38,8 +38,7 @@ def spot_name(board: Board, key: str) -> str:
     rows = {label.text for label in board.labels if label.y == spot.y}
     if len(words) == 2 and words[0] in rows and words[1] not in rows:
         words.reverse()
-    text = re.sub(r"[()]", "", ",".join(words))
-    text = re.sub(r"^([a-z]),(\d+)$|^(\d+),([a-z])$", r"\1\2\4\3", text)
+    text = re.sub(r"^([a-z]),(\d+)$|^(\d+),([a-z])$", r"\1\2\4\3", ",".join(words))
     if len(words) == 4:
         text = "{},{}/{},{}".format(*words)
     return " ".join([*panel, text])
@@ -60,15 +59,19 @@ class Phrases:
     def phrase(self, move: Move, legal: Iterable[Move] = ()) -> str:
         route, others = self._route(move)
         if not route:
-            return in_words(move)
+            return in_words(move) if move.args or not move.key[2:] else capitalised(in_words(move))
         latest = self._latest
         if (legal := tuple(legal)) != latest[0]:
             latest = self._latest = legal, self._differences(legal)
-        needed = latest[1].get(move, set()) | self._telling.get(move.signature, set(others))
-        is_plain = "-" in route or _PLAIN_VERB.match(move.functor)
-        verb = [] if is_plain and _VERB not in needed else [spoken(move.name)]
+        # What comes before the spots is mostly the piece that moves.
+        unseen = {place for n, place in enumerate(others) if place != n}
+        needed = latest[1].get(move, set()) | self._telling.get(move.signature, unseen)
+        is_path = "-" in route
+        is_plain = (is_path or _PLAIN_VERB.match(move.functor)) and _VERB not in needed
         extras = [self._word(move.args[place]) for place in others if place in needed]
-        return " ".join([*verb, route, *extras])
+        if is_plain and extras and not is_path:
+            return " ".join([*extras, "to" if move.functor == "move" else "at", route])
+        return " ".join([*([] if is_plain else [spoken(move.name)]), route, *extras])
 
     def wanted(self, moves: Iterable[Move]) -> str:
         kinds: dict[Signature, list[Move]] = defaultdict(list)
@@ -77,7 +80,7 @@ class Phrases:
         deeds = list(dict.fromkeys(map(self._deed, kinds.values())))
         if not deeds or not all(deeds) or len(deeds) > _MOST_KINDS:
             return "Choose a move"
-        return capitalised(listed(deeds, "or"))
+        return capitalised(listed(deeds, last="or"))
 
     def _deed(self, moves: list[Move]) -> str:
         """For moves of one kind. It is empty if their name says nothing."""
@@ -93,13 +96,18 @@ class Phrases:
         if spots and is_plain:
             is_journey = verb in ("move", "go", "slide") and not self._adds_pieces(move.signature)
             return "move a piece" if is_journey else "place a piece"
-        if board and board.style == "rack" and move.args and is_plain:
+        if (
+            board
+            and len(move.args) == 1
+            and (verb == "drop" or (board.style == "rack" and is_plain))
+        ):
             return "drop a piece in a column"
-        if all(_DIRECTION.fullmatch((each.args or [each])[-1].key) for each in moves):
-            return "choose a direction" if is_plain or (verb[1:] and not move.args) else ""
+        ways = (part.key for each in moves for part in each.args) if is_plain else [verb]
+        if any(map(_DIRECTION.fullmatch, ways)):
+            return "choose a direction"
         if verb in _CHOOSING_VERBS and move.args:
             is_piece = board and any(each.args[0].key in board.looks for each in moves)
-            return f"{verb} {'a piece' if is_piece else 'a square' if spots else 'one'}"
+            return f"{verb} {'a piece' if is_piece and not spots else 'one'}"
         is_word = re.fullmatch(r"[a-z ]{3,}", verb) and re.search("[aeiouy]", verb)
         return verb if is_word and not (is_plain and move.args) else ""
 
