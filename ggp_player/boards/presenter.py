@@ -102,8 +102,7 @@ class Presenter:
             is_outdated = is_new or (is_wider and not self.presentation.board)
             if is_outdated and len(self._more_states) < _MOST_REVISIONS:
                 self._more_states.append(state)
-                del self.board
-                for name in ("_phrases", "_survey"):
+                for name in ("board", "_phrases", "_survey"):
                     vars(self).pop(name, None)
 
     def is_asked(self, seat: int, legal: LegalMoves) -> bool:
@@ -284,8 +283,13 @@ class Presenter:
     def _survey(self) -> Survey:
         return Survey(self.rulesheet, self.board, self._more_states[0], self.steps, self._clock)
 
-    @cached_property
+    @property
     def _points(self) -> Points | None:
+        """Pieces are counted on the board as it is now known."""
+        return self._found_points and self._found_points._replace(survey=self._survey)
+
+    @cached_property
+    def _found_points(self) -> Points | None:
         return None if self.presentation.score else find_points(self._survey)
 
     @cached_property

@@ -12,13 +12,15 @@ from ggp_player.boards.samples import Turn
 from ggp_player.boards.wording import figures
 from ggp_player.boards.wording.moves import is_pass
 from ggp_player.boards.wording.names import Voice, is_of_time, number_in_words, spoken
-from ggp_player.boards.wording.proofs import Proof, Prover
+from ggp_player.boards.wording.proofs import Proof, Prover, fluents_read
 from ggp_player.boards.wording.survey import Survey
 
 _OF_MOVING = re.compile(r"legal|move|stuck|play(?!er)|plac|jump|blocked")
 _OF_LINES = re.compile(r"line|row|column|diag")
 _OF_CHAINS = re.compile(r"path|connect|join|bridge|chain|link")
-_SAYS_NOTHING = re.compile(r"termin|\bend|over|done|finish|stop|halt|w[io]n|los[est]|draw|goal")
+_SAYS_NOTHING = re.compile(
+    r"termin|\bend|over|done|finish|stop|halt|w[io]n|los[est]|draw|goal|sees"
+)
 _MOST_PARTS = 40
 _LARGEST_PATTERN = 6
 _SHORTEST_LIMIT = 5
@@ -83,7 +85,8 @@ class Inquest:
         yield self._stuck()
         clocks = [each for each in self._end.fluents if each.args and is_of_time(each.name)]
         if clocks and len(clocks) == len(self._end.fluents) and not self._end.denied:
-            yield Cause(f"the last {'round' if 'round' in self._names else 'turn'} is over")
+            counter = f"the counter “{spoken(min(clocks).name)}” has reached its limit"
+            yield Cause("the last round is over" if "round" in self._names else counter)
 
     def _chain(self, board: Board) -> Cause | None:
         """Rules that keep each stone's group in a fluent leave no chain in the proof."""
@@ -93,6 +96,8 @@ class Inquest:
             return None
         winner, proven = self._voice.winners[0], board.pieces(self._end.fluents).keys()
         own = self._holdings.get(winner, [])
+        if not is_named and winner in self._survey.holdings(self._survey.start):
+            return None
         if not (proven <= {*own} and (is_named or (proven and not figures.is_line(board, proven)))):
             return None
         chains = [*figures.chains(board, proven)] or [*figures.chains(board, own * is_hexagonal)]
@@ -164,7 +169,12 @@ class Inquest:
     def _full(self, board: Board) -> Cause | None:
         lines = {key for key, spot in board.spots.items() if spot.shape in ("across", "down")}
         before, now = (board.pieces(each).keys() for each in (self._survey.start, self._state))
-        if now >= (spots := lines or board.spots.keys()) and not before >= spots:
+        if not now >= (spots := lines or board.spots.keys()) or before >= spots:
+            return None
+        rulesheet, relation = self._survey.rulesheet, board.layers[0].relation
+        sought = (fluents_read(rulesheet, atom) for atom in self._end.denied)
+        seeks_room = any(each.functor == relation for own in sought for each in own)
+        if seeks_room or board.pieces(self._end.fluents).keys() >= spots:
             return Cause("all the lines are drawn" if lines else "the board is full")
         return None
 

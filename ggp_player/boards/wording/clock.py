@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gdl import Rulesheet, Term
-from gdl.rules import TERMINAL
 from gdl.terms import Signature, matched, most_general
 from ggp_player.boards.samples import SampledTurn
 from ggp_player.boards.wording.proofs import Prover, fluents_read
 
 _MOST_TICKS = 1000
+_TERMINAL = Term("terminal")
 
 
 class Clock(NamedTuple):
@@ -35,11 +35,11 @@ def find_clock(rulesheet: Rulesheet, steps: Sequence[SampledTurn]) -> Clock:
         following = dict(itertools.pairwise(values))
         if all(any(following.get(e) in s.after for e in s.before - s.after) for s in steps):
             counters.add(kind)
-            patterns = [e for e in fluents_read(rulesheet, TERMINAL) if e.signature == kind]
+            patterns = [e for e in fluents_read(rulesheet, _TERMINAL) if e.signature == kind]
             for turn, value in enumerate(values):
                 if any(matched(each, value) is not None for each in patterns):
                     prover.move_to(rest | {value})
-                    if (is_over := prover.answers(Term("terminal"))) != []:
+                    if (is_over := prover.answers(_TERMINAL)) != []:
                         alarms += [(turn, value)] if is_over else []
                         break
     return Clock(frozenset(counters), *min(alarms, default=(None, None)))

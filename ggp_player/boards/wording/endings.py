@@ -10,7 +10,7 @@ from ggp_player.boards.presentation import About
 from ggp_player.boards.samples import Turn
 from ggp_player.boards.wording.causes import Cause, Inquest
 from ggp_player.boards.wording.names import Voice, capitalised, listed, plural
-from ggp_player.boards.wording.points import Points
+from ggp_player.boards.wording.points import Points, compared
 from ggp_player.boards.wording.survey import Survey
 
 _FIELD = re.compile(r"\{(\w+)\}( has\b| is\b| (?=[a-z]))?")
@@ -90,14 +90,10 @@ def _standing(voice: Voice, amounts: Sequence[float], thing: str) -> str:
     first, *others = sorted(voice.goals, key=lambda seat: -voice.goals[seat])
     lead = f"{amounts[first]:g} {thing if amounts[first] == 1 else plural(thing)}"
     if not others:
-        return f"{voice.has(first)} {lead}"
+        return f"{voice.has(first)} {lead}" if amounts[first] != voice.goals[first] else ""
     if not voice.winners:
         return f"each has {lead}" if all(amounts[e] == amounts[first] for e in others) else ""
-    trends = {
-        (amounts[first] > amounts[e]) - (amounts[first] < amounts[e])
-        for e in others
-        if voice.has_lost(e)
-    }
+    trends = {compared(amounts[first], amounts[e]) for e in others if voice.has_lost(e)}
     if trends not in ({1}, {-1}):
         return ""
     misere = ", and fewer is better" if trends == {-1} else ""

@@ -44,7 +44,8 @@ def chains(board: Board, keys: Collection[str]) -> Iterator[list[str]]:
     for near, far in ((rows[0], rows[-1]), ([r[0] for r in rows], [r[-1] for r in rows])):
         if starts := touching.nodes & near:
             paths = nx.multi_source_dijkstra_path(touching, sorted(starts))
-            yield from sorted((paths[key] for key in far if key in paths), key=len)[:1]
+            found = (paths[key] for key in far if len(paths.get(key, ())) >= _SHORTEST_LINE)
+            yield from sorted(found, key=len)[:1]
 
 
 def far_edge(board: Board, key: str, homes: Collection[str]) -> str:

@@ -13,8 +13,11 @@ from ggp_player.boards.samples import SampledTurn
 from ggp_player.boards.wording.names import capitalised, in_words, listed, spoken
 
 _PASS = re.compile(r"no[_-]?op|pass")
-_PLAIN_VERB = re.compile(r"(move|mark|place|put|play|drop|add|set|go|draw|claim|slide)(?!.{2})")
+_PLAIN_VERB = re.compile(
+    r"(move|mark|place|put|play|drop|add|set|go|goto|draw|claim|slide)(?!.{2})"
+)
 """Those that say no more than a move's spots do."""
+_JOURNEYS = ("move", "go", "goto", "slide")
 _CHOOSING_VERBS = ("select", "choose", "pick", "give")
 _DIRECTION = re.compile(r"up|down|left|right|(north|south)(east|west)?|east|west|[ns][ew]")
 _MOST_KINDS = 3
@@ -91,10 +94,10 @@ class Phrases:
         spots = named_spots(board, move) if board else []
         if board and spots and board.spots[spots[0]].shape in ("across", "down"):
             return "draw a line"
-        if len(spots) > 1 and (is_plain or not self._adds_pieces(move.signature)):
+        if len(spots) > 1 and (verb in _JOURNEYS or not self._adds_pieces(move.signature)):
             return "move a piece"
-        if spots and is_plain:
-            is_journey = verb in ("move", "go", "slide") and not self._adds_pieces(move.signature)
+        if spots and is_plain and not spots[2:]:
+            is_journey = verb in _JOURNEYS and not self._adds_pieces(move.signature)
             return "move a piece" if is_journey else "place a piece"
         if (
             board
@@ -102,7 +105,7 @@ class Phrases:
             and (verb == "drop" or (board.style == "rack" and is_plain))
         ):
             return "drop a piece in a column"
-        ways = (part.key for each in moves for part in each.args) if is_plain else [verb]
+        ways = (part.key for each in moves for part in each.args) if is_plain else verb.split()
         if any(map(_DIRECTION.fullmatch, ways)):
             return "choose a direction"
         if verb in _CHOOSING_VERBS and move.args:
@@ -127,7 +130,8 @@ class Phrases:
                 for each in board.namings.get(move.signature) or find_namings(board, [move]):
                     others -= set(range(each.start, each.start + each.width))
             names = [spot_name(board, key) for key in spots if board]
-            self._routes[move] = "-".join(names), sorted(others)
+            panels = {key.split()[0] for key in spots if board and board.layers[0].panel}
+            self._routes[move] = (" and " if len(panels) > 1 else "-").join(names), sorted(others)
         return self._routes[move]
 
     def _differences(self, legal: Iterable[Move]) -> dict[Move, set[int]]:

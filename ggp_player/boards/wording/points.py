@@ -2,13 +2,15 @@
 
 import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from gdl import State, Term
 from gdl.rules import GOAL
-from gdl.terms import matched, unifiable
+from gdl.simulator import BEST_GOAL
+from gdl.terms import matched, most_general, unifiable
 from ggp_player.boards.axes import split_number
 from ggp_player.boards.wording.names import is_tally, plural, words_of_name
 from ggp_player.boards.wording.proofs import Proof, Prover, fluents_read
@@ -103,7 +105,7 @@ def _tallied(survey: Survey, proof: Callable[[int], Proof]) -> Iterator[Points]:
 
 def _numbers(survey: Survey) -> Iterator[Term]:
     """Yield the patterns, such as `(score red ?n)`, that the goals read and all states have."""
-    read = fluents_read(survey.rulesheet, GOAL)
+    read = fluents_read(survey.rulesheet, most_general(GOAL))
     for fluent in sorted(survey.start):
         states = survey.sightings[fluent.signature]
         is_plausible = fluent.signature not in survey.clock.counters and len(states[0]) <= _MOST_KIN
@@ -117,6 +119,7 @@ def _numbers(survey: Survey) -> Iterator[Term]:
 
 def _thing_counted(words: Sequence[str]) -> str:
     """`box count` counts boxes, and a `pit` points."""
+    words = re.sub(r"(?<=[a-z]{3})count\b", " count", " ".join(words)).split()
     things = [word.removesuffix("s") for word in words if word not in _COUNTING]
     if len(things) == 1 < len(words) and things[0].isalpha() and not is_tally(things[0]):
         return things[0]
@@ -124,11 +127,16 @@ def _thing_counted(words: Sequence[str]) -> str:
 
 
 def _are_followed(points: Points, ends: Sequence[tuple[State, Sequence[int]]]) -> bool:
-    """Whether more was always better, or always worse."""
+    """Whether more was always better, or always worse. A tie may be broken, but not by much."""
     trends = set()
     for state, goals in ends:
         amounts = points.of(state) or [0] * len(goals)
         for one, other in itertools.permutations(points.survey.seats, 2):
-            if goals[one] > goals[other] and amounts[one] != amounts[other]:
-                trends.add(amounts[one] > amounts[other])
-    return len(trends) <= 1
+            lead, trend = goals[one] - goals[other], compared(amounts[one], amounts[other])
+            if lead > (0 if trend else BEST_GOAL / 2):
+                trends.add(trend)
+    return trends in (set(), {1}, {-1})
+
+
+def compared(one: float, other: float) -> int:
+    return (one > other) - (one < other)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gdl import EngineError, Move, Rulesheet, Term
 from gdl.reasoner import Reasoner
 from gdl.rules import DISTINCT, DOES, TRUE
-from gdl.terms import Signature, instantiated
+from gdl.terms import instantiated
 
 _STEPS = 60_000
 """For all of a prover's questions: about a second."""
@@ -66,8 +66,9 @@ class Prover:
         return self.proof(*(Term("goal", [self._roles[s], Term(str(n))]) for s, n in goals.items()))
 
 
-def fluents_read(rulesheet: Rulesheet, relation: Signature) -> set[Term]:
-    """Return the patterns of the fluents on which a relation may depend."""
-    needed = rulesheet.needed_by([relation])
+def fluents_read(rulesheet: Rulesheet, atom: Term) -> set[Term]:
+    """Return the patterns of the fluents on which an atom's relation may depend."""
+    needed = rulesheet.needed_by([atom.signature])
     bodies = (body for head, body, _ in rulesheet.clauses if head.signature in needed)
-    return {each.atom.args[0] for body in bodies for each in body if each.atom.signature == TRUE}
+    atoms = [atom, *(literal.atom for body in bodies for literal in body)]
+    return {each.args[0] for each in atoms if each.signature == TRUE}

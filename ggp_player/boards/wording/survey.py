@@ -7,6 +7,7 @@ from functools import cached_property
 from gdl import Move, Rulesheet, State, Term
 from gdl.terms import Signature
 from ggp_player.boards.board import Board
+from ggp_player.boards.clicks import named_spots
 from ggp_player.boards.samples import SampledTurn, waiting_moves
 from ggp_player.boards.wording.clock import Clock
 from ggp_player.boards.wording.names import words_of_name
@@ -86,8 +87,12 @@ class Survey:
     def _bringers(self) -> dict[str, Counter[int]]:
         bringers: dict[str, Counter[int]] = defaultdict(Counter)
         for step in self.steps:
-            if self.board and (seat := self.mover(step.moves)) is not None:
-                for pieces in self.board.pieces(step.after - step.before).values():
+            if not (board := self.board):
+                break
+            mover, moves = self.mover(step.moves), step.moves
+            named = {key: seat for seat in self.seats for key in named_spots(board, moves[seat])}
+            for key, pieces in board.pieces(step.after - step.before).items():
+                if (seat := named.get(key) if mover is None else mover) is not None:
                     for piece in pieces:
                         bringers[piece][seat] += 1
         return dict(bringers)

@@ -163,3 +163,13 @@ def test_public_games_are_put_into_words(shared, name, wanted, reason):
             state = game.next_state(state, tuple(map(dice.choice, legal)))
         assert asked == wanted
         assert reason in presenter.ending(state, game.goals(state)).reason
+
+
+@pytest.mark.slow
+def test_a_race_across_a_star_is_not_taken_for_a_chain(shared):
+    with gdl.load(shared / "stanford" / "chinesecheckers3.hrf", engine="prolog") as game:
+        presenter, state, dice = Presenter(game), game.initial_state, random.Random(5)
+        while not game.is_terminal(state):
+            state = game.next_state(state, tuple(map(dice.choice, game.all_legal_moves(state))))
+        assert max(game.goals(state)) == 100
+        assert "joined" not in presenter.result(state, game.goals(state))
