@@ -199,11 +199,9 @@ class Presenter:
     def facts(self, state: State) -> dict[str, list[str]]:
         """Return the arguments of the fluents off the board that a player needs, by relation."""
         undrawn = self.tabletop.undrawn(state) if self.tabletop else state
-        return self._sorted_out(undrawn, needed=True)
-
-    def bookkeeping(self, state: State) -> dict[str, list[str]]:
-        """Like `facts`, for the other fluents that are off the board."""
-        return self._sorted_out(state, needed=False)
+        kinds = self._kinds_off_the_board(undrawn).items()
+        needed = (own for kind, own in kinds if is_needed(self._survey, kind, own))
+        return by_relation(itertools.chain(*needed))
 
     def off_the_board(self, state: State) -> list[Term]:
         """Whose turn it is goes without saying, and a long list would only be the rules' notes."""
@@ -314,11 +312,6 @@ class Presenter:
         for fluent in self.board.read(state)[1] if self.board else sorted(state):
             kinds[fluent.signature].append(fluent)
         return kinds
-
-    def _sorted_out(self, state: State, *, needed: bool) -> dict[str, list[str]]:
-        kinds = self._kinds_off_the_board(state).items()
-        chosen = (own for kind, own in kinds if is_needed(self._survey, kind, own) == needed)
-        return by_relation(itertools.chain(*chosen))
 
     def _tells_the_turn(self, fluent: Term) -> bool:
         return fluent.signature == ("control", 1) and fluent.args[0] in self.roles

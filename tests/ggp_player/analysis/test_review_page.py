@@ -51,13 +51,13 @@ def test_the_page_opens_at_the_first_turning_point_and_steps_on(opened, tmp_path
 
 
 @pytest.mark.slow
-def test_a_game_without_a_board_shows_its_facts_as_text(opened, tmp_path, kernels):
+def test_a_roles_name_stays_text(opened, tmp_path, kernels):
     rules = find_game("goofspiel").read_text().replace("north", MARKUP)
     with gdl.load(gdl.parse(rules, f"{MARKUP}.kif"), "prolog") as game:
         found = review(game, "(bid 1) (bid 2)", "uct:iterations=5,engine=prolog")
         (path := tmp_path / "review.html").write_bytes(review_page(found, presenter_of(game)))
     page = opened(path)
-    expect(page.locator(".step:visible .facts")).to_contain_text(MARKUP)
+    expect(page.locator(".step:visible svg")).to_contain_text(MARKUP[:12])
     expect(page.locator(".reviewed")).to_contain_text(MARKUP)
     assert page.locator("img").count() == 0
 

@@ -66,7 +66,7 @@ def test_what_does_not_fit_is_named_with_its_place(tmp_path, content, game, mess
 @pytest.mark.slow
 def test_the_commands_take_othello_as_it_is_published(tmp_path):
     shown = ggp("show", "othello", "--record", SAMPLES / "single/othello_one.sgf", "--turn", 60)
-    assert "46 discs to 18" in shown.stdout
+    assert "White has 46 discs to black's 18" in shown.stdout
     (tmp_path / "handicap.sgf").write_bytes(HANDICAP)
     options = ["--record", tmp_path / "handicap.sgf", "--player=plain:iterations=5,engine=prolog"]
     turns = ggp_json("review", "othello", *options)["turns"]

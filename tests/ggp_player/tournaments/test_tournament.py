@@ -227,7 +227,7 @@ def test_each_result_on_the_site_opens_its_game(tmp_path, bidder, browser):
     assert page.locator(".results a").all_inner_texts() == ["0\N{EN DASH}1"] * 2
     page.locator(".results a").last.click()
     page.get_by_label("Last").click()
-    assert "Turn 2: (bid 30) (bid 20)" in page.locator(".game-player").inner_text()
+    assert "Turn 2: bid 30, bid 20" in page.locator(".game-player").inner_text()
 
 
 def test_a_name_that_is_a_spec_loses_its_folders(tmp_path):

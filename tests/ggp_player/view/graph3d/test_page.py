@@ -216,7 +216,7 @@ def test_the_panel_explains_the_sample_and_fits_a_phone(page, viewer):
             page.set_viewport_size({"width": 1366, "height": 650})
             expect(page.get_by_text("Win confidence of black")).to_be_in_viewport(ratio=1)
             page.get_by_role("button", name="Pause").click()
-            expect(page.get_by_text("Black has 44 discs to 20")).to_be_visible()
+            expect(page.get_by_text("Black has 44 discs to white's 20")).to_be_visible()
             page.locator("[data-turn='11']").click()
             expect(page.locator(".piece")).to_have_count(4 + 11)
             expect(page.get_by_text("White to move")).to_be_visible()
