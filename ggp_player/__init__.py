@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ggp_player.analysis.reviewing import review as review
     from ggp_player.analysis.solving import solve as solve
     from ggp_player.assessment.assessing import assess as assess
-    from ggp_player.boards.lines import state_after as state_after
+    from ggp_player.boards.notations.lines import state_after as state_after
     from ggp_player.catalogue import load as load
     from ggp_player.environments.vector import VectorEnv as VectorEnv
     from ggp_player.errors import UsageError as UsageError
@@ -66,7 +66,7 @@ _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name 
 
 
 def _draw_html(game: _gdl.Game, state: _gdl.State | None) -> str:
-    from ggp_player.boards import notebook
+    from ggp_player.boards.drawing import notebook
 
     return notebook.game_html(game) if state is None else notebook.position_html(game, state)
 

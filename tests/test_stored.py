@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, ggp_json
 
 import gdl
-from ggp_player.boards.lines import state_after
+from ggp_player.boards.notations.lines import state_after
 from ggp_player.errors import UsageError
 from ggp_player.experiments import Experiment, load_results, run_experiment
 from ggp_player.experiments.rerun import rerun_match

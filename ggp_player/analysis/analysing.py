@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gdl import Game, JointMove, Role, State
 from ggp_player.analysis.adviser import Adviser, replayed, role_to_move
-from ggp_player.boards import notebook
+from ggp_player.boards.drawing import notebook
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.plumbing.outputs import SEARCH_LOG

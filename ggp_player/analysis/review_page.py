@@ -5,9 +5,9 @@ from typing import Any
 import jinja2
 
 from ggp_player.analysis.review import Review
-from ggp_player.boards.curve import curve_svg
+from ggp_player.boards.drawing.curve import curve_svg
+from ggp_player.boards.drawing.svg import board_svg
 from ggp_player.boards.presenter import Presenter
-from ggp_player.boards.svg import board_svg
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ggp_player", "."), autoescape=True, trim_blocks=True

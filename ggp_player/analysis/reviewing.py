@@ -12,7 +12,7 @@ from gdl import Game, Move
 from gdl.simulator import BEST_GOAL, DEFAULT_STEP_LIMIT, NEUTRAL_GOAL
 from ggp_player.analysis.adviser import Adviser, replayed, role_to_move
 from ggp_player.analysis.review import Review, ReviewedMove, Stakes
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.notations.lines import read_line
 from ggp_player.boards.presenter import Presenter, presenter_of
 from ggp_player.errors import UsageError, warn_once
 from ggp_player.players import PlayerSpec, parse_spec

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gdl import Move, Rulesheet, State
+from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.squares import plain_squares
 from ggp_player.catalogue import load_at_once
 from ggp_player.errors import UsageError
 from ggp_player.players.outside.turns import Turns

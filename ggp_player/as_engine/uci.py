@@ -15,8 +15,8 @@ from gdl.simulator import BEST_GOAL
 from ggp_player.as_engine import clocks
 from ggp_player.as_engine.mind import Mind, Question, Settings, Thought
 from ggp_player.as_engine.table import Table
-from ggp_player.boards.squares import plain_squares
-from ggp_player.boards.states import read_state
+from ggp_player.boards.notations.squares import plain_squares
+from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.thinking.answer import MoveAnswer
 

@@ -16,7 +16,7 @@ from ggp_player.assessment.ladder import skill
 from ggp_player.assessment.openings import Opening
 from ggp_player.assessment.replays import players_of
 from ggp_player.assessment.sections import Section, chart, percent
-from ggp_player.boards.notebook import game_player_html
+from ggp_player.boards.drawing.notebook import game_player_html
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.boards.wording.names import listed
 from ggp_player.experiments.report.tables import TextTable, written

@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ggp_player.boards.board import Board, Look
-from ggp_player.boards.svg import board_svg
+from ggp_player.boards.drawing.svg import board_svg
 from ggp_player.experiments.report.plots import COLOURS, STYLE, error_bars
 from ggp_player.experiments.report.tables import TextTable
 from ggp_player.experiments.statistics import Interval, mean_interval

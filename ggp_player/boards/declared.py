@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from gdl import Rulesheet, State
-from ggp_player.boards import layouts
 from ggp_player.boards.board import NEUTRAL, Board, Layer, Look
-from ggp_player.boards.looks import choose_looks
-from ggp_player.boards.statics import Statics
+from ggp_player.boards.inferring import layouts
+from ggp_player.boards.inferring.looks import choose_looks
+from ggp_player.boards.inferring.statics import Statics
 
 
 def declared_board(fields: dict[str, Any], rulesheet: Rulesheet, states: Iterable[State]) -> Board:

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import gdl
 from gdl import Rulesheet, Term
 from gdl.rules import INIT
-from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import STYLES
-from ggp_player.boards.notation import Notation
+from ggp_player.boards.notations.algebraic import Algebraic
+from ggp_player.boards.notations.notation import Notation
 from ggp_player.boards.weights import Weights
 from ggp_player.catalogue import games_folder
 from ggp_player.errors import UsageError, unknown

@@ -13,11 +13,11 @@ from gdl.game import LegalMoves
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
 from gdl.terms import Signature
-from ggp_player.boards.algebraic import Algebraic
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots, spots_of
-from ggp_player.boards.fen import Fen
-from ggp_player.boards.notation import Notation
+from ggp_player.boards.notations.algebraic import Algebraic
+from ggp_player.boards.notations.fen import Fen
+from ggp_player.boards.notations.notation import Notation
 from ggp_player.boards.presentation import Presentation, presentation_of
 from ggp_player.boards.samples import SampledTurn, sample_steps, waiting_moves
 from ggp_player.boards.samples import Turn as Turn
@@ -61,7 +61,7 @@ class Presenter:
     @cached_property
     def board(self) -> Board | None:
         from ggp_player.boards.declared import declared_board
-        from ggp_player.boards.inference import infer_board
+        from ggp_player.boards.inferring.inference import infer_board
 
         fields = self.presentation.board or {}
         if "fluent" in fields:
@@ -177,7 +177,7 @@ class Presenter:
         winning: Collection[str] = (),
     ) -> str:
         """Return the board, or nothing if the game has none. `winning` is an `ending`'s spots."""
-        from ggp_player.boards.svg import board_svg
+        from ggp_player.boards.drawing.svg import board_svg
 
         self.notice(state)
         if not (board := self.board):
@@ -186,7 +186,7 @@ class Presenter:
 
     def text(self, state: State, last: Turn | None = None) -> str:
         """Return the board, and under it the facts that it does not show."""
-        from ggp_player.boards.text import board_text
+        from ggp_player.boards.drawing.text import board_text
 
         self.notice(state)
         board, parts = self.board, []

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from gdl import Role, parse_term
 from gdl.rules import CHANCE_ROLE
-from ggp_player.boards.notation import Notation
+from ggp_player.boards.notations.notation import Notation
 from ggp_player.boards.presentation import presentation_from
 from ggp_player.match.failures import lost_moves
 from ggp_player.match.state import Reply

@@ -39,8 +39,8 @@ class GivenPosition:
             raise UsageError("--record and --turn go together")
 
     def in_game(self, game: gdl.Game) -> gdl.State:
-        from ggp_player.boards.lines import state_after
-        from ggp_player.boards.states import read_state
+        from ggp_player.boards.notations.lines import state_after
+        from ggp_player.boards.notations.states import read_state
         from ggp_player.match.start import state_text
 
         if self.record:
@@ -69,7 +69,7 @@ class GivenPosition:
 
     def line(self, game: gdl.Game) -> list[gdl.JointMove] | None:
         """Return the moves that lead to the position, if it was reached from the start."""
-        from ggp_player.boards.lines import read_line
+        from ggp_player.boards.notations.lines import read_line
 
         if self.record:
             record = read_record(game, self.record)

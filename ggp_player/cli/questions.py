@@ -78,7 +78,7 @@ def why(
 
 
 def _turn(game: gdl.Game, state: gdl.State, text: str | None) -> gdl.JointMove | None:
-    from ggp_player.boards.lines import read_line
+    from ggp_player.boards.notations.lines import read_line
     from ggp_player.errors import UsageError
 
     if text is None:

@@ -62,7 +62,7 @@ def review(
 
 
 def _print_review(found: "Review", presenter: "Presenter") -> None:
-    from ggp_player.boards.curve import curve_text
+    from ggp_player.boards.drawing.curve import curve_text
 
     console, loss, points = common.console(), f"{found.unit} lost", found.turning_points
     table = common.plain_table("turn", "role", "move", "best", loss, "", right=("turn", loss))

@@ -29,8 +29,8 @@ def show(
     facts: common.SetOption = None,
 ) -> None:
     """Draw a position, and list its legal moves."""
+    from ggp_player.boards.drawing.text import wrapped
     from ggp_player.boards.presenter import presenter_of
-    from ggp_player.boards.text import wrapped
     from ggp_player.plumbing.outputs import BOARD_PICTURE
 
     given = GivenPosition(moves, state, record, turn)

@@ -17,7 +17,7 @@ import gdl
 from gdl.checks.analysis import analyse
 from gdl.language.writing import WAIT
 from gdl.rules import OPERATIONS
-from ggp_player.boards.notation import Notation
+from ggp_player.boards.notations.notation import Notation
 from ggp_player.errors import OtherGameError, UsageError
 from ggp_player.hidden.sight import News, Sight
 from ggp_player.match.assignment import Assignment

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gdl import Game, IllegalMoveError, JointMove, Move, State, Term
 from gdl.errors import UnreachableTermError
 from gdl.files import read_text
-from ggp_player.boards.lines import read_line
-from ggp_player.boards.states import read_state
+from ggp_player.boards.notations.lines import read_line
+from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.records.match_record import MatchRecord
 

@@ -4,10 +4,10 @@ import sys
 import textwrap
 
 from gdl import JointMove, Move, State
-from ggp_player.boards.lines import read_move
+from ggp_player.boards.drawing.text import wrapped
+from ggp_player.boards.notations.lines import read_move
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.boards.samples import Turn
-from ggp_player.boards.text import wrapped
 from ggp_player.errors import UsageError
 from ggp_player.hidden.sight import Sight
 from ggp_player.players.base import Clock, Player, Seat

@@ -4,8 +4,8 @@ import itertools
 from typing import NamedTuple
 
 from gdl import Game, GdlError, Rulesheet
-from ggp_player.boards.algebraic import Algebraic
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.notations.algebraic import Algebraic
+from ggp_player.boards.notations.lines import read_line
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 from ggp_player.records.match_record import MatchRecord

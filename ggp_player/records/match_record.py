@@ -240,7 +240,7 @@ class MatchRecord:
         return frozenset(parse_list(self.states[turns_played]))
 
     def _repr_html_(self) -> str:
-        from ggp_player.boards.notebook import match_html
+        from ggp_player.boards.drawing.notebook import match_html
         from ggp_player.catalogue import load_at_once
 
         seats = (

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import ggp_player
 from gdl import Game, Move, Rulesheet, State, parse, read
-from ggp_player.boards.algebraic import Algebraic
+from ggp_player.boards.notations.algebraic import Algebraic
 from ggp_player.boards.presentation import SUFFIX, Presentation, presentation_of
 from ggp_player.catalogue import games_folder, load_at_once, with_facts_of, without_start
 from ggp_player.errors import UsageError

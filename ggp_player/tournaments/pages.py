@@ -14,7 +14,7 @@ import jinja2
 
 import gdl
 from gdl.language.kif import parse_list
-from ggp_player.boards.notebook import match_html
+from ggp_player.boards.drawing.notebook import match_html
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.catalogue import load_at_once
 from ggp_player.experiments.design import Fixture, Matchup

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from gdl import Move, Rulesheet, State
 from gdl.files import write_atomically
 from gdl.language.kif import abbreviate
-from ggp_player.boards.lines import read_move
+from ggp_player.boards.notations.lines import read_move
 from ggp_player.boards.presenter import Presenter
 from ggp_player.errors import UsageError
 from ggp_player.match.state import Match, Position

@@ -5,7 +5,7 @@ from typing import Any
 
 import gdl
 from gdl import Rulesheet
-from ggp_player.boards.curve import strength_svg
+from ggp_player.boards.drawing.curve import strength_svg
 from ggp_player.errors import UsageError
 from ggp_player.learning.settings import Training
 from ggp_player.web.preparation import load_kernels

@@ -8,9 +8,9 @@ from support import ROOT
 
 import gdl
 from gdl.bench import perft
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.notations.lines import read_line
+from ggp_player.boards.notations.states import read_state
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.states import read_state
 from ggp_player.errors import UsageError
 
 STANDARD = [

@@ -12,8 +12,8 @@ from gdl import Term
 from gdl.circuit.engine import CircuitGame
 from gdl.terms import Signature
 from gdl.walk import random_games
-from ggp_player.boards.addressing import find_addressings, sightings_in
-from ggp_player.boards.axes import ordered
+from ggp_player.boards.inferring.addressing import find_addressings, sightings_in
+from ggp_player.boards.inferring.axes import ordered
 
 Flags = NDArray[np.bool_]
 """[states, fluents]"""

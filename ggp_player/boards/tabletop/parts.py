@@ -14,7 +14,7 @@ import networkx as nx
 from gdl import Move, Role, Rulesheet, State, Term
 from gdl.rules import BASE, CHANCE_ROLE, DISTINCT, INPUT, SEES
 from gdl.terms import Signature, integer
-from ggp_player.boards.looks import BLANK_WORDS
+from ggp_player.boards.inferring.looks import BLANK_WORDS
 from ggp_player.boards.samples import SampledTurn, waiting_moves
 from ggp_player.boards.tabletop.cards import COURTS, SUITS, Card, card_of, is_suit
 from ggp_player.boards.wording.names import in_words, spoken

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
-from ggp_player.boards.svg import _tag as tag
-from ggp_player.boards.svg import _text as text
+from ggp_player.boards.drawing.markup import lettering, tag
 from ggp_player.boards.tabletop.cards import COURTS, SUITS, Card
 from ggp_player.boards.wording.names import capitalised
 
@@ -76,7 +75,7 @@ def fan(cards: Sequence[Sprite], width: float) -> Sprite:
 def label(words: str, size: int = 26, colour: str = "#ffffffd9") -> Sprite:
     words = words if len(words) <= _LONGEST_TEXT else words[: _LONGEST_TEXT - 1] + "…"
     width = _LETTER_WIDTH * size * len(words)
-    return Sprite(text(words, size, colour), width, size) if words else Sprite()
+    return Sprite(lettering(words, size, colour), width, size) if words else Sprite()
 
 
 def plate(content: Sprite, fill: str, height: float = 48, **paint: object) -> Sprite:
@@ -116,7 +115,9 @@ def card(shown: Card, colour: str = INK, paper: str = IVORY) -> Sprite:
     index = label(rank if rank.isdecimal() else rank[0].upper(), 30, colour).within(34, 30)
     corner = index.at(-31, -50) + label(sign, 24, colour).at(-31, -24)
     figure = _FIGURES[rank] + _AS_TEXT if rank in _FIGURES else rank
-    middle = text(sign or figure, 62 if len(sign or rank) < 3 or rank in COURTS else 36, colour)
+    middle = lettering(
+        sign or figure, 62 if len(sign or rank) < 3 or rank in COURTS else 36, colour
+    )
     # This corner is not turned over, or a 6 would read as a 9.
     opposite = index.at(31, 50) + label(sign, 24, colour).at(31, 24)
     return _card(corner + middle + opposite, paper).titled(str(shown))
@@ -128,7 +129,8 @@ def die(face: int, fill: str = IVORY) -> Sprite:
         cup = tag("path", d="M-36 -50Q0 -60 36 -50L52 44H-52z", fill="#7a4526")
         shine = tag("path", d="M-28 -48l10 -2L-28 44h-13z", fill="#ffffff22")
         rim = Sprite(_box(116, 16, 8, fill="#4a2814")).at(0, 46)
-        return Sprite(cup + shine + rim + text("?", 52, "#f3dcb8"), 116, 112).titled("a hidden die")
+        mark = lettering("?", 52, "#f3dcb8")
+        return Sprite(cup + shine + rim + mark, 116, 112).titled("a hidden die")
     spots = (divmod(int(each), 3) for each in _PIPS[face])
     pips = (tag("circle", cx=25 * x - 25, cy=25 * y - 25, r=9.5, fill=INK) for y, x in spots)
     body = _raised(DIE_SIZE, DIE_SIZE, 18, fill)

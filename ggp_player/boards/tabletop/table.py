@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from gdl import EngineError, JointMove, Move, Rulesheet, State, Term
 from gdl.reasoner import Reasoner
-from ggp_player.boards.looks import role_colours
+from ggp_player.boards.drawing.svg import Box, picture
+from ggp_player.boards.inferring.looks import role_colours
 from ggp_player.boards.presentation import Stakes
 from ggp_player.boards.samples import SampledTurn, waiting_moves
-from ggp_player.boards.svg import Box, picture
 from ggp_player.boards.tabletop import sprites
 from ggp_player.boards.tabletop.cards import Card
 from ggp_player.boards.tabletop.groups import captioned, group, single

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from gdl import Term
 from gdl.terms import Signature
-from ggp_player.boards.axes import split_number
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import find_namings
+from ggp_player.boards.inferring.axes import split_number
 from ggp_player.boards.wording.names import is_of_time, is_tally
 from ggp_player.boards.wording.survey import Survey
 

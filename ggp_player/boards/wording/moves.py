@@ -8,7 +8,7 @@ from gdl import Move, Term
 from gdl.terms import Signature
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import find_namings, named_spots
-from ggp_player.boards.looks import CHESS
+from ggp_player.boards.inferring.looks import CHESS
 from ggp_player.boards.samples import SampledTurn
 from ggp_player.boards.wording.names import capitalised, in_words, listed, spoken
 

@@ -11,7 +11,7 @@ from gdl import State, Term
 from gdl.rules import GOAL
 from gdl.simulator import BEST_GOAL
 from gdl.terms import matched, most_general, unifiable
-from ggp_player.boards.axes import split_number
+from ggp_player.boards.inferring.axes import split_number
 from ggp_player.boards.wording.names import is_tally, plural, words_of_name
 from ggp_player.boards.wording.proofs import Proof, Prover, fluents_read
 from ggp_player.boards.wording.survey import Survey

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from gdl import Move
 from gdl.simulator import BEST_GOAL
-from ggp_player.boards.looks import CHESS
+from ggp_player.boards.inferring.looks import CHESS
+from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.squares import plain_squares
 from ggp_player.errors import UsageError, unknown
 from ggp_player.players.base import Clock, Decision, Seat
 from ggp_player.players.outside.kinds import own_settings

@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-from ggp_player.boards.curve import curve_svg
-from ggp_player.boards.svg import BEST_MOVE, LAST_MOVE
+from ggp_player.boards.drawing.curve import curve_svg
+from ggp_player.boards.drawing.svg import BEST_MOVE, LAST_MOVE
 from ggp_player.boards.wording.names import capitalised
 from ggp_player.view.answers import Figures
 from ggp_player.view.graph3d.graph import Vertex

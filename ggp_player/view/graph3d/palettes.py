@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ggp_player.boards.svg import BEST_MOVE
+from ggp_player.boards.drawing.svg import BEST_MOVE
 from ggp_player.view.colours import DELETED_GREY, PATH_PINKS, confidence_colour
 from ggp_player.view.graph3d.graph import UNSET, colour
 from ggp_player.view.graph3d.snapshot import Floats, Snapshot

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gdl import State
 from ggp_player.analysis.review_page import review_panel
 from ggp_player.boards.declared import description_of
-from ggp_player.boards.looks import role_colours
+from ggp_player.boards.inferring.looks import role_colours
 from ggp_player.boards.presenter import Turn, by_relation
 from ggp_player.match.state import Position
 from ggp_player.players.stored import stored_label

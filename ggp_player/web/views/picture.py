@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import Any
 
 from gdl import Move, State
-from ggp_player.boards import svg
 from ggp_player.boards.board import SIDES, Board, Turning
 from ggp_player.boards.clicks import named_spots
+from ggp_player.boards.drawing import svg
 from ggp_player.boards.presenter import Presenter, Turn
 
 Json = dict[str, Any]

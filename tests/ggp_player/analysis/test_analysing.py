@@ -7,8 +7,8 @@ from support import CASES, bundled, compiled, ggp, ggp_json
 import gdl
 from ggp_player import review, solve
 from ggp_player.analysis.analysing import analyse
-from ggp_player.boards.lines import state_after
-from ggp_player.boards.states import read_state
+from ggp_player.boards.notations.lines import state_after
+from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.match.master import MatchSettings, play_match
 

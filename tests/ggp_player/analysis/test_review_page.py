@@ -7,8 +7,8 @@ from support import bundled, ggp
 import gdl
 from ggp_player import review
 from ggp_player.analysis.review_page import review_page, review_panel
+from ggp_player.boards.drawing.svg import BEST_MOVE, LAST_MOVE
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.svg import BEST_MOVE, LAST_MOVE
 from ggp_player.catalogue import find_game
 
 # After a corner only the centre draws.

@@ -9,11 +9,11 @@ from support import bundled, from_text
 import gdl
 from ggp_player.boards.board import NEUTRAL
 from ggp_player.boards.clicks import find_clicks
-from ggp_player.boards.looks import COLOURS
+from ggp_player.boards.drawing.svg import piece_svg
+from ggp_player.boards.inferring.looks import COLOURS
+from ggp_player.boards.notations.states import read_state
 from ggp_player.boards.presentation import Presentation
 from ggp_player.boards.presenter import Presenter
-from ggp_player.boards.states import read_state
-from ggp_player.boards.svg import piece_svg
 
 FOUR = "(index 1) (index 2) (index 3) (index 4) (succ 1 2) (succ 2 3) (succ 3 4)"
 TURNS = """(role ann) (role bob) (other ann bob) (other bob ann) (init (control ann))

@@ -9,7 +9,7 @@ from support import bundled, from_text
 
 import gdl
 from ggp_player.boards.clicks import find_clicks
-from ggp_player.boards.looks import COLOURS
+from ggp_player.boards.inferring.looks import COLOURS
 from ggp_player.boards.presentation import Presentation
 from ggp_player.boards.presenter import Presenter
 

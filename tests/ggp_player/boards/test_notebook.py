@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import gdl
 from ggp_player import Experiment, play_match, run_experiment
-from ggp_player.boards.notebook import game_player_html
+from ggp_player.boards.drawing.notebook import game_player_html
 from ggp_player.boards.presenter import presenter_of
 
 MARKUP = "<i>'\"&amp;</i>"

@@ -8,7 +8,7 @@ import pytest
 from support import bundled, ggp, ggp_json
 
 from ggp_player import analyse, state_after
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.notations.lines import read_line
 from ggp_player.boards.presentation import parse_presentation
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.catalogue import bundled_names

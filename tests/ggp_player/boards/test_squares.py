@@ -4,9 +4,9 @@ import pytest
 from support import ROOT, bundled
 
 import gdl
+from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.boards.presentation import parse_presentation
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.squares import plain_squares
 from ggp_player.errors import UsageError
 
 

@@ -7,10 +7,10 @@ import pytest
 from support import bundled, ggp_json
 
 import gdl
-from ggp_player.boards.fluents import Fluents
-from ggp_player.boards.lines import state_after
+from ggp_player.boards.notations.fluents import Fluents
+from ggp_player.boards.notations.lines import state_after
+from ggp_player.boards.notations.states import read_state
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.boards.states import read_state
 from ggp_player.errors import UsageError
 
 OBF = "OOOXXXXXOXXXXOXOOXOOOXO-O-OOXOXOO-OXOXXOXXX-XOOOOX-XOOOO-OOOOOOO X;"

@@ -3,8 +3,8 @@
 import pytest
 
 import gdl
-from ggp_player.boards.lines import read_line, read_move
-from ggp_player.boards.notation import Notation
+from ggp_player.boards.notations.lines import read_line, read_move
+from ggp_player.boards.notations.notation import Notation
 from ggp_player.errors import UsageError
 
 MOVES = "(put b 1) (put b 12) (drop c3) (go p b 2 b 3) (jump 4 d 5 e) (up a 8 q) (up a 8 n) pass"

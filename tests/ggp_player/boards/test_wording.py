@@ -6,7 +6,7 @@ import pytest
 from support import bundled, from_text
 
 import gdl
-from ggp_player.boards.lines import read_line
+from ggp_player.boards.notations.lines import read_line
 from ggp_player.boards.presentation import Presentation
 from ggp_player.boards.presenter import Presenter, presenter_of
 

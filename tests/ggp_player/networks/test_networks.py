@@ -11,7 +11,7 @@ from support import ENGINES, bundled, ggp, ggp_json, serving
 
 import gdl
 from ggp_player.analysis.analysing import analyse
-from ggp_player.boards.lines import state_after
+from ggp_player.boards.notations.lines import state_after
 from ggp_player.catalogue import bundled_names, games_folder, read_game
 from ggp_player.errors import OtherGameError, UsageError
 from ggp_player.experiments import Experiment, run_experiment

@@ -13,8 +13,8 @@ from support import bundled
 
 import ggp_player as ggp
 from gdl import parse_term
-from ggp_player.boards.lines import read_line, state_after
-from ggp_player.boards.states import read_state
+from ggp_player.boards.notations.lines import read_line, state_after
+from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.experiments.rerun import rerun_match
 from ggp_player.players import Clock, Seat, parse_spec

@@ -9,7 +9,7 @@ from support import bundled, ggp
 
 import gdl
 from ggp_player import load, state_after
-from ggp_player.boards.notebook import match_html, position_html
+from ggp_player.boards.drawing.notebook import match_html, position_html
 from ggp_player.boards.presentation import parse_presentation
 from ggp_player.boards.presenter import Presenter, presenter_of
 from ggp_player.boards.tabletop.cards import card_of

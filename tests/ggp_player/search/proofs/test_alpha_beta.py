@@ -15,8 +15,8 @@ import gdl
 from ggp_player import analyse
 from ggp_player.analysis.solving import solve
 from ggp_player.boards.geometry.structure import proven_symmetries
-from ggp_player.boards.lines import state_after
-from ggp_player.boards.states import read_state
+from ggp_player.boards.notations.lines import state_after
+from ggp_player.boards.notations.states import read_state
 from ggp_player.search.evaluation import Leaves
 from ggp_player.search.proofs.alpha_beta.prover import Bounds, Prover
 from ggp_player.search.settings import SearchSettings

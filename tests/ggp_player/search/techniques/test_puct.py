@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import ENGINES, bundled
 
-from ggp_player.boards.lines import state_after
+from ggp_player.boards.notations.lines import state_after
 from ggp_player.search.evaluation import Evaluation
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Parts

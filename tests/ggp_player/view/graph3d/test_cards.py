@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 from support import ROOT, bundled
 
-from ggp_player.boards.svg import BEST_MOVE, LAST_MOVE
+from ggp_player.boards.drawing.svg import BEST_MOVE, LAST_MOVE
 from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.search.events import Answered, Created, Moved, RankedMove
 from ggp_player.view.graph3d.cards import position_card

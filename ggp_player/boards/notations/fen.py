@@ -13,7 +13,7 @@ from gdl import Game, State, Term
 from gdl.language.kif import abbreviate
 from gdl.terms import integer
 from ggp_player.boards.board import Layer
-from ggp_player.boards.fluents import Fluents
+from ggp_player.boards.notations.fluents import Fluents
 from ggp_player.errors import UsageError, unknown
 
 Letters = dict[str, str]

@@ -6,6 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from ggp_player.boards.board import FLAT_SHAPES, NEUTRAL, SIDES, Board, Label, Look, Pieces, Spot
+from ggp_player.boards.drawing.markup import lettering, tag
 
 LAST_MOVE, BEST_MOVE, WINNING = "#ffb020", "#2b9bff", "#ff2fa8"
 
@@ -78,12 +79,12 @@ def board_svg(
     frame, style = Box(*(round(_UNIT * each) for each in frame_of(board))), _STYLES[board.style]
     has_lines = any(spot.shape in _LINE_SIZES for spot in board.spots.values())
     ground = _STYLES["paper"].light if has_lines else style.frame
-    parts = [_tag("rect", x=frame.left, y=frame.top, **_size(frame), rx=18, fill=ground)]
+    parts = [tag("rect", x=frame.left, y=frame.top, **_size(frame), rx=18, fill=ground)]
     for colour, corners in _rims(board):
-        parts.append(_tag("polygon", points=" ".join(_at(*each) for each in corners), fill=colour))
+        parts.append(tag("polygon", points=" ".join(_at(*each) for each in corners), fill=colour))
     for one, other in ((board.spots[a], board.spots[b]) for a, b in board.links):
         path = f"M{_at(one.x, one.y)}L{_at(other.x, other.y)}"
-        parts.append(_tag("path", d=path, stroke=style.light, stroke_width=6))
+        parts.append(tag("path", d=path, stroke=style.light, stroke_width=6))
     for key, spot in board.spots.items():
         fill = style.dark if spot.is_dark else style.light
         if spot.shape in _LINE_SIZES:
@@ -96,29 +97,29 @@ def board_svg(
                 parts.append(_outline(board, spot, style.gap / 2, fill=spot.tint, opacity=0.6))
         if spot.caption and key not in pieces:
             below = spot._replace(y=spot.y + _CAPTION_DROP)
-            parts.append(_placed(below, _text(spot.caption, 21, "#0007")))
+            parts.append(_placed(below, lettering(spot.caption, 21, "#0007")))
     for keys, colour in ((last, LAST_MOVE), (best, BEST_MOVE), (winning, WINNING)):
         for spot in (board.spots[key] for key in keys if key in board.spots):
             if spot.shape not in _LINE_SIZES or colour == BEST_MOVE:
                 parts.append(_outline(board, spot, 5, fill="none", stroke=colour, stroke_width=9))
     parts += _pieces(board, pieces)
     ink = "#fff7" if board.clues else "#fffd"
-    parts += [_placed(Spot(x, y), _text(text, 27, ink)) for x, y, text in _labels(board)]
-    parts += [_placed(Spot(x, y), _text(text, 42, "#fff")) for x, y, text in board.clues]
+    parts += [_placed(Spot(x, y), lettering(text, 27, ink)) for x, y, text in _labels(board)]
+    parts += [_placed(Spot(x, y), lettering(text, 42, "#fff")) for x, y, text in board.clues]
     return picture("".join(parts), frame, "The board")
 
 
 def piece_svg(look: Look) -> str:
     """Return a piece by itself, on a square of wood."""
     frame = Box(-_UNIT // 2, -_UNIT // 2, _UNIT, _UNIT)
-    ground = _tag(
+    ground = tag(
         "rect", x=frame.left, y=frame.top, **_size(frame), rx=14, fill=_STYLES["wood"].light
     )
     return picture(ground + _piece(look), frame, "A piece")
 
 
 def picture(markup: str, frame: Box, label: str) -> str:
-    return _tag(
+    return tag(
         "svg",
         markup,
         xmlns="http://www.w3.org/2000/svg",
@@ -166,7 +167,7 @@ def _pieces(board: Board, pieces: Pieces) -> Iterator[str]:
         looks = [(name, board.look(name)) for name in names]
         looks.sort(key=lambda each: (each[1].shape not in FLAT_SHAPES, bool(each[1].text)))
         for name, look in looks:
-            drawing = _tag("title", escape(name)) + _piece(look)
+            drawing = tag("title", escape(name)) + _piece(look)
             is_wall = look.shape in SIDES
             yield _placed(spot, drawing, 1.0 if is_wall else scale, piece_on=key)
             scale *= 1.0 if is_wall or look.shape in FLAT_SHAPES else _UPPER_SCALE
@@ -178,30 +179,30 @@ def _piece(look: Look) -> str:
     if shape in SIDES:
         x, y = (each * _UNIT // 2 for each in SIDES[shape])
         if text:
-            sign = _tag("circle", r=17, fill="#fff") + _text(text, 30, "#000")
-            return _tag("g", sign, transform=f"translate({x} {y})")
+            sign = tag("circle", r=17, fill="#fff") + lettering(text, 30, "#000")
+            return tag("g", sign, transform=f"translate({x} {y})")
         path = f"M{x - y} {y - x}L{x + y} {y + x}"
-        return _tag("path", d=path, stroke=colour, stroke_width=13, stroke_linecap="round")
+        return tag("path", d=path, stroke=colour, stroke_width=13, stroke_linecap="round")
     if shape in _GLYPHS:
         edge = {
             "stroke": ink,
             "stroke_width": 4 if _is_light(colour) else 2,
             "paint_order": "stroke",
         }
-        note = _tag("g", _text(text, 22, "#b3261e"), transform="translate(0 40)") if text else ""
-        return _text(_GLYPHS[shape] + _AS_TEXT, 88, colour, font_weight=400, **edge) + note
+        note = tag("g", lettering(text, 22, "#b3261e"), transform="translate(0 40)") if text else ""
+        return lettering(_GLYPHS[shape] + _AS_TEXT, 88, colour, font_weight=400, **edge) + note
     if shape in ("round", "square"):
         return _with_traits(look)
     if shape == "marker":
         return _marker(look)
     body = {
-        "dot": _tag("circle", r=11, fill=colour),
-        "fill": _tag("rect", x=-46, y=-46, width=92, height=92, fill=colour),
-        "cross": _tag("path", d="M-27 -27L27 27M27 -27L-27 27", stroke=colour, stroke_width=12),
-        "ring": _tag("circle", r=27, fill="none", stroke=colour, stroke_width=11),
-        "tile": _tag("rect", x=-41, y=-41, width=82, height=82, rx=14, fill=colour),
-    }.get(shape) or _tag("circle", r=40, fill=colour, stroke="#0007", stroke_width=2)
-    return body + (_text(text, min(48, 112 // len(text)), ink) if text else "")
+        "dot": tag("circle", r=11, fill=colour),
+        "fill": tag("rect", x=-46, y=-46, width=92, height=92, fill=colour),
+        "cross": tag("path", d="M-27 -27L27 27M27 -27L-27 27", stroke=colour, stroke_width=12),
+        "ring": tag("circle", r=27, fill="none", stroke=colour, stroke_width=11),
+        "tile": tag("rect", x=-41, y=-41, width=82, height=82, rx=14, fill=colour),
+    }.get(shape) or tag("circle", r=40, fill=colour, stroke="#0007", stroke_width=2)
+    return body + (lettering(text, min(48, 112 // len(text)), ink) if text else "")
 
 
 def _with_traits(look: Look) -> str:
@@ -209,19 +210,19 @@ def _with_traits(look: Look) -> str:
     rounding = radius if look.shape == "round" else 3
     edge = {"stroke": "#1b1d21", "stroke_width": 3}
     size = _size(Box(0, 0, 2 * radius, 2 * radius))
-    body = _tag("rect", x=-radius, y=-radius, **size, rx=rounding, fill=look.colour, **edge)
-    hole = _tag("circle", r=radius // 2, fill=_STYLES["wood"].light, **edge)
+    body = tag("rect", x=-radius, y=-radius, **size, rx=rounding, fill=look.colour, **edge)
+    hole = tag("circle", r=radius // 2, fill=_STYLES["wood"].light, **edge)
     return body + (hole if look.is_hollow else "")
 
 
 def _marker(look: Look) -> str:
     """A hatched patch, which nobody would try to pick up."""
     colour = _SLATE if look.colour == NEUTRAL else look.colour
-    patch = _tag("rect", x=-38, y=-38, width=76, height=76, fill=colour, opacity=0.7)
+    patch = tag("rect", x=-38, y=-38, width=76, height=76, fill=colour, opacity=0.7)
     if look.text:
-        return patch + _text(look.text, min(36, 104 // len(look.text)), "#fff")
+        return patch + lettering(look.text, min(36, 104 // len(look.text)), "#fff")
     stripes = "M-38 0L0 -38M-38 38L38 -38M0 38L38 0"
-    return patch + _tag("path", d=stripes, stroke="#fff7", stroke_width=5)
+    return patch + tag("path", d=stripes, stroke="#fff7", stroke_width=5)
 
 
 def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:
@@ -230,9 +231,9 @@ def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:
         angles = (math.radians(60 * corner + 30) for corner in range(6))
         reach = radius * 2 / math.sqrt(3)
         points = " ".join(f"{reach * math.cos(a):.0f},{reach * math.sin(a):.0f}" for a in angles)
-        return _placed(spot, _tag("polygon", points=points, **paint))
+        return _placed(spot, tag("polygon", points=points, **paint))
     if spot.shape == "point" or board.style == "rack":
-        return _placed(spot, _tag("circle", r=min(radius, 44), **paint))
+        return _placed(spot, tag("circle", r=min(radius, 44), **paint))
     left, top, width, height = (_UNIT * each for each in box_of(spot))
     inner = Box(
         *(
@@ -240,32 +241,21 @@ def _outline(board: Board, spot: Spot, inset: float, **paint: object) -> str:
             for each in (left + inset, top + inset, width - 2 * inset, height - 2 * inset)
         )
     )
-    return _tag("rect", x=inner.left, y=inner.top, **_size(inner), **paint)
+    return tag("rect", x=inner.left, y=inner.top, **_size(inner), **paint)
 
 
 def _line(key: str, spot: Spot, pieces: list[str] | None, highlight: str | None) -> str:
     x, y = (75, 0) if spot.shape == "across" else (0, 75)
     colour = highlight or ("#343a46" if pieces else "#0001")
-    line = _tag("path", d=f"M{-x} {-y}L{x} {y}", stroke=colour, stroke_width=12)
-    dots = (_tag("circle", cx=end * x, cy=end * y, r=12, fill="#1b1d21") for end in (-1, 1))
+    line = tag("path", d=f"M{-x} {-y}L{x} {y}", stroke=colour, stroke_width=12)
+    dots = (tag("circle", cx=end * x, cy=end * y, r=12, fill="#1b1d21") for end in (-1, 1))
     return _placed(spot, line + "".join(dots), piece_on=key if pieces else "")
 
 
 def _placed(spot: Spot, drawing: str, scale: float = 1.0, *, piece_on: str = "") -> str:
     attributes = {"class": "piece", "data_spot": piece_on} if piece_on else {}
     scaled = f" scale({scale:.2f})" if scale != 1 else ""
-    return _tag("g", drawing, transform=f"translate({_at(spot.x, spot.y)}){scaled}", **attributes)
-
-
-def _text(text: str, size: int, colour: str, **attributes: object) -> str:
-    shown = "".join(each if each.isprintable() else "?" for each in text)
-    attributes = {"font_weight": 600, "dy": "0.35em"} | attributes
-    return _tag("text", escape(shown), font_size=size, fill=colour, **attributes)
-
-
-def _tag(name: str, markup: str = "", /, **attributes: object) -> str:
-    pairs = (f' {key.replace("_", "-")}="{escape(str(each))}"' for key, each in attributes.items())
-    return f"<{name}{''.join(pairs)}>{markup}</{name}>"
+    return tag("g", drawing, transform=f"translate({_at(spot.x, spot.y)}){scaled}", **attributes)
 
 
 def _at(x: float, y: float) -> str:

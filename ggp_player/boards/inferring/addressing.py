@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gdl import Move, Rulesheet, State
 from gdl.terms import Signature
-from ggp_player.boards.axes import LONGEST_AXIS, common_prefix, is_orderly
 from ggp_player.boards.board import Layer, Words, words_of
+from ggp_player.boards.inferring.axes import LONGEST_AXIS, common_prefix, is_orderly
 
 _FEWEST_SPOTS = 6
 _MOST_SHARED = 0.1

@@ -4,10 +4,10 @@ import re
 
 from gdl import Game, GdlError, State, Term
 from gdl.language.kif import Expression, to_term
-from ggp_player.boards.completion import Completion
-from ggp_player.boards.fluents import Fluents
-from ggp_player.boards.lines import read_terms
-from ggp_player.boards.pasted import read_pasted
+from ggp_player.boards.notations.completion import Completion
+from ggp_player.boards.notations.fluents import Fluents
+from ggp_player.boards.notations.lines import read_terms
+from ggp_player.boards.notations.pasted import read_pasted
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.errors import UsageError
 

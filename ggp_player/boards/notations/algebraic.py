@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import gdl
 from gdl import Game, Move, State
 from gdl.game import LegalMoves
-from ggp_player.boards.fen import Fen, is_in_check
-from ggp_player.boards.notation import SEPARATORS, Notation, Outcome
-from ggp_player.boards.squares import plain_squares
+from ggp_player.boards.notations.fen import Fen, is_in_check
+from ggp_player.boards.notations.notation import SEPARATORS, Notation, Outcome
+from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.errors import UsageError
 
 _END = rf"(?: ?e\.p\.)?[+#]*[!?]*(?![^\s,;]){SEPARATORS}"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from gdl import Term
 from gdl.language.kif import abbreviate, parse_list
 from ggp_player.boards.board import Board, Layer, Pieces
-from ggp_player.boards.fluents import Fluents
-from ggp_player.boards.looks import role_by_initial
+from ggp_player.boards.drawing.text import has_lines, piece_symbols, printed_rows, spot_width
+from ggp_player.boards.inferring.looks import role_by_initial
+from ggp_player.boards.notations.fluents import Fluents
 from ggp_player.boards.presenter import Presenter
-from ggp_player.boards.text import has_lines, piece_symbols, printed_rows, spot_width
 from ggp_player.errors import UsageError
 
 _EMPTY = (".", "-", "_", "·")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from ggp_player.boards.board import NEUTRAL, SIDES, Board, Look
-from ggp_player.boards.looks import words_in
+from ggp_player.boards.inferring.looks import words_in
 from ggp_player.boards.samples import SampledTurn
 
 _OBSTACLES = {"arrow", "block", "blocked", "burnt", "hole", "obstacle", "rock", "wall"}

@@ -8,8 +8,8 @@ from html import escape
 
 from gdl import Game, JointMove, Move, State
 from ggp_player.boards.board import changed_spots
+from ggp_player.boards.drawing.svg import board_svg
 from ggp_player.boards.presenter import Presenter, presenter_of
-from ggp_player.boards.svg import board_svg
 from ggp_player.boards.wording.endings import Ending
 
 _MOVES_SHOWN = 8

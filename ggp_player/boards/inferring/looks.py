@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from gdl import Role
-from ggp_player.boards.axes import common_prefix
 from ggp_player.boards.board import NEUTRAL, SIDES, Look
+from ggp_player.boards.inferring.axes import common_prefix
 
 COLOURS = {
     **{"black": "#1b1d21", "white": "#f6f3ea", "red": "#d63c3c", "blue": "#2f6fd6"},

@@ -8,7 +8,7 @@ import string
 from collections.abc import Collection, Iterable
 
 from ggp_player.boards.board import FLAT_SHAPES, SIDES, Board, Look, Pieces
-from ggp_player.boards.looks import CHESS, COLOURS, is_chess_piece
+from ggp_player.boards.inferring.looks import CHESS, COLOURS, is_chess_piece
 
 _Cell = tuple[float, float, str]
 

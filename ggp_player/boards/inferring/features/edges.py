@@ -12,8 +12,8 @@ from gdl.rules import GOAL
 from gdl.simulator import BEST_GOAL
 from gdl.terms import Binding, Signature, integer, matched
 from ggp_player.boards.board import Board, Edge
-from ggp_player.boards.features.tracing import Body, GoalTracer
-from ggp_player.boards.statics import Statics
+from ggp_player.boards.inferring.features.tracing import Body, GoalTracer
+from ggp_player.boards.inferring.statics import Statics
 
 Side = tuple[str, ...]
 """The keys of its spots, in order."""

@@ -11,7 +11,7 @@ from gdl.language import infix
 from gdl.language.kif import Expression, abbreviate, parse_expressions, to_term
 from gdl.language.writing import infix_term
 from gdl.rules import KIF
-from ggp_player.boards.notation import SEPARATORS, SQUARES, Notation, SquareNotation
+from ggp_player.boards.notations.notation import SEPARATORS, SQUARES, Notation, SquareNotation
 from ggp_player.boards.presentation import presentation_of
 from ggp_player.errors import UsageError
 

@@ -7,7 +7,7 @@ from gdl import Rulesheet, Term
 from gdl.reasoner import head_binding
 from gdl.rules import NEXT, TRUE, Clause, Literal
 from gdl.terms import Binding, Signature, instantiated, matched
-from ggp_player.boards.statics import Statics
+from ggp_player.boards.inferring.statics import Statics
 
 Body = Sequence[Literal]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gdl import Move, Rulesheet
 from ggp_player.boards.board import Look, words_of
-from ggp_player.boards.looks import COLOURS
+from ggp_player.boards.inferring.looks import COLOURS
 
 _SIZES = (8, 16)
 """Of a set with three traits, and with four. Two are just two sides with two kinds of piece."""

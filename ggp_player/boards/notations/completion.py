@@ -13,8 +13,8 @@ from gdl import Game, State, Term
 from gdl.language.kif import abbreviate
 from gdl.terms import Signature
 from ggp_player.boards.board import Board, Layer, Pieces, words_of
-from ggp_player.boards.fluents import Fluents
-from ggp_player.boards.pasted import Pasted, fluent_at
+from ggp_player.boards.notations.fluents import Fluents
+from ggp_player.boards.notations.pasted import Pasted, fluent_at
 from ggp_player.boards.presenter import by_relation, presenter_of
 from ggp_player.boards.wording.facts import MOST_FACTS_OF_A_KIND
 from ggp_player.errors import UsageError

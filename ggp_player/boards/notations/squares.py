@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from gdl import Move
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import named_spots
-from ggp_player.boards.looks import CHESS
-from ggp_player.boards.notation import squares_in
+from ggp_player.boards.inferring.looks import CHESS
+from ggp_player.boards.notations.notation import squares_in
 
 _CHESS_LETTERS = {name: letter for letter, name in CHESS.items()}
 

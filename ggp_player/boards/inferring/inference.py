@@ -7,19 +7,19 @@ from functools import cached_property, partial
 
 from gdl import Move, Rulesheet, State, Term
 from gdl.terms import Signature
-from ggp_player.boards import layouts, looks
-from ggp_player.boards.addressing import Addressing, find_addressings, sightings_in
-from ggp_player.boards.axes import is_orderly, ordered
 from ggp_player.boards.board import Board, Layer, Look, Naming, Pieces, Words, words_of
 from ggp_player.boards.clicks import find_namings, named_spots
-from ggp_player.boards.features.clues import Clues, add_clues, find_clues
-from ggp_player.boards.features.edges import find_edges
-from ggp_player.boards.features.markers import gait_looks, marker_looks
-from ggp_player.boards.features.traits import trait_looks
-from ggp_player.boards.features.turning import find_turnings
+from ggp_player.boards.inferring import layouts, looks
+from ggp_player.boards.inferring.addressing import Addressing, find_addressings, sightings_in
+from ggp_player.boards.inferring.axes import is_orderly, ordered
+from ggp_player.boards.inferring.features.clues import Clues, add_clues, find_clues
+from ggp_player.boards.inferring.features.edges import find_edges
+from ggp_player.boards.inferring.features.markers import gait_looks, marker_looks
+from ggp_player.boards.inferring.features.traits import trait_looks
+from ggp_player.boards.inferring.features.turning import find_turnings
+from ggp_player.boards.inferring.shapes import Evidence, Orientation, find_layout
+from ggp_player.boards.inferring.statics import Statics
 from ggp_player.boards.samples import SampledTurn, waiting_moves
-from ggp_player.boards.shapes import Evidence, Orientation, find_layout
-from ggp_player.boards.statics import Statics
 
 _FEWEST_SPOTS_OF_A_PANEL = 9
 _MOST_NEW_LINES = 3

@@ -10,8 +10,8 @@ from gdl.reasoner import head_binding
 from gdl.rules import TRUE
 from gdl.terms import integer
 from ggp_player.boards.board import Board, Label, Layer
-from ggp_player.boards.features.tracing import Tracer, filled
-from ggp_player.boards.statics import Statics
+from ggp_player.boards.inferring.features.tracing import Tracer, filled
+from ggp_player.boards.inferring.statics import Statics
 
 _LABEL_DISTANCE, _CLUE_DISTANCE, _CLUE_STEP = 0.78, 1.0, 0.5
 _FAR_WORDS = ("right", "east", "bottom", "south")

@@ -12,7 +12,7 @@ from gdl.reasoner import Reasoner
 from gdl.rules import DOES, KEYWORDS, TRUE
 from gdl.terms import Signature, most_general
 from ggp_player.boards.board import Words, words_of
-from ggp_player.boards.looks import COLOURS
+from ggp_player.boards.inferring.looks import COLOURS
 
 _STEPS_IN_ALL, _SHARE_OF_A_RELATION = 80_000, 0.25
 _MOST_NEIGHBOURS = 8

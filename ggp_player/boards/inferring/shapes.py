@@ -8,12 +8,12 @@ from typing import NamedTuple
 import networkx as nx
 
 from gdl import Rulesheet
-from ggp_player.boards import layouts
-from ggp_player.boards.addressing import Addressing, is_line
-from ggp_player.boards.axes import common_prefix, is_orderly, ordered
 from ggp_player.boards.board import Words
-from ggp_player.boards.layouts import Layout
-from ggp_player.boards.statics import Statics
+from ggp_player.boards.inferring import layouts
+from ggp_player.boards.inferring.addressing import Addressing, is_line
+from ggp_player.boards.inferring.axes import common_prefix, is_orderly, ordered
+from ggp_player.boards.inferring.layouts import Layout
+from ggp_player.boards.inferring.statics import Statics
 
 _MOST_HOLES = 0.45
 """Of a grid. Draughts never uses half of its squares, and they are part of the board."""

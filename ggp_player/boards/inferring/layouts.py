@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from ggp_player.boards.axes import common_prefix, split_number
 from ggp_player.boards.board import SIDES, Label, Spot, Words
+from ggp_player.boards.inferring.axes import common_prefix, split_number
 
 ROW_HEIGHT = math.sqrt(3) / 2
 """Of hexagons that are 1 wide."""

@@ -1,0 +1,1 @@
+"""Positions and curves as SVG, HTML and plain characters."""

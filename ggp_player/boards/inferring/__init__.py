@@ -1,0 +1,1 @@
+"""Find the board of a game whose rules come with no description of it."""

@@ -1,0 +1,1 @@
+"""Moves, lines of play and positions, as people write them."""
