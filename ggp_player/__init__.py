@@ -43,7 +43,7 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "analysis.analysing": ["analyse"],
     "assessment.assessing": ["assess"],
-    "boards.lines": ["state_after"],
+    "boards.notations.lines": ["state_after"],
     "catalogue": ["load"],
     "environments.vector": ["VectorEnv"],
     "errors": ["UsageError"],

@@ -83,14 +83,14 @@ class Layer(NamedTuple):
 
 
 class Naming(NamedTuple):
-    """Some arguments of a move, side by side, that name a spot."""
+    """Some arguments of a move that name a spot."""
 
-    start: int
-    width: int
+    places: Sequence[int]
     panel: str = ""
 
     def key(self, move: Term) -> str:
-        return key_of(self.panel, words_of(move)[self.start : self.start + self.width])
+        words = words_of(move)
+        return key_of(self.panel, tuple(words[place] for place in self.places))
 
 
 @dataclass

@@ -12,6 +12,10 @@ _NAMING_SHARE = 0.9
 """Of the moves of one kind. A number that is sometimes a column is something else."""
 _MOST_CHANGES = 4
 """As in castling."""
+_JOURNEYS_BY_PLACE_OF_PANEL = {
+    0: [Naming((0, 1, 2)), Naming((0, 3, 4))],
+    2: [Naming((0, 1, 4)), Naming((2, 3, 4))],
+}
 
 
 class Clicks(NamedTuple):
@@ -32,17 +36,27 @@ def find_namings(
     """For moves of one kind. Among panels, the one in which most `changes` were seen is meant."""
     panels = [(len(layer.places), layer.panel) for layer in board.layers if layer.is_main]
     namings, start, arity = [], 0, len(next(iter(moves)).args)
+    if (place := place_of_panel(board.spots, moves)) is not None:
+        return _JOURNEYS_BY_PLACE_OF_PANEL[place]
     while start < arity:
-        fitting = [
-            naming
-            for naming in (Naming(start, *panel) for panel in panels)
-            if start + naming.width <= arity
-            and sum(naming.key(move) in board.spots for move in moves) >= _NAMING_SHARE * len(moves)
-        ]
-        if fitting:
+        runs = (Naming(range(start, start + width), panel) for width, panel in panels)
+        if fitting := [each for each in runs if _names_spots(each, board.spots, moves)]:
             namings.append(max(fitting, key=changes))
-        start += namings[-1].width if fitting else 1
+        start += len(namings[-1].places) if fitting else 1
     return namings
+
+
+def place_of_panel(keys: Collection[str], moves: Collection[Move]) -> int | None:
+    """Return which word of a spot is named once for two, as by `(move ?board ?x1 ?y1 ?x2 ?y2)`."""
+    for place, journey in _JOURNEYS_BY_PLACE_OF_PANEL.items():
+        if len(next(iter(moves)).args) == 5 and all(_names_spots(e, keys, moves) for e in journey):
+            return place
+    return None
+
+
+def _names_spots(naming: Naming, keys: Collection[str], moves: Collection[Move]) -> bool:
+    named = (naming.key(move) in keys for move in moves if naming.places[-1] < len(move.args))
+    return sum(named) >= _NAMING_SHARE * len(moves)
 
 
 def named_spots(board: Board, move: Move) -> list[str]:
@@ -98,10 +112,15 @@ def find_clicks(
         else:
             clicks[move] = _by_change(board, move, before, pieces, changed)
     for move, how in clicks.items():
-        if not how.paths and (picked := " ".join(words_of(move))) in board.looks:
-            # The 3 of (bid 3) is no piece, even where a 3 can stand on the board.
-            clicks[move] = how._replace(piece="" if picked.isdecimal() else picked)
+        if not how.paths:
+            clicks[move] = how._replace(piece=picked_piece(board, move))
     return clicks | _with_telling_pieces(board, clicks, after) | turns
+
+
+def picked_piece(board: Board, move: Move) -> str:
+    """The 3 of `(bid 3)` is no piece, even where a 3 can stand on the board."""
+    named = " ".join(words_of(move))
+    return named if named in board.looks and not named.isdecimal() else ""
 
 
 def _with_telling_pieces(

@@ -196,8 +196,10 @@ class Presenter:
         parts += [f"{name}: {', '.join(own)}" for name, own in facts.items()]
         return "\n".join(parts) or "Nothing is true."
 
-    def facts(self, state: State) -> dict[str, list[str]]:
+    def facts(self, state: State, *, shows_points: bool = False) -> dict[str, list[str]]:
         """Return the arguments of the fluents off the board that a player needs, by relation."""
+        if shows_points and self._points:
+            state = state - self._points.fluents(state)
         undrawn = self.tabletop.undrawn(state) if self.tabletop else state
         kinds = self._kinds_off_the_board(undrawn).items()
         needed = (own for kind, own in kinds if is_needed(self._survey, kind, own))

@@ -111,7 +111,9 @@ def _ways(
                 is_dense or not is_orderly({words[2] for words in fluents})
             )
             is_own = sum(taken) >= total * (1 if width == 1 else 1 - _MOST_SHARED)
-            if not (is_own or are_heaps) or any(roles.intersection(spot) for spot in spots):
+            # A role is a piece's owner, unless each role has a whole board of its own.
+            squares = (spot[1:] if is_dense and width == 3 else spot for spot in spots)
+            if not (is_own or are_heaps) or any(map(roles.intersection, squares)):
                 continue
             has_enough_words = True
             pieces = frozenset(words[:start] + words[start + width :] for words in fluents)

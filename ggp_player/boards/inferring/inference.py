@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from gdl import Move, Rulesheet, State, Term
 from gdl.terms import Signature
 from ggp_player.boards.board import Board, Layer, Look, Naming, Pieces, Words, words_of
-from ggp_player.boards.clicks import find_namings, named_spots
+from ggp_player.boards.clicks import find_namings, named_spots, place_of_panel
 from ggp_player.boards.inferring import layouts, looks
 from ggp_player.boards.inferring.addressing import Addressing, find_addressings, sightings_in
 from ggp_player.boards.inferring.axes import is_orderly, ordered
@@ -124,7 +124,9 @@ class _Inference:
             declared = self._statics.declared_fluents(way.signature)
             games_by_spot.update({tuple(words[n] for n in places) for words in declared})
         orientation = orientation or self._compass(way)
-        return Evidence(self._rulesheet, self._statics, games_by_spot, orientation)
+        keys = {" ".join(spot) for spot in games_by_spot}
+        panel_places = {place_of_panel(keys, own) for own in self._moves.values()}
+        return Evidence(self._rulesheet, self._statics, games_by_spot, orientation, panel_places)
 
     def _other_mentions(self, way: Addressing) -> dict[Signature, list[int]]:
         """Return where moves and other fluents name spots, some of which no piece has reached."""

@@ -33,6 +33,8 @@ class Evidence(NamedTuple):
     games_by_spot: Counter[Words]
     """In how many games a piece stood on each spot, or a legal move named it."""
     orientation: Orientation
+    panel_places: Collection[int | None]
+    """For each kind of move, the word of a spot that it shows to be the panel."""
 
 
 def find_layout(way: Addressing, evidence: Evidence) -> Layout:
@@ -110,7 +112,8 @@ def _of_three_axes(axes: list[list[str]], evidence: Evidence) -> Layout:
         ]
         return layouts.by_coordinates(places, _squares(whole, Orientation()))
     first, middle, last = map(len, axes)
-    is_last = middle != last and (first == middle or last < first)
+    seems_last = middle != last and (first == middle or last < first)
+    is_last = 2 in evidence.panel_places or (seems_last and 0 not in evidence.panel_places)
     grid = _squares(axes[:2] if is_last else axes[1:], evidence.orientation)
     panels = [(name, grid) for name in axes[2 if is_last else 0]]
     return layouts.side_by_side(panels, place=None if is_last else 0)

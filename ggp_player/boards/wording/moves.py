@@ -37,7 +37,9 @@ def spot_name(board: Board, key: str) -> str:
         return spot.caption
     if spot.shape in ("across", "down") and len(words) == 4:
         return "{},{}-{},{}".format(*words)
-    panel = [spoken(words.pop(0))] if board.layers[0].panel else []
+    titles = {label.text for label in board.labels}
+    has_panel = board.layers[0].panel or (len(words) == 3 and words[0] in titles)
+    panel = [spoken(words.pop(0))] if has_panel else []
     rows = {label.text for label in board.labels if label.y == spot.y}
     if len(words) == 2 and words[0] in rows and words[1] not in rows:
         words.reverse()
@@ -128,9 +130,11 @@ class Phrases:
             spots = named_spots(board, move) if board else []
             if board and spots:
                 for each in board.namings.get(move.signature) or find_namings(board, [move]):
-                    others -= set(range(each.start, each.start + each.width))
+                    others -= set(each.places)
             names = [spot_name(board, key) for key in spots if board]
             panels = {key.split()[0] for key in spots if board and board.layers[0].panel}
+            if len(names) > 1 and len({name.rpartition(" ")[0] for name in names}) == 1:
+                names[1:] = [name.rpartition(" ")[2] for name in names[1:]]
             self._routes[move] = (" and " if len(panels) > 1 else "-").join(names), sorted(others)
         return self._routes[move]
 

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gdl import State, Term
@@ -51,10 +51,14 @@ class Points(NamedTuple):
             [amounts.get(seat, 0) for seat in seats] if len(amounts) == len(self.tallies) else None
         )
 
+    def fluents(self, among: Iterable[Term]) -> set[Term]:
+        """Return those that keep a seat's tally."""
+        pairs = itertools.product(self.tallies.values(), among)
+        return {fluent for pattern, fluent in pairs if matched(pattern, fluent)}
+
     def are_read_by(self, proof: Proof, state: State) -> bool:
         if self.tallies:
-            pairs = itertools.product(self.tallies.values(), proof.fluents)
-            return any(matched(pattern, fluent) for pattern, fluent in pairs)
+            return bool(self.fluents(proof.fluents))
         whole, read = self.survey.holdings(state), self.survey.holdings(proof.fluents)
         return all(whole.get(seat) == read.get(seat) for seat in self.survey.seats)
 

@@ -88,7 +88,8 @@ def _position(session: PlaySession, shown: _Shown) -> Json:
     people = [seat for seat, spec in enumerate(session.match.record.players) if spec == "human"]
     you = people[0] if len(people) == 1 else session.seat_in_fog
     ending = presenter.ending(state, goals, you, shown.last) if goals else None
-    facts, declared = presenter.facts(state), presenter.presentation.board
+    facts = presenter.facts(state, shows_points=session.seat_in_fog is None)
+    declared = presenter.presentation.board
     return {
         "you": you,
         "board": declared or (presenter.board and description_of(presenter.board)),

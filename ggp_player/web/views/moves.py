@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gdl import Move, Term
-from ggp_player.boards.clicks import Clicks
+from ggp_player.boards.clicks import Clicks, picked_piece
 from ggp_player.boards.presenter import Presenter
 from ggp_player.match.state import Position
 from ggp_player.web.previews import NO_PREVIEWS
@@ -34,10 +34,12 @@ def writer(
 
 def played(session: PlaySession) -> list[Json]:
     """List the moves that are more than waiting."""
-    match = session.match
+    match, presenter = session.match, session.presenter
+    board = presenter.board
     turns = zip(match.history, match.positions, match.positions[1:], strict=False)
     return [
-        {"turn": turn, "seat": seat, **writer(session.presenter, before, seat, after)(move)}
+        {"turn": turn, "seat": seat, **writer(presenter, before, seat, after)(move)}
+        | {"picture": board and move_picture(presenter, move, picked_piece(board, move))}
         for turn, (moves, before, after) in enumerate(turns, start=1)
         for seat, move in enumerate(moves)
         if session.is_asked(seat, before)
@@ -45,13 +47,15 @@ def played(session: PlaySession) -> list[Json]:
 
 
 def seen(session: PlaySession, seat: int) -> list[Json]:
-    """List one role's own moves, and its percepts."""
+    """List one role's own moves, and those of its percepts that are news, and not on the board."""
     presenter, entries = session.presenter, []
     for turn, (move, percepts, _) in enumerate(session.match.sights(seat), start=1):
         place = {"turn": turn, "seat": seat}
         if move and move not in presenter.waiting:
             entries.append(place | writer(presenter, session.shown_position(turn - 1), seat)(move))
-        if percepts:
+        before, known = (session.shown_position(each).state for each in (turn - 1, turn))
+        drawn = known.difference(presenter.board.read(known)[1]) if presenter.board else set()
+        if percepts := tuple(each for each in percepts if each not in drawn | (before & known)):
             text = ", ".join(str(each)[1:-1] if each.args else str(each) for each in percepts)
             written = f"sees {text}".replace("_", " ")
             entries.append(place | {"text": text, "term": ["sees"], "written": written})

@@ -165,3 +165,31 @@ def test_squares_of_one_shade_keep_their_grid(public):
 def test_the_one_piece_that_is_named_after_a_role_is_unlike_the_numbered_ones(public):
     board = public("zombieAttack1PL6")[1]
     assert (board.look("hero 1").shape, board.look("zombie 1").shape) == ("disc", "tile")
+
+
+@pytest.mark.parametrize(
+    ("fluent", "move"),
+    [("?r {} {}", "?r ?x ?y ?x ?z"), ("(for ?r) {} {}", "(for ?r) ?x ?y ?x ?z")],
+    ids=["by role", "by name"],
+)
+def test_a_move_names_its_board_once_for_both_squares(fluent, move):
+    here, there = fluent.format("?x", "?y"), fluent.format("?x", "?z")
+    game = from_text(
+        f"""(role ann) (role bob) (file a) (file b) (file c) (up 1 2) (up 2 3) (up 3 4)
+        (<= (init (at {fluent.format("?x", 1)} stone)) (role ?r) (file ?x))
+        (<= (init (at {there} blank)) (role ?r) (file ?x) (up ?y ?z))
+        (<= (legal ?r (go {move})) (role ?r) (true (at {here} stone)) (up ?y ?z))
+        (<= (next (at {there} stone)) (does ?r (go {move})))
+        (<= (next (at {here} blank)) (does ?r (go {move})))
+        (<= (changes ?r ?x ?y) (does ?r (go {move})))
+        (<= (changes ?r ?x ?z) (does ?r (go {move})))
+        (<= (next (at {here} ?p)) (true (at {here} ?p)) (not (changes ?r ?x ?y)))
+        (<= terminal (true (at {fluent.format("?x", 4)} stone))) (<= (goal ?r 50) (role ?r))""",
+        "prolog",
+    )
+    board = inferred(game).board
+    assert len(board.spots) == 24
+    clicks = clicks_in(game, board, game.initial_state, 1)
+    paths = sorted([key.split()[-2:] for key in how.paths[0]] for how in clicks.values())
+    assert paths == [[[file, "1"], [file, "2"]] for file in "abc"]
+    assert all("bob" in key for how in clicks.values() for key in how.paths[0])

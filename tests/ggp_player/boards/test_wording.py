@@ -118,6 +118,7 @@ def test_points_are_shown_and_bookkeeping_is_set_aside():
     state, presenter = read_line(game, "(mark 1 3) (mark 2 2)")[1], Presenter(game)
     assert (presenter.points(state), presenter.unit, presenter.move_limit) == ([1, 0], "boxes", 6)
     assert presenter.facts(state) == {"box_count": ["blue 0", "red 1"]}
+    assert presenter.facts(state, shows_points=True) == {}
     assert "step: 3" in presenter.text(state)
     assert Presenter(variant(NOTED)).points(state) is None
 

@@ -20,11 +20,11 @@ export function review({ review: found, isReviewing }) {
 /** Two players have a column each. The dice of one roll share a row. */
 export function played(view, goTo) {
   const rows = [];
-  for (const { turn, seat, written, term } of view.played) {
+  for (const { turn, seat, written, term, picture } of view.played) {
     const last = rows.at(-1);
     const continuesRoll = view.seats[seat].isChance && last?.seat === seat && last.name === term[0];
     if (continuesRoll) Object.assign(last, { turn, text: `${last.text}, ${term.slice(1).join(" ")}` });
-    else rows.push({ turn, seat, name: term[0], text: written });
+    else rows.push({ turn, seat, name: term[0], text: picture ? [`${written.split(" ")[0]} `, element("span.token", { title: written }, drawing(picture))] : written });
   }
   const hasColumns = view.seats.length === 2 && !view.isInFog && !view.seats.some((seat) => seat.isChance);
   const current = rows.findLast((row) => row.turn <= view.turn);
