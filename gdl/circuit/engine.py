@@ -51,7 +51,8 @@ class CircuitGame(Game):
         ]
         self._simulator = CircuitSimulator(circuit, 1, unfinished_goal(self.roles))
         desk, (loaded, wires, _) = single.new_desk(machine), self._simulator.stepper
-        self._step = functools.partial(single.step, loaded, wires, desk, desk.order[None, 1:])
+        lean = loaded._replace(turns=None)  # type: ignore[arg-type]  # Each array slows a call.
+        self._step = functools.partial(single.step, lean, wires, desk, desk.order[None, 1:])
         self._request = desk.whole[: desk.position.nbytes + desk.order.nbytes].data
         self._position, self._listing = desk.position.data, desk.listing.data
         self._read_changes, self._read_moves = _readers(circuit)
