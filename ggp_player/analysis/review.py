@@ -1,5 +1,6 @@
 """What a review says of a game."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gdl import JointMove, Move, Role, State
@@ -67,6 +68,8 @@ class Review(NamedTuple):
     stakes: Stakes = Stakes()
     progress: float = 1.0
     """Below 1 while the review goes on."""
+    spellings: Mapping[tuple[int, Move], str] = {}
+    """By turn and move, where the notation depends on the position, as that of chess does."""
 
     @property
     def unit(self) -> str:
@@ -80,10 +83,17 @@ class Review(NamedTuple):
         costly.sort(key=lambda each: (each not in certain[-1:], not each.is_certain, -each.loss))
         return sorted(costly[:_MOST_TURNING_POINTS])
 
+    def phrases(self, reviewed: ReviewedMove, presenter: Presenter) -> list[str]:
+        """Return the move that was played, and the best one."""
+        return [
+            self.spellings.get((reviewed.turn, move)) or presenter.phrase(move)
+            for move in (reviewed.move, reviewed.best)
+        ]
+
     def sentence(self, move: ReviewedMove, presenter: Presenter) -> str:
         hedge = {Certainty.BOUNDED: "at least ", Certainty.ESTIMATED: "about "}.get(move.certainty)
         amount = f"{hedge or ''}{move.loss:.0f}{' points' * (self.unit == 'points')}"
-        played, best = presenter.phrase(move.move), presenter.phrase(move.best)
+        played, best = self.phrases(move, presenter)
         return f"Turn {move.turn}: {move.role} played {played} and lost {amount}; {best} was better"
 
     def conclusion(self) -> str:

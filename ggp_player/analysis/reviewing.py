@@ -76,6 +76,7 @@ class Reviewer:
         self._answers: dict[tuple[int, int], Answer] = {}
         """By the turns that were played, and by the role that was thought for."""
         self._seconds_spent = [0.0] * len(self._states)
+        self._spellings: dict[tuple[int, Move], str] = {}
         self._places = [
             place
             for place, legal in enumerate(self._legal)
@@ -224,9 +225,15 @@ class Reviewer:
         ]
         proven_from = 0 if (last := self._last_unproven) is None else last + 1
         lost_by = self._lost_by(turns, proven_from) if progress == 1 else None
-        return Review(
-            self._line, self._states, turns, values, proven_from, lost_by, self._stakes, progress
-        )
+        found = self._line, self._states, turns, values, proven_from, lost_by
+        return Review(*found, self._stakes, progress, self._spelled(turns))
+
+    def _spelled(self, turns: list[ReviewedMove]) -> dict[tuple[int, Move], str]:
+        if (presenter := presenter_of(self._game)).fen:
+            named = {(each.turn, move) for each in turns for move in (each.move, each.best)}
+            for turn, move in named - self._spellings.keys():
+                self._spellings[turn, move] = presenter.write(move, self._states[turn - 1])
+        return dict(self._spellings)
 
     def _judged(self, place: int, seat: int) -> tuple[Move, float, Certainty]:
         """Return the best move, and what the one that was played lost against it."""

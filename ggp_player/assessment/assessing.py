@@ -1,6 +1,7 @@
 """Assess a game, or several variants of one, within a given time."""
 
 import contextlib
+import hashlib
 import json
 import math
 import os
@@ -124,8 +125,9 @@ def _assess(
     )
     first_moves = [openings.Opening(*each) for each in kept]
     tell("learning it")
+    looks = hashlib.sha256(presenter.presentation.text.encode()).hexdigest()[:10]
     advice = workbook.kept(
-        "advice", part(_ADVICE), lambda own: advice_section(game, presenter, own, seed)
+        f"advice {looks}", part(_ADVICE), lambda own: advice_section(game, presenter, own, seed)
     )
     tell("looking for faults")
     walk = check_exhaustively(game, part(_WALK))

@@ -106,7 +106,9 @@ def openings_section(
         return Section("Openings", ["The first moves could not be weighed."])
 
     def names(opening: Opening) -> str:
-        return listed([presenter.write(parse_term(each)) for each in opening.moves])
+        return listed(
+            [presenter.write(parse_term(each), game.initial_state) for each in opening.moves]
+        )
 
     moves, best = sum(len(each.moves) for each in openings), openings[0]
     count = f"{game.roles[role]} has {moves} first moves"

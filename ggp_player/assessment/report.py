@@ -180,6 +180,7 @@ def _row(variant: Variant, strong: Balance) -> list[str]:
 
 def _stepper(variant: Variant, example: Example) -> str:
     presenter, (_, moves, states, *_) = presenter_of(variant.game), example.match
-    played = ["", *(f"Turn {n}: {presenter.write_line([e])}. " for n, e in enumerate(moves, 1))]
+    lines = (presenter.write_line([e], state) for e, state in zip(moves, states, strict=False))
+    played = ["", *(f"Turn {turn}: {line}. " for turn, line in enumerate(lines, 1))]
     captions = [f"{last}{presenter.caption(e)}" for last, e in zip(played, states, strict=True)]
     return game_player_html(presenter, states, captions)

@@ -120,10 +120,13 @@ class Presenter:
         notation = self.presentation.notation
         return notation.fen if isinstance(notation, Algebraic) else None
 
+    def notation_at(self, state: State) -> Notation:
+        """Return the notation of one position's moves. An algebraic one uses the engine."""
+        return self.presentation.notation.at(self._game, state)
+
     def write(self, move: Move, state: State | None = None) -> str:
         """Given the state in which it is made, an algebraic move is SAN. That uses the engine."""
-        notation = self.presentation.notation
-        notation = notation if state is None else notation.at(self._game, state)
+        notation = self.presentation.notation if state is None else self.notation_at(state)
         is_infix = not notation and self.rulesheet.language != KIF
         return infix_term(move) if is_infix else notation.write(move)
 

@@ -152,7 +152,7 @@ def solve(
         if json:
             _print_verdict_as_json(verdict)
         else:
-            _print_verdict(verdict, presenter_of(loaded))
+            _print_verdict(verdict, presenter_of(loaded), position)
 
 
 def _warm_up_for_a_proof(rulesheet: gdl.Rulesheet) -> None:
@@ -217,7 +217,7 @@ def _print_equilibrium(found: "Equilibrium", presenter: "Presenter") -> None:
         print(f"There are {more:,} more such choices; --json lists up to 2,000.")
 
 
-def _print_verdict(verdict: "Verdict", presenter: "Presenter") -> None:
+def _print_verdict(verdict: "Verdict", presenter: "Presenter", start: gdl.State) -> None:
     roles = presenter.roles
     outcome = "Solved" if verdict.solved else "Not solved"
     print(f"{outcome} in {verdict.seconds:.2f} s and {verdict.nodes:,} states.")
@@ -230,7 +230,7 @@ def _print_verdict(verdict: "Verdict", presenter: "Presenter") -> None:
     if verdict.score is not None:
         print(f"{'score':8}{verdict.score:.7g} for {roles[0]}")
     if verdict.line:
-        print(f"{'line':8}{presenter.write_line(verdict.line)}")
+        print(f"{'line':8}{presenter.write_line(verdict.line, start)}")
         if verdict.quickest:
             print("This is the quickest win, against the longest defence.")
         elif verdict.quickest is False:

@@ -102,7 +102,10 @@ class Commentary:
 
     def _notation_of(self, record: MatchRecord) -> Notation:
         if self._presenter:
-            return self._presenter.presentation.notation
+            notation = self._presenter.presentation.notation
+            return (
+                self._presenter.notation_at(record.state(-2)) if self._presenter.fen else notation
+            )
         if self._notation is None:
             self._notation = presentation_from(None, record.rulesheet()).notation
         return self._notation

@@ -68,7 +68,7 @@ def _print_review(found: "Review", presenter: "Presenter") -> None:
     table = common.plain_table("turn", "role", "move", "best", loss, "", right=("turn", loss))
     for each in found.turns:
         table.add_row(
-            *(str(each.turn), str(each.role), *map(presenter.phrase, (each.move, each.best))),
+            *(str(each.turn), str(each.role), *found.phrases(each, presenter)),
             *(each.written_loss, each.remark),
             style="bold red" if each in points else None,
         )

@@ -4,7 +4,7 @@ import random
 
 import chess
 import pytest
-from support import ROOT
+from support import ROOT, ggp
 
 import gdl
 from gdl.bench import perft
@@ -153,3 +153,19 @@ def test_fen_is_read_as_it_is_found(game, text, fen):
 def test_a_faulty_fen_is_explained(game, fen, message):
     with pytest.raises(UsageError, match=message):
         read_state(game, fen)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["review", "--moves", "f3 e5 g4 Qh4", "--player", "uct:iterations=20"],
+        ["solve", "--moves", "f3 e5 g4"],
+        ["match", "--moves", "f3 e5 g4", "--player", "random", "--player", "uct:iterations=200"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_commands_write_moves_as_players_do(command):
+    shown = ggp(command[0], "chess", *command[1:]).stdout
+    assert "Qh4#" in shown
+    assert "d8h4" not in shown

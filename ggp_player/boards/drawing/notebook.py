@@ -51,16 +51,16 @@ def analysis_html(
     game: Game, state: State, moves: Sequence[_Row], line: Sequence[JointMove]
 ) -> str:
     presenter = presenter_of(game)
-    legal = [row[0] for row in moves]
+    legal, notation = [row[0] for row in moves], presenter.notation_at(state)
     rows = "".join(
-        f"<tr><td>{escape(presenter.phrase(move, legal))}</td><td>{visits:,}</td>"
+        f"<tr><td>{escape(presenter.phrase(move, legal, notation))}</td><td>{visits:,}</td>"
         f"<td>{'' if value is None else f'{value:.1f}'}</td><td>{remark}</td></tr>"
         for move, visits, value, remark in moves[:_MOVES_SHOWN]
     )
     words = [
         f"<b>{escape(presenter.caption(state))}</b>",
         f"<table><tr><th>move</th><th>visits</th><th>value</th><th></th></tr>{rows}</table>",
-        f"Main line: {escape(presenter.write_line(line))}" if line else "",
+        f"Main line: {escape(presenter.write_line(line, state))}" if line else "",
     ]
     return _beside(presenter, state, words, presenter.spots_of(state, moves[0][0]))
 
