@@ -1,29 +1,23 @@
 """The games that the front page offers: the bundled ones, and people's own."""
 
 import functools
-import threading
 from pathlib import Path
 from typing import Any
 
 import gdl
-from gdl import Rulesheet, parse_term
-from gdl.reasoner import Reasoner
+from gdl import Rulesheet
 from ggp_player.boards.presentation import Presentation, file_beside, presentation_from
 from ggp_player.boards.presenter import Presenter
-from ggp_player.boards.samples import sample_steps
 from ggp_player.catalogue import bundled_games, games_folder, load_at_once
 from ggp_player.errors import UsageError
 from ggp_player.web.levels import levels
 from ggp_player.web.seats import specialists
 from ggp_player.web.shelf import File, OwnGame, Shelf
+from ggp_player.web.thumbnails import thumbnail
 
 Json = dict[str, Any]
 
-_TURNS_IN_A_PICTURE = 14
-_DRAWN_AT_FIRST = 8
-"""A game that starts with so many pieces is pictured at its start."""
 _MOST_MOVES_LISTED = 40
-_NO_PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>'
 
 
 class Lobby:
@@ -32,8 +26,6 @@ class Lobby:
     def __init__(self, shelf: Shelf) -> None:
         self.bundled = {name: gdl.read(path) for name, path in bundled_games().items()}
         self.shelf = shelf
-        self._lock = threading.Lock()
-        self._presenters: dict[str, tuple[Presenter, gdl.State]] = {}
 
     def entries(self) -> list[Json]:
         """An opening names the game that it is `of`."""
@@ -48,7 +40,7 @@ class Lobby:
         return self.bundled[name] if name in self.bundled else self.shelf[name].rulesheet()
 
     def files(self, name: str) -> OwnGame:
-        """For the editor. A bundled game comes as a copy."""
+        """A bundled game comes as a copy."""
         if name not in self.bundled:
             return self.shelf[name]
         rules = self.bundled[name]
@@ -58,21 +50,11 @@ class Lobby:
             File(board.name, board.read_bytes()) if board else None,
         )
 
-    def picture(self, name: str) -> str:
+    def picture(self, name: str) -> bytes:
         """Return the SVG beside the rules, or else a board with some play on it."""
         if name in self.bundled and (drawn := games_folder() / f"{name}.svg").is_file():
-            return drawn.read_text(encoding="utf-8")
-        with self._lock:
-            if name not in self.bundled:
-                return _own_picture(self.shelf[name])
-            main = self._main_game(name)
-            if main not in self._presenters:
-                self._presenters[main] = _pictured(self.bundled[main])
-            presenter, state = self._presenters[main]
-            if main != name:
-                start = Reasoner(self.bundled[name]).answers(parse_term("(init ?fluent)"))
-                state = frozenset(atom.args[0] for atom in start)
-            return presenter.svg(state)
+            return drawn.read_bytes()
+        return thumbnail(self.files(name))
 
     def _main_game(self, name: str) -> str:
         family = self.bundled[name].family
@@ -123,24 +105,3 @@ def _own_entry(game: OwnGame) -> Json:
         entry = {"name": name, "hasErrors": True}
     # It may have borrowed a bundled game's board file, and must not pass for that game.
     return entry | {"title": name, "isOwn": True}
-
-
-@functools.lru_cache(maxsize=1000)
-def _own_picture(game: OwnGame) -> str:
-    rulesheet = game.rulesheet()
-    presenter, state = _pictured(rulesheet, game.presentation(rulesheet))
-    return presenter.svg(state) or _NO_PICTURE
-
-
-def _pictured(
-    rulesheet: Rulesheet, presentation: Presentation | None = None
-) -> tuple[Presenter, gdl.State]:
-    with load_at_once(rulesheet) as game:
-        presenter, state = Presenter(game, presentation), game.initial_state
-        presenter.notice(state)
-        if len(state) < _DRAWN_AT_FIRST:
-            for step in sample_steps(game, _TURNS_IN_A_PICTURE):
-                if game.is_terminal(step.after):
-                    break
-                state = step.after
-        return presenter, state
