@@ -12,8 +12,8 @@ from ggp_player.analysis.reviewing import DEFAULT_SECONDS, Reviewer
 from ggp_player.players import parse_spec
 from ggp_player.thinking.answer import Answer
 from ggp_player.thinking.schedule import ANALYSE, Limits, wait_for_circuit
+from ggp_player.web.levels import levels
 from ggp_player.web.preparation import load_kernels
-from ggp_player.web.seats import specialists
 from ggp_player.web.session import SECONDS_BETWEEN_THOUGHTS, PlaySession
 
 _DEEPER = 4
@@ -29,7 +29,8 @@ class Advising(contextlib.ExitStack):
     def __init__(self, session: PlaySession, game: Game, next_job: Callable[[], object]) -> None:
         super().__init__()
         self._session, self._game, self._next_job = session, game, next_job
-        self._advisers: dict[tuple[str, str], Adviser] = {}
+        self._advisers: dict[str, Adviser] = {}
+        """By engine."""
         self._reviewer: Reviewer | None = None
         self._review_seconds = DEFAULT_SECONDS
 
@@ -42,12 +43,11 @@ class Advising(contextlib.ExitStack):
         if seats:
             load_kernels(session.report)
             session.report("Looking for a hint")
-            spec = [*specialists(self._game.rulesheet), "uct"][0]
             seconds = max(session.match.record.play_clock, _LEAST_HINT_SECONDS)
             limits = Limits(
                 ANALYSE, interrupted=lambda: not session.wants_hint or session.is_closed
             )
-            hint = self._answer(spec, line, state, seats[0], seconds, limits)
+            hint = self._answer(line, state, seats[0], seconds, limits)
         with session.changed:
             if session.wants_hint and not session.is_outdated(stamp):
                 session.hint, session.wants_hint = hint, False
@@ -79,7 +79,7 @@ class Advising(contextlib.ExitStack):
         load_kernels(lambda progress: None)
         seat = people[0] if people else role_to_move(self._game, state)
         limits = Limits(ANALYSE, interrupted=interrupted, report=show)
-        answer = self._answer("uct", line, state, seat, ANALYSIS_SECONDS, limits)
+        answer = self._answer(line, state, seat, ANALYSIS_SECONDS, limits)
         with session.changed:
             if interrupted():
                 session.analyses.pop(turn, None)
@@ -112,18 +112,13 @@ class Advising(contextlib.ExitStack):
             session.report("")
 
     def _answer(
-        self,
-        spec: str,
-        line: Sequence[JointMove],
-        state: State,
-        seat: int,
-        seconds: float,
-        limits: Limits,
+        self, line: Sequence[JointMove], state: State, seat: int, seconds: float, limits: Limits
     ) -> Answer:
         wait_for_circuit(self._game, limits.at_most(_PATIENCE_SECONDS))
         game = self._game.best_engine()
-        if (key := (spec, game.engine)) not in self._advisers:
-            self._advisers[key] = self.enter_context(Adviser(game, parse_spec(spec), seed=None))
+        if (key := game.engine) not in self._advisers:
+            strongest = parse_spec(levels(game.rulesheet)[-1].spec)
+            self._advisers[key] = self.enter_context(Adviser(game, strongest, seed=None))
             self.callback(self._advisers.pop, key)
         limits = replace(limits, deadline=time.monotonic() + seconds)
         return self._advisers[key].answer(state, seat, limits, line)

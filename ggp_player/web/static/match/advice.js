@@ -28,7 +28,7 @@ export function advice(view, showsEvaluation) {
   const roleOf = ({ seat }) => view.seats[seat].role;
   const { hint, analysis, search } = view;
   if (view.asked && hint) return [...findings(`Hint: ${hint.written}`, hint), watch];
-  if (showsEvaluation && analysis) return [...findings(`Best moves for ${roleOf(analysis)}`, analysis), watch];
+  if (showsEvaluation && view.seats[analysis?.seat]?.isToMove) return [...findings(`Best moves for ${roleOf(analysis)}`, analysis), watch];
   if (search && (showsEvaluation || isWatched(view))) return [...findings(`Confidence of ${roleOf(search)}`, search), watch];
   return [watch];
 }
