@@ -9,6 +9,9 @@ const LOWER = [
 const PIPS = [[], [5], [3, 7], [3, 5, 7], [1, 3, 7, 9], [1, 3, 5, 7, 9], [1, 3, 4, 6, 7, 9]];
 const [BONUS_AT, BONUS] = [63, 35];
 
+const mayRoll = (moves) => moves.some(({ term }) => term[0] === "keep");
+export const wanted = (moves) => (mayRoll(moves) ? "Roll again, or fill a box" : "Fill a box");
+
 export function draw(view, controls) {
   const all = (name) => view.fluents.map(({ term }) => term).filter((term) => term[0] === name);
   const value = (name) => +all(name)[0][1];
@@ -44,13 +47,13 @@ function line(tag, name, points, attributes = {}) {
 
 /** Return where the dice lie that a move keeps. */
 function placesKept(move, faces) {
-  const wanted = move?.term[0] === "keep" ? move.term.slice(1).map(Number) : [];
-  const isKept = (face, place) => wanted.filter((each) => each === face).length > place - faces.indexOf(face);
+  const named = move?.term[0] === "keep" ? move.term.slice(1).map(Number) : [];
+  const isKept = (face, place) => named.filter((each) => each === face).length > place - faces.indexOf(face);
   return [...faces.keys()].filter((place) => isKept(faces[place], place));
 }
 
 function tray(view, controls, faces, rerolls) {
-  const canRoll = controls.moves.some(({ term }) => term[0] === "keep");
+  const canRoll = mayRoll(controls.moves);
   const lastChoice = view.played.findLast(({ turn, seat }) => turn <= view.turn && seat === 0);
   const kept = controls.selection ?? (rerolls ? placesKept(lastChoice, faces) : []);
   const advised = placesKept(controls.hint, faces);

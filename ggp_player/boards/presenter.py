@@ -146,12 +146,20 @@ class Presenter:
         if is_pass(move):
             return "Pass"
         written = (notation or self.presentation.notation).write(move)
-        return written if written != str(move) else self._phrases.phrase(move, legal)
+        is_declared = written != str(move)
+        return written.replace("_", " ") if is_declared else self._phrases.phrase(move, legal)
 
     def wanted(self, moves: Iterable[Move], state: State = frozenset()) -> str:
         """Say what kind of move these are, as in `Place a piece`."""
         names = ((move, self._name_at_table(move, state)) for move in moves)
         return self._phrases.wanted(Term(name) if name else move for move, name in names)
+
+    def deed_in(self, percept: Term) -> tuple[int, Move] | None:
+        """Return the seat and the move that a percept such as `(did red (bid 3))` reports."""
+        if len(percept.args) != 2 or percept.args[0] not in self.roles:
+            return None
+        role, move = percept.args
+        return (self.roles.index(role), move) if move in self._sampled_moves else None
 
     def _name_at_table(self, move: Move, state: State) -> str:
         return self.tabletop.move_name(move, state) if state and self.tabletop else ""
@@ -309,7 +317,7 @@ class Presenter:
         self.notice(state)
         about, scores = self.presentation.about, self.presentation.scores(self.rulesheet, state)
         ending = tell_ending(self._survey, about, self._points, scores, state, goals, you, last)
-        reason = self.tabletop.reason(state, goals) if self.tabletop and not about.win else ""
+        reason = self.tabletop.reason(state, goals, you) if self.tabletop and not about.win else ""
         return ending._replace(reason=reason or ending.reason)
 
     def _kinds_off_the_board(self, state: State) -> dict[Signature, list[Term]]:

@@ -9,12 +9,9 @@ from typing import Any
 
 from gdl.rules import CHANCE_ROLE
 from ggp_player.errors import UsageError
-from ggp_player.web.levels import WEAKER_LEVELS
 from ggp_player.web.seats import AllowedPlayers
 
 Json = dict[str, Any]
-
-_LEVEL_NAMES = {level.spec: level.name for level in WEAKER_LEVELS}
 
 
 def past_matches(paths: Iterable[Path]) -> list[Json]:
@@ -38,7 +35,7 @@ def _summary(path: Path, changed_nanoseconds: int) -> Json:
         "id": path.stem,
         "game": str(fields["gameName"]),
         "players": players,
-        "seats": [f"{labels[seat] or 'unknown'} as {roles[seat]}" for seat in seats],
+        "seats": [{"role": roles[seat], "player": labels[seat] or "unknown"} for seat in seats],
         "seatNumbers": seats,
         "turns": len(fields["moves"]),
         "isOver": bool(fields["isCompleted"]),
@@ -51,10 +48,9 @@ def _summary(path: Path, changed_nanoseconds: int) -> Json:
 def _label(spec: str) -> str:
     """A record is anybody's file, so a spec that names files is not looked into."""
     try:
-        label = AllowedPlayers([]).parse(spec).label
+        return AllowedPlayers([]).parse(spec).label
     except UsageError:
         return spec.partition(":c=")[0]
-    return _LEVEL_NAMES.get(label, label)
 
 
 def _result(

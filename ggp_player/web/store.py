@@ -192,7 +192,7 @@ class SessionStore:
             path = self._folder / f"{match_id}.json"
             if not _ID.fullmatch(match_id) or not path.is_file():
                 raise NoSuchMatchError(
-                    f"there is no such match in {self._folder}; New match lists those that are"
+                    f"there is no such match in {self._folder}; All games lists those that are"
                 )
             record = MatchRecord.load(path).checked(str(path))
             record.match_id = match_id

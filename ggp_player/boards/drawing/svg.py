@@ -103,7 +103,7 @@ def board_svg(
             if spot.shape not in _LINE_SIZES or colour == BEST_MOVE:
                 parts.append(_outline(board, spot, 5, fill="none", stroke=colour, stroke_width=9))
     parts += _pieces(board, pieces)
-    ink = "#fff7" if board.clues else "#fffd"
+    ink = "#0008" if has_lines else "#fff7" if board.clues else "#fffd"
     parts += [_placed(Spot(x, y), lettering(text, 27, ink)) for x, y, text in _labels(board)]
     parts += [_placed(Spot(x, y), lettering(text, 42, "#fff")) for x, y, text in board.clues]
     return picture("".join(parts), frame, "The board")

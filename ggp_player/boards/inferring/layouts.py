@@ -22,6 +22,7 @@ _LABEL_DISTANCE = 0.78
 _PANEL_GAP = 0.6
 _BLOCK_GAP = 0.25
 _DOT_DISTANCE = 1.5
+_DOT_LABEL_DISTANCE = 0.5
 _POINT_DISTANCE = 1.25
 
 
@@ -151,7 +152,12 @@ def lines_between_dots(lines: Collection[Words]) -> Layout:
     for column, row in itertools.product(sorted(columns)[:-1], sorted(rows)[:-1]):
         x, y = _DOT_DISTANCE * (column + 0.5), -_DOT_DISTANCE * (row + 0.5)
         spots[str(column), str(row)] = Spot(x, y)
-    return Layout(spots)
+    left, bottom = _DOT_DISTANCE * min(columns), -_DOT_DISTANCE * min(rows)
+    labels = [Label(left - _DOT_LABEL_DISTANCE, -_DOT_DISTANCE * y, str(y)) for y in sorted(rows)]
+    labels += [
+        Label(_DOT_DISTANCE * x, bottom + _DOT_LABEL_DISTANCE, str(x)) for x in sorted(columns)
+    ]
+    return Layout(spots, labels)
 
 
 def lettered_rows(names: Collection[str]) -> Layout | None:

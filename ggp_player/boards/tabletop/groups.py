@@ -49,7 +49,7 @@ def _cards(items: Sequence[Item], width: float, colour: str, paper: str) -> Spri
         for card in item.cards:
             counts[card] += 1 if item.number is None else item.number
     order = sorted(counts, key=lambda card: (not card.rank, card.order))
-    drawn = {card: sprites.card(card, colour, paper) for card in order}
+    drawn = {e: sprites.card(e, colour, paper).marked(data_card=e) for e in order}
     is_counted = any(item.number is not None for item in items)
     if is_counted or len(counts) <= _MOST_STACKS < counts.total():
         return row(column([drawn[e], label(f"{_TIMES}{counts[e]}", 30)], 10) for e in order)

@@ -41,6 +41,9 @@ class Sprite(NamedTuple):
         scale = min(width / (self.width or 1), height / (self.height or 1))
         return self.scaled(scale) if scale < 1 else self
 
+    def marked(self, **attributes: object) -> "Sprite":
+        return self._replace(markup=self.markup and tag("g", self.markup, **attributes))
+
     def titled(self, title: str) -> "Sprite":
         shown = "".join(filter(str.isprintable, title))
         return self._replace(markup=tag("title", escape(shown)) + self.markup)

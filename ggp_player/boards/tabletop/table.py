@@ -16,7 +16,7 @@ from ggp_player.boards.tabletop.parts import Item, Parts, Place, words_in
 from ggp_player.boards.tabletop.sprites import GOLD, INK, Sprite, column, label, row
 from ggp_player.boards.tabletop.talk import Talk
 from ggp_player.boards.tabletop.unseen import Unseen
-from ggp_player.boards.wording.names import capitalised, in_words
+from ggp_player.boards.wording.names import Voice, capitalised, in_words
 
 _WIDTH, _HEIGHT, _RIM, _GAP = 720, 640, 32, 30
 _PLATE_Y, _HAND_Y = 290, 182
@@ -45,7 +45,7 @@ class Tabletop:
         self._seats = [seat for seat in range(len(self._roles)) if seat != rulesheet.chance_role]
         self._waiting = waiting_moves(step.legal for step in steps)
         moves = {move for step in steps for own in step.legal for move in own}
-        self._talk = Talk(self._roles, self._seats, moves)
+        self._talk = Talk(self._seats, moves)
         samples = {each: self._items(each) for step in steps for each in (step.before, step.after)}
         self._unseen = Unseen(samples)
         self._places = sorted({item.place for own in samples.values() for item in own}, key=str)
@@ -94,9 +94,16 @@ class Tabletop:
         """Return `Check`, `Bet`, `Fold` or `Call`, where the rules have only `pass` and `bet`."""
         return self._talk.name(move, self._items(state))
 
-    def reason(self, state: State, goals: Sequence[int]) -> str:
+    def card_played(self, move: Move) -> str:
+        """Return the `data-card` of the one card that a move names, if it names one."""
+        part = self._parts.moves.get(move.signature)
+        cards = part.read(move, {}).cards if part else ()
+        return str(cards[0]) if len(cards) == 1 else ""
+
+    def reason(self, state: State, goals: Sequence[int], you: int | None) -> str:
         """Say who folded, whose cards won or whether the bid was true, if the game ended so."""
-        return self._talk.reason(self._items(state), goals, self._staked(state))
+        voice = Voice(self._roles, {seat: goals[seat] for seat in self._seats}, you)
+        return capitalised(self._talk.reason(self._items(state), voice, self._staked(state)))
 
     def _items(self, state: State) -> list[Item]:
         parts, seats = self._parts.fluents, {self._roles[seat]: seat for seat in self._seats}
@@ -145,7 +152,7 @@ class Tabletop:
         hands = [group(at, places[at], room / len(held), self._colours[seat]) for at in held]
         if len(usual) > 1:
             hands = [captioned(at.label, each) for at, each in zip(held, hands, strict=True)]
-        hand = row(hands, _GAP).within(room, _HAND_HEIGHT)
+        hand = row(hands, _GAP).within(room, _HAND_HEIGHT).marked(data_hand=seat)
         # With equal sides, the hand stays in the middle as things come and go beside it.
         if hand.width and hand.width + 2 * ((side := max(left.width, right.width)) + _GAP) <= width:
             left = row([Sprite(width=side - left.width), left], 0)

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from gdl import Move, Role
+from gdl import Move
 from ggp_player.boards.tabletop.cards import NUMBERS
 from ggp_player.boards.tabletop.parts import Item, words_in
-from ggp_player.boards.wording.names import capitalised, in_words, listed
+from ggp_player.boards.wording.names import Voice, capitalised, in_words, listed
 
 _FOLDS = {"fold", "folded", "folds"}
 _DOUBTS = {"liar", "lie", "bluff", "doubt", "challenge", "dudo", "call"}
@@ -15,8 +15,8 @@ _WILD_FACES = (1, 6)
 
 
 class Talk:
-    def __init__(self, roles: Sequence[Role], seats: list[int], moves: Collection[Move]) -> None:
-        self._roles, self._seats = roles, seats
+    def __init__(self, seats: list[int], moves: Collection[Move]) -> None:
+        self._seats = seats
         names = {move.functor for move in moves}
         self._has_betting = bool(names & _BETS)
         self._is_terse = {"pass", "bet"} <= names and not names & {"fold", "call", "check"}
@@ -35,13 +35,10 @@ class Talk:
             return "Fold" if is_over and self._is_bet_open(items) else "Check"
         return capitalised(in_words(move))
 
-    def reason(self, items: Sequence[Item], goals: Sequence[int], stakes: Sequence[float]) -> str:
-        best = max(goals[seat] for seat in self._seats)
-        winners = [seat for seat in self._seats if goals[seat] == best]
-        losers = [seat for seat in self._seats if goals[seat] < best]
-        if len(winners) != 1 or not losers:
+    def reason(self, items: Sequence[Item], voice: Voice, stakes: Sequence[float]) -> str:
+        if len(voice.winners) != 1:
             return ""
-        winner = winners[0]
+        losers = list(filter(voice.has_lost, self._seats))
         said = {
             item.place.seat: words_in(self.said(item.move, items, is_over=True))
             for item in items
@@ -52,18 +49,19 @@ class Talk:
         if claims and len(doubters) == 1:
             claim = max(claims, key=lambda item: (item.number or 0, item.faces))
             verdict = _verdict(claim, items, is_true=doubters[0] in losers)
-            return f"{self._names(doubters)} challenged, and {verdict}"
+            return f"{voice.names(doubters)} challenged, and {verdict}"
         lost = sum(stakes[seat] for seat in losers) if stakes else 0
         chips = f"{lost:g} chip{'s' * (lost != 1)}"
         if not (staying := [seat for seat in losers if not said.get(seat, set()) & _FOLDS]):
-            return f"{self._names(losers)} folded" + (f" and lost {chips}" if lost else "")
-        showdown = self._showdown(items, winner, staying)
+            return f"{voice.names(losers)} folded" + (f" and lost {chips}" if lost else "")
+        showdown = self._showdown(items, voice, staying)
         return f"{showdown}, for {chips}" if showdown and lost else showdown
 
-    def _showdown(self, items: Sequence[Item], winner: int, losers: list[int]) -> str:
+    def _showdown(self, items: Sequence[Item], voice: Voice, losers: list[int]) -> str:
         def cards(seat: int | None) -> list[str]:
             return [str(card) for item in items if item.place.seat == seat for card in item.cards]
 
+        winner = voice.winners[0]
         if not self._has_betting or not all(0 < len(cards(s)) <= 2 for s in (winner, *losers)):
             return ""
         own, beaten = cards(winner), [f"the {listed(cards(seat))}" for seat in losers]
@@ -73,14 +71,11 @@ class Talk:
         if len(ranks) == 2 and ranks[0] == ranks[1]:
             own = [f"pair of {ranks[0]}s"]
         verb = "beats" if len(own) == 1 else "beat"
-        return f"{self._names([winner])}'s {listed(own)} {verb} {listed(beaten)}"
+        return f"{voice.whose(winner)} {listed(own)} {verb} {listed(beaten)}"
 
     def _is_bet_open(self, items: Sequence[Item]) -> bool:
         bettors = {item.place.seat for item in items if item.move and item.move.key == "bet"}
         return 0 < len(bettors) < len(self._seats)
-
-    def _names(self, seats: list[int]) -> str:
-        return capitalised(listed([str(self._roles[seat]) for seat in seats]))
 
 
 def _verdict(claim: Item, items: Sequence[Item], *, is_true: bool) -> str:

@@ -73,6 +73,11 @@ class Inquest:
             yield self._chain(board)
             yield self._line(board)
             yield self._own_figure(board)
+        if board and board.clues and not any(self._voice.goals.values()):
+            spots = sorted(board.pieces(self._end.fluents))
+            yield Cause(
+                "the squares do not fit the clues", spots * (len(spots) <= _LARGEST_PATTERN)
+            )
         yield self._mate()
         if survey.clock.alarm in self._state and (limit := survey.clock.limit) is not None:
             turns = "turns" if len(survey.roles) > 1 else "moves"

@@ -32,8 +32,10 @@ def is_needed(survey: Survey, kind: Signature, present: Collection[Term]) -> boo
         return False
     words = {arg.key for fluent in fluents for arg in fluent.args}
     words -= {role.key for role in survey.roles}
-    if any(word in board.looks and not word.isdecimal() for word in words):
-        return True
+    if names := {word for word in words if not word.isdecimal()} & board.looks.keys():
+        # With a file, as in `(moved_two wp e)`, it is a note about a piece on the board.
+        coordinates = {word for key in board.spots for word in key.split() if not word.isdecimal()}
+        return not (words - names) & coordinates
     if len(set(map(len, states))) > 1 or not states[0]:
         return False
     if not any(map(split_number, words)):

@@ -19,6 +19,7 @@ _PLAIN_VERB = re.compile(
 """Those that say no more than a move's spots do."""
 _JOURNEYS = ("move", "go", "goto", "slide")
 _CHOOSING_VERBS = ("select", "choose", "pick", "give")
+_ACCUSATIONS = ("liar", "lie", "cheat", "you bluff")
 _DIRECTION = re.compile(r"up|down|left|right|(north|south)(east|west)?|east|west|[ns][ew]")
 _MOST_KINDS = 3
 _STEPS_READ = 60
@@ -110,6 +111,8 @@ class Phrases:
         ways = (part.key for each in moves for part in each.args) if is_plain else verb.split()
         if any(map(_DIRECTION.fullmatch, ways)):
             return "choose a direction"
+        if verb in _ACCUSATIONS:
+            return f"call “{verb}”"
         if verb in _CHOOSING_VERBS and move.args:
             is_piece = board and any(each.args[0].key in board.looks for each in moves)
             return f"{verb} {'a piece' if is_piece and not spots else 'one'}"

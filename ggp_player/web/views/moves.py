@@ -6,6 +6,7 @@ from typing import Any
 from gdl import Move, Term
 from ggp_player.boards.clicks import Clicks, picked_piece
 from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.wording.names import capitalised, in_words, spoken
 from ggp_player.match.state import Position
 from ggp_player.web.previews import NO_PREVIEWS
 from ggp_player.web.session import PlaySession
@@ -55,10 +56,17 @@ def seen(session: PlaySession, seat: int) -> list[Json]:
             entries.append(place | writer(presenter, session.shown_position(turn - 1), seat)(move))
         before, known = (session.shown_position(each).state for each in (turn - 1, turn))
         drawn = known.difference(presenter.board.read(known)[1]) if presenter.board else set()
-        if percepts := tuple(each for each in percepts if each not in drawn | (before & known)):
-            text = ", ".join(str(each)[1:-1] if each.args else str(each) for each in percepts)
-            written = f"sees {text}".replace("_", " ")
-            entries.append(place | {"text": text, "term": ["sees"], "written": written})
+        news = []
+        for percept in (each for each in percepts if each not in drawn | (before & known)):
+            if deed := presenter.deed_in(percept):
+                if deed[0] != seat and deed[1] not in presenter.waiting:
+                    describe = writer(presenter, session.shown_position(turn - 1), deed[0])
+                    entries.append({"turn": turn, "seat": deed[0]} | describe(deed[1]))
+            else:
+                details = " ".join(map(in_words, percept.args))
+                news.append(spoken(percept.name) + (details and f": {details}"))
+        if text := capitalised(", ".join(news)):
+            entries.append(place | {"text": text, "term": ["sees"], "written": text})
     return entries
 
 
@@ -78,6 +86,7 @@ def asked(session: PlaySession, position: Position) -> Json | None:
             "needsButton": clicks.needs_button,
             "isJump": move in previews.jumps,
             "picture": move_picture(presenter, move, clicks.piece),
+            "card": presenter.tabletop and presenter.tabletop.card_played(move),
             "turn": board and clicks.turn and turning(board, clicks.turn),
             "gain": previews.gains.get(move),
         }

@@ -123,6 +123,19 @@ def test_points_are_shown_and_bookkeeping_is_set_aside():
     assert Presenter(variant(NOTED)).points(state) is None
 
 
+def test_a_piece_in_hand_is_needed_and_a_note_about_its_file_is_not():
+    rules = GRID.replace("(index ?x)", "(file ?x)")
+    rules = rules.replace(
+        "(cell ?x ?y ?r)) (does ?r (mark ?x ?y))", "(cell ?x ?y ?s)) (lays ?s ?x ?y)"
+    )
+    game = variant(f"""{rules}
+        (file a) (file b) (file c) (stone red ruby) (stone blue opal) (<= (goal ?r 50) (role ?r))
+        (<= (lays ?s ?x ?y) (does ?r (mark ?x ?y)) (stone ?r ?s))
+        (<= (next (used ?s ?x)) (lays ?s ?x ?y))
+        (<= (next (in_hand ?s)) (lays ?t ?x ?y) (stone ?r ?s) (distinct ?s ?t))""")
+    assert Presenter(game).facts(read_line(game, "(mark b 2)")[1]) == {"in_hand": ["opal"]}
+
+
 def test_without_a_board_all_but_the_turn_is_needed():
     game = variant(STICKS)
     assert Presenter(game).facts(game.initial_state) == {"sticks": ["2"]}
@@ -149,6 +162,7 @@ def test_moves_are_phrased_by_their_spots():
         ("pentago", {"Place a piece", "Rotate"}, " five in a row"),
         ("quartoSuicide", {"Select a piece", "Place a piece"}, "four in a row"),
         ("connectFourSuicide", {"Drop a piece in a column"}, " made four in a row, which loses"),
+        ("nonogram_5x5_1", {"Place a piece"}, "The squares do not fit the clues"),
         ("cephalopodMicro", {"Place a piece"}, "The board is full. "),
     ],
 )

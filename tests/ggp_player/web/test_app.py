@@ -13,6 +13,7 @@ from support import ROOT, bundled, ggp, running, scripted_player, serving
 
 import gdl
 from ggp_player.errors import UsageError
+from ggp_player.web import thumbnails
 from ggp_player.web.app import create_app
 from ggp_player.web.seats import HUMAN, AllowedPlayers
 from ggp_player.web.server import play_server
@@ -533,3 +534,42 @@ def test_an_analysis_in_fog_is_of_what_the_person_knows(site):
 def test_a_clock_out_of_range_is_refused(site, seconds):
     answer = site.post(f"{start(site)}/clock", json={"playClock": seconds})
     assert "seconds a move" in answer.json["error"]
+
+
+def test_in_fog_what_another_is_seen_to_do_is_listed_as_its_move(site):
+    match = start(site, {"game": "kuhn_poker", "players": ["random", "human"]})
+    view = view_when(site, match, lambda view: view["asked"])
+    card, deed = view["played"]
+    assert card["written"] in ("Card: jack", "Card: queen", "Card: king")
+    assert (deed["seat"], deed["written"], view["asked"]["wanted"]) in (
+        (0, "Check", "Bet or check"),
+        (0, "Bet", "Call or fold"),
+    )
+
+
+@pytest.mark.slow
+def test_the_evaluation_is_the_strongest_levels(site):
+    match = start(site, {"game": "yahtzee", "players": ["human"]})
+    turn = view_when(site, match, lambda view: view["asked"])["turn"]
+    site.post(f"{match}/analyse", json={"turn": turn})
+    analysis = view_when(site, match, lambda view: view["analysis"])["analysis"]
+    # Best play scores 254.6 on average, and five points make a goal. Random play scores under 50.
+    assert analysis["isProven"]
+    assert analysis["confidence"] > 45
+
+
+def test_a_games_picture_is_drawn_once_for_each_version_of_its_rules(
+    open_site, monkeypatch, tmp_path
+):
+    def picture(text):
+        site = open_site()
+        return site.get(
+            f"/pictures/{site.post('/api/games', json=file('a', text)).json['name']}.svg"
+        )
+
+    drawn, rules = [], f"; {tmp_path}\n{(ROOT / 'games' / 'tictactoe.kif').read_text()}"
+    load = thumbnails.load_at_once
+    monkeypatch.setattr(thumbnails, "load_at_once", lambda each: drawn.append(each) or load(each))
+    assert b"The board" in (first := picture(rules).data)
+    assert (picture(rules).data, len(drawn)) == (first, 1)
+    assert picture(rules.replace("(index 3)", "(index 3) (index 4)")).data != first

@@ -69,6 +69,9 @@ def test_escape_drops_a_piece_and_dots_mark_only_where_it_can_go(page, site):
     page.keyboard.press("Escape")
     page.mouse.up()
     expect(page.locator(".square.picked, .dragged")).to_have_count(0)
+    take_up(page, "d 2", "d 5")  # So does letting go where it cannot go.
+    page.mouse.up()
+    expect(page.locator(".square.picked, .dragged")).to_have_count(0)
     spot(page, "a 2").click()
     click_through(page, "a 3")
     expect(page.locator(".played li")).to_contain_text(["a2-a3"])
@@ -177,3 +180,6 @@ def test_a_double_click_plays_one_move(page, site):
     page.mouse.up(click_count=2)
     click_through(page, "1 6", after=1)
     expect(page.locator(".played li")).to_have_text(["14", "21"])
+    button(page, "Undo").dblclick(delay=100)
+    click_through(page, "2 6", after=1)
+    expect(page.locator(".played li")).to_have_text(["14", "22"])

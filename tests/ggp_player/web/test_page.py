@@ -66,6 +66,7 @@ def test_a_yahtzee_turn(page, site):
 
     start(page, site, "yahtzee", "human")
     wait_for_turn(page, 5)
+    expect(page.get_by_role("status")).to_have_text("Your move. Roll again, or fill a box")
     kept = faces()[3:]
     for key in ("die 3", "die 4", "roll"):
         spot(page, key).click()
@@ -188,7 +189,7 @@ def test_a_lost_game_is_told_reviewed_listed_and_played_on(page, site):
     page.wait_for_url(lambda url: url != lost)
     wait_for_turn(page, turn - 2)
     page.goto(f"{site}/new")
-    page.locator(".recent li", has_text="human as xplayer, uct as oplayer").filter(
+    page.locator(".recent li", has_text="Person as xplayer, Strongest as oplayer").filter(
         has_text="You lost"
     ).get_by_role("link").click()
     assert saved(page).read_text() == record
@@ -304,7 +305,7 @@ def test_a_person_sees_each_result_of_a_series_which_is_one_entry(page, site):
     wait_for_turn(page, 0)
     page.goto(f"{site}/new")
     entry = page.locator(".recent li").first
-    expect(entry).to_contain_text("Connect Four, a series of 21 played, won 1 to 0")
+    expect(entry).to_contain_text("Connect Four, a series of 2Red won 1, Yellow won 0")
     expect(page.locator(".recent li").nth(1).filter(has_text="Red won")).to_have_count(0)
     entry.get_by_role("link").click()
     page.get_by_role("link", name="Game 1: red won").click()
@@ -342,6 +343,14 @@ def test_poker_is_on_a_table_with_chances_in_its_hint_and_a_fold_in_its_result(p
     assert sum(int(text.split("%")[0]) for text in chances.all_inner_texts()) in (99, 100, 101)
     button(page, "Bet").click()
     expect(page.locator(".result")).to_contain_text(re.compile("folded|beats"))
+
+
+def test_a_card_is_played_from_the_hand_of_whoever_is_asked(page, site):
+    start(page, site, "goofspiel", "random", "human")
+    expect(page.locator(".playable")).to_have_count(5)
+    page.locator(".playable", has_text="4").click()
+    expect(page.locator(".playable title")).to_have_text(["1", "2", "3", "5"])
+    expect(page.locator(".played li").last).to_have_text("14")
 
 
 def test_a_part_of_the_board_turns_by_its_arrow_and_not_by_its_squares(page, site, shared):

@@ -55,12 +55,22 @@ export function draw(view, controls) {
   const classes = { flipped: controls.isFlipped, rack: isRack };
   const grid = element(".grid", { classes, "--wide": width / 100, "--tall": height / 100 }, svg, spots.map(button));
   if (spots.length) withArrowKeys(grid);
+  for (const card of svg.querySelectorAll(`[data-hand="${view.asked?.seat}"] [data-card]`)) allowPlaying(card, controls);
   const turning = controls.moves.filter((move) => move.turn);
   grid.append(...turning.map((move) => turnButton(move, place(move.turn.box), controls)));
   if (picking.finished.length) {
     grid.append(element(".moves.popover", { role: "group", "aria-label": "Which move?" }, picking.finished.map((move) => moveButton(move, controls))));
   }
   return grid;
+}
+
+/** A card that can be played in several ways is left to their buttons. */
+function allowPlaying(card, { moves, hint, play }) {
+  const [move, another] = moves.filter((each) => each.card === card.dataset.card);
+  if (!move || another) return;
+  card.classList.add("playable");
+  card.classList.toggle("hinted", move.text === hint?.text);
+  card.addEventListener("click", () => play(move));
 }
 
 /** The two arrows of a part of the board share its middle. */

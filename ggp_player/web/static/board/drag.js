@@ -1,4 +1,4 @@
-// Dragging a piece is a click on its spot, and then one on the spot where it is let go.
+// Dragging a piece is a click on its spot, and then one on the spot where it is let go. If it cannot go there, it is put back.
 
 const LEAST_PIXELS = 5;
 
@@ -28,8 +28,10 @@ export function allowDragging(board) {
     function letGo({ type, clientX, clientY }) {
       listening.abort();
       if (!piece) return;
-      const target = document.elementFromPoint(clientX, clientY)?.closest(".board button.legal");
+      const under = document.elementFromPoint(clientX, clientY);
+      const target = under?.closest(".board button.legal");
       if (type === "pointerup" && target) target.click();
+      else if (find("key").classList.contains("picked") && !find("key").contains(under)) find("key").click();
       else piece.style.translate = "";
       piece.classList.remove("dragged");
     }

@@ -137,12 +137,12 @@ function verdict(errors, warnings) {
 }
 
 function firstPosition({ svg, facts: known, caption, moves, moveCount, warnings }) {
-  const more = moveCount > moves.length ? ` and ${moveCount - moves.length} more` : "";
+  const more = moveCount > moves.length ? `and ${moveCount - moves.length} more` : "";
   return [
     ...warnings.map((warning) => element("p.problem", {}, warning)),
     ...drawing(svg),
     element("strong", {}, caption),
     facts(known),
-    moves.length > 0 && element("p.quiet", {}, `${moves.join(", ")}${more}`),
+    moves.length > 0 && element(".moves.quiet", {}, moves.map((move) => element("span.chip", {}, move)), more),
   ];
 }

@@ -3,6 +3,8 @@
 import { moveButton } from "../board/choices.js";
 import { drawing, element, heading } from "../dom.js";
 
+const LONGEST_IN_A_COLUMN = 14;
+
 export function rules(view) {
   return view.rules ? [heading("How to play"), element("p.quiet", {}, view.rules)] : [];
 }
@@ -17,7 +19,7 @@ export function review({ review: found, isReviewing }) {
   return isReviewing || found ? [heading(isReviewing ? `Reviewing${progress}` : "Review"), ...drawing(found?.html ?? "")] : [];
 }
 
-/** Two players have a column each. The dice of one roll share a row. */
+/** Two players have a column each, if their moves fit. The dice of one roll share a row. */
 export function played(view, goTo) {
   const rows = [];
   for (const { turn, seat, written, term, picture } of view.played) {
@@ -26,13 +28,14 @@ export function played(view, goTo) {
     if (continuesRoll) Object.assign(last, { turn, text: `${last.text}, ${term.slice(1).join(" ")}` });
     else rows.push({ turn, seat, name: term[0], text: picture ? [`${written.split(" ")[0]} `, element("span.token", { title: written }, drawing(picture))] : written });
   }
-  const hasColumns = view.seats.length === 2 && !view.isInFog && !view.seats.some((seat) => seat.isChance);
+  const areShort = view.played.every(({ written }) => written.length <= LONGEST_IN_A_COLUMN);
+  const hasColumns = areShort && view.seats.length === 2 && !view.isInFog && !view.seats.some((seat) => seat.isChance);
   const current = rows.findLast((row) => row.turn <= view.turn);
   return rows.map((row, place) => {
     const { role, colour } = view.seats[row.seat];
     const attributes = { "data-key": place, tabindex: -1, title: role, onclick: () => goTo(row.turn) };
     const parts = [element("span.quiet", {}, row.turn), element("span.swatch", { "--colour": colour }), element("span", {}, row.text)];
     const column = hasColumns ? row.seat + 1 : "1 / -1";
-    return element("li", { classes: { current: row === current }, "--column": column }, element("button", attributes, parts));
+    return element("li", { classes: { current: row === current, seen: row.name === "sees" }, "--column": column }, element("button", attributes, parts));
   });
 }

@@ -25,8 +25,8 @@ export class Screen {
     [this.match, this.script] = [match, script];
     refill(main, this.layout());
     allowDragging(this.parts.board);
-    // The second half of a double click would land on the next position, and make a move in it.
-    const isRepeat = ({ detail, target }) => detail > 1 && target.closest(".board, .moves");
+    // The second half of a double click would make a move in the next position, or press the next button.
+    const isRepeat = ({ detail, target }) => detail > 1 && target.closest(detail === 2 ? ".board, .moves, .actions" : ".board, .moves");
     main.addEventListener("click", (event) => isRepeat(event) && event.stopPropagation(), true);
     addEventListener("keydown", (event) => this.onKey(event));
   }
@@ -100,7 +100,7 @@ export class Screen {
     const buttons = controls.moves.filter((move) => move.needsButton && !move.turn && drawer === board);
     this.update("choices", position, () => buttons.map((move) => moveButton(move, controls)));
     this.update("seats", [view.seats, view.stamp, view.playClock], () => seats(view));
-    this.show("status", status(view));
+    this.show("status", status(view, drawer.wanted));
     this.show("facts", [drawer === board && plain.facts(view.facts, view.pieces), limit(view)]);
     this.show("actions", actions(match, this.canFlip));
     this.update("options", [view.playClock, view.isFinished, view.seats.map((seat) => seat.isTimed)], () => options(match));

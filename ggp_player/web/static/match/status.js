@@ -6,8 +6,7 @@ import { playerName } from "../lobby/seats.js";
 export const isWatched = (view) => view.seats.every((seat) => seat.spec !== "human");
 
 export function seats(view) {
-  const hasPoints = view.seats.some(({ goal }) => ![null, 0, 50, 100].includes(goal));
-  const card = ({ role, colour, player, isToMove, isThinking, isTimed, isChance, score, goal }, seat) => {
+  const card = ({ role, colour, player, isToMove, isThinking, isTimed, isChance, score }, seat) => {
     const name = seat === view.you ? "You" : playerName(player, view.levels);
     return (
       !isChance &&
@@ -16,7 +15,7 @@ export function seats(view) {
         { classes: { "to-move": isToMove } },
         element("span.swatch", { "--colour": colour }),
         element(".who", {}, element("strong", {}, titled(role)), element("span.quiet", { title: player }, name)),
-        element("span.score", { title: view.unit || null }, score ?? (hasPoints ? goal : null)),
+        element("span.score", { title: view.unit || null }, score),
         isThinking && isTimed && element(".clock", { role: "timer", "aria-label": `${view.playClock} s to think`, "--seconds": `${view.playClock}s` }),
       )
     );
@@ -24,20 +23,21 @@ export function seats(view) {
   return view.seats.map(card);
 }
 
-export function status(view) {
+/** A board's script may have better words than the server for the move that is `wanted`. */
+export function status(view, wanted) {
   const notice = view.notice && element("p.problem", {}, view.notice);
-  if (!view.ending) return [notice || element("p", {}, prompt(view))];
+  if (!view.ending) return [notice || element("p", {}, prompt(view, wanted))];
   const { headline, reason } = view.ending;
   const classes = { won: /^(You won|Solved)/.test(headline), lost: /^(You lost|Not solved)/.test(headline) };
   return [element(".result", { classes }, element("strong", {}, headline), " ", reason && element("p", {}, `${reason}.`)), notice];
 }
 
-function prompt({ turn, turns, isStuck, asked, activity, isPaused, seats: all, you }) {
+function prompt({ turn, turns, isStuck, asked, activity, isPaused, seats: all, you }, wanted) {
   if (turn < turns) return `Looking back, after turn ${turn} of ${turns}`;
   if (isStuck) return "The rules leave a role without a move, so play cannot go on";
   if (asked && !activity.includes("hint")) {
     const whose = asked.seat === you ? "Your move" : `${titled(all[asked.seat].role)} to move`;
-    return [whose, asked.wanted, activity.startsWith("Compiling") && `${activity}…`].filter(Boolean).join(". ");
+    return [whose, wanted?.(asked.moves) ?? asked.wanted, activity.startsWith("Compiling") && `${activity}…`].filter(Boolean).join(". ");
   }
   return isPaused && !activity ? "Paused" : `${activity || "Playing"}…`;
 }

@@ -119,6 +119,18 @@ def test_an_ending_says_why(games, name, line, reason):
 
 
 @pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("bet bet", "Your king beats the jack, for 2 chips"),
+        ("bet pass", "You folded and lost 1 chip"),
+    ],
+)
+def test_an_ending_speaks_to_the_person(games, line, reason):
+    state = state_after(game := games("kuhn_poker"), f"(deal jack king) {line}")
+    assert presenter_of(game).ending(state, game.scores(state), 1).reason == reason
+
+
+@pytest.mark.parametrize(
     ("line", "second", "first", "pot", "choices"),
     [
         ("", ["1"], ["1"], 2, ["Check", "Bet"]),
