@@ -36,5 +36,6 @@ def _step(review: Review, presenter: Presenter, turn: int) -> dict[str, Any]:
     moves = [each for each in review.turns if each.turn == turn + 1]
     played = [key for each in moves for key in presenter.spots_of(state, each.move)]
     better = [key for each in moves if each.loss for key in presenter.spots_of(state, each.best)]
-    svg = board_svg(board, board.pieces(state), played, better) if board else presenter.svg(state)
+    marks = played, better, presenter.winning(state)
+    svg = board_svg(board, board.pieces(state), *marks) if board else presenter.svg(state)
     return {"turn": turn, "state": state, "moves": moves, "svg": svg}

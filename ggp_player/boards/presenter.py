@@ -224,8 +224,11 @@ class Presenter:
             fluent
             for own in self._kinds_off_the_board(state).values()
             for fluent in own
-            if len(own) <= MOST_FACTS_OF_A_KIND and not self._tells_the_turn(fluent)
+            if len(own) <= MOST_FACTS_OF_A_KIND and not self.tells_the_turn(fluent)
         ]
+
+    def tells_the_turn(self, fluent: Term) -> bool:
+        return fluent.signature == ("control", 1) and fluent.args[0] in self.roles
 
     def spots_of(self, state: State, move: Move) -> list[str]:
         """Return where a legal move would go. This may use the engine."""
@@ -325,9 +328,6 @@ class Presenter:
         for fluent in self.board.read(state)[1] if self.board else sorted(state):
             kinds[fluent.signature].append(fluent)
         return kinds
-
-    def _tells_the_turn(self, fluent: Term) -> bool:
-        return fluent.signature == ("control", 1) and fluent.args[0] in self.roles
 
 
 _presenters: "weakref.WeakKeyDictionary[Game, Presenter]" = weakref.WeakKeyDictionary()

@@ -1,6 +1,7 @@
 """Follow a served match for its status page, on an engine that starts only if somebody looks."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, cast
 
 import gdl
@@ -42,15 +43,16 @@ class Spectator:
             return {}
         if match.rulesheet.is_hidden:
             return _own_view(match, turns_shown)
+        write: Callable[[gdl.Move], str] = str
         with self._lock:
             turns = list(match.turns)
             try:
-                position, waiting = self._position(match, len(turns))
+                position, presenter = self._position(match, len(turns))
+                waiting, write = presenter.waiting, presenter.phrase
             except gdl.GdlError as error:
                 position, waiting = {"caption": f"No board: {error}", "svg": "", "facts": {}}, set()
             line = list(self._line)
         rows: list[tuple[int, gdl.Role, str, SentMove | None]] = []
-        write = match.presentation.notation.write
         for number, turn in list(enumerate(turns, start=1))[-turns_shown:]:
             moves = line[number - 1] if number <= len(line) else cast(gdl.JointMove, turn.moves)
             for role, move in zip(match.rulesheet.roles, moves, strict=False):
@@ -65,7 +67,7 @@ class Spectator:
         if self._game:
             self._game.close()
 
-    def _position(self, match: ServedMatch, turns: int) -> tuple[dict[str, Any], set[gdl.Move]]:
+    def _position(self, match: ServedMatch, turns: int) -> tuple[dict[str, Any], Presenter]:
         if match is not self._match or not (self._game and self._presenter):
             self.close()
             self._game = load_at_once(match.rulesheet)
@@ -79,7 +81,7 @@ class Spectator:
         last = (states[-2], self._line[-1]) if len(states) > 1 else None
         position = {
             "caption": presenter.caption(states[-1]),
-            "svg": presenter.svg(states[-1], last),
+            "svg": presenter.svg(states[-1], last, winning=presenter.winning(states[-1])),
             "facts": presenter.facts(states[-1]),
         }
-        return position, presenter.waiting
+        return position, presenter

@@ -62,7 +62,7 @@ def seen(session: PlaySession, seat: int) -> list[Json]:
                 if deed[0] != seat and deed[1] not in presenter.waiting:
                     describe = writer(presenter, session.shown_position(turn - 1), deed[0])
                     entries.append({"turn": turn, "seat": deed[0]} | describe(deed[1]))
-            else:
+            elif not presenter.tells_the_turn(percept):
                 details = " ".join(map(in_words, percept.args))
                 news.append(spoken(percept.name) + (details and f": {details}"))
         if text := capitalised(", ".join(news)):

@@ -7,7 +7,7 @@ from support import bundled, ggp
 import gdl
 from ggp_player import review
 from ggp_player.analysis.review_page import review_page, review_panel
-from ggp_player.boards.drawing.svg import BEST_MOVE, LAST_MOVE
+from ggp_player.boards.drawing.svg import BEST_MOVE, LAST_MOVE, WINNING
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.catalogue import find_game
 
@@ -48,6 +48,7 @@ def test_the_page_opens_at_the_first_turning_point_and_steps_on(opened, tmp_path
     expect(page.locator(".reviewed .current td").first).to_have_text("3")
     page.locator(".curve [data-turn='7']").click()
     expect(step.locator(".piece")).to_have_count(7)
+    expect(step.locator(f"[stroke='{WINNING}']")).to_have_count(3)
 
 
 @pytest.mark.slow

@@ -137,7 +137,7 @@ def test_a_promotion_shows_its_pieces(page, site):
     page.mouse.up()
     expect(page.locator(".popover svg")).to_have_count(4)
     page.locator(".popover button", has_text="♜").click()
-    wait_for_turn(page, 9)
+    expect(page.get_by_role("status")).to_have_text("Check. Black to move. Move a piece")
     expect(page.locator(".played")).to_contain_text(re.compile(r"axb5.*Nf6.*cxd8=R\+"))
     expect(page.locator(".at-hand")).not_to_contain_text("castle")
 

@@ -16,6 +16,12 @@ export function facts(relations, pieces = {}, name = titled) {
   return element("dl.facts", {}, Object.entries(relations).toSorted(([, a], [, b]) => a.length - b.length).flatMap(row));
 }
 
+/** A pool of pieces need not be listed while each of them is a button. */
+export function withoutOffered({ facts: relations, pieces }, buttons) {
+  const isOffered = (name) => buttons.some(({ picture }) => picture === pieces[name]);
+  return Object.fromEntries(Object.entries(relations).filter(([, instances]) => !instances.every(isOffered)));
+}
+
 export function draw(view, controls) {
   const nothing = view.isInFog ? "You know nothing yet." : "There is nothing to show in this position.";
   return [

@@ -40,6 +40,8 @@ export function studyPanel({ name, levels }) {
   }
 
   const panel = element("details", { ontoggle: follow }, element("summary", {}, "Let it study this game"), element(".fields", {}, findings, actions, problem));
+  // In a small window the curve would grow out of sight.
+  new ResizeObserver(() => panel.open && panel.scrollIntoView({ block: "nearest" })).observe(panel);
   return panel;
 }
 

@@ -33,7 +33,7 @@ export class Screen {
 
   get canFlip() {
     const { picture, seats: all } = this.match.view;
-    return this.script ? this.script.canFlip : picture?.spots.length > 0 && !picture.isRack && all.length > 1;
+    return this.script ? this.script.canFlip : picture?.spots.length > 0 && !picture.isRack && all.filter((seat) => !seat.isChance).length > 1;
   }
 
   onKey(event) {
@@ -101,7 +101,7 @@ export class Screen {
     this.update("choices", position, () => buttons.map((move) => moveButton(move, controls)));
     this.update("seats", [view.seats, view.stamp, view.playClock], () => seats(view));
     this.show("status", status(view, drawer.wanted));
-    this.show("facts", [drawer === board && plain.facts(view.facts, view.pieces), limit(view)]);
+    this.show("facts", [drawer === board && plain.facts(plain.withoutOffered(view, buttons), view.pieces), limit(view)]);
     this.show("actions", actions(match, this.canFlip));
     this.update("options", [view.playClock, view.isFinished, view.seats.map((seat) => seat.isTimed)], () => options(match));
     evaluationBar(parts.bar, view, showsEvaluation);

@@ -3,6 +3,8 @@
 import { element, titled } from "../dom.js";
 import { playerName } from "../lobby/seats.js";
 
+const GIVES_CHECK = /^[KQRBNOa-h]\S+\+$/;
+
 export const isWatched = (view) => view.seats.every((seat) => seat.spec !== "human");
 
 export function seats(view) {
@@ -32,12 +34,13 @@ export function status(view, wanted) {
   return [element(".result", { classes }, element("strong", {}, headline), " ", reason && element("p", {}, `${reason}.`)), notice];
 }
 
-function prompt({ turn, turns, isStuck, asked, activity, isPaused, seats: all, you }, wanted) {
+function prompt({ turn, turns, isStuck, asked, activity, isPaused, seats: all, you, lastMoves }, wanted) {
   if (turn < turns) return `Looking back, after turn ${turn} of ${turns}`;
   if (isStuck) return "The rules leave a role without a move, so play cannot go on";
   if (asked && !activity.includes("hint")) {
     const whose = asked.seat === you ? "Your move" : `${titled(all[asked.seat].role)} to move`;
-    return [whose, wanted?.(asked.moves) ?? asked.wanted, activity.startsWith("Compiling") && `${activity}…`].filter(Boolean).join(". ");
+    const check = lastMoves.some(({ written }) => GIVES_CHECK.test(written)) && "Check";
+    return [check, whose, wanted?.(asked.moves) ?? asked.wanted, activity.startsWith("Compiling") && `${activity}…`].filter(Boolean).join(". ");
   }
   return isPaused && !activity ? "Paused" : `${activity || "Playing"}…`;
 }
