@@ -38,7 +38,7 @@ def new_page(browser, viewport):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
     assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "blob:"))] == []
-    assert errors == []
+    assert not errors, [each.stack for each in errors]
 
 
 def start(page, site, game, *players, games=1, seconds=0.1):

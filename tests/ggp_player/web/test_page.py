@@ -346,9 +346,13 @@ def test_poker_is_on_a_table_with_chances_in_its_hint_and_a_fold_in_its_result(p
 
 
 def test_a_card_is_played_from_the_hand_of_whoever_is_asked(page, site):
-    start(page, site, "goofspiel", "random", "human")
+    start(page, site, "goofspiel", "uct", "human", seconds=60)
     expect(page.locator(".playable")).to_have_count(5)
     page.locator(".playable", has_text="4").click()
+    expect(page.get_by_role("status")).not_to_contain_text("Your move")
+    page.locator(".playable", has_text="5").click()
+    expect(page.get_by_role("alert")).to_have_text("It is not your turn.")
+    page.get_by_label("Clock").select_option("0.1")
     expect(page.locator(".playable title")).to_have_text(["1", "2", "3", "5"])
     expect(page.locator(".played li").last).to_have_text("14")
 

@@ -93,7 +93,9 @@ class Match {
     return Boolean(view);
   }
 
+  /** The board stays as it was until the turn is played, so it can be clicked after a move. */
   async play(move) {
+    if (!this.view.asked) return say(whyNot(this.view));
     this.movedIn = this.view.stamp;
     if (await this.act("move", { seat: this.view.asked.seat, move: move.text })) return;
     this.change({ movedIn: null, selection: [] });
