@@ -24,7 +24,7 @@ Observations = NDArray[np.int8]
 Info = dict[str, Any]
 
 
-def _spaces(games: OneRole) -> tuple[gymnasium.Space[Any], gymnasium.spaces.Discrete[np.int64]]:
+def _spaces(games: OneRole) -> tuple[gymnasium.Space[Any], "gymnasium.spaces.Discrete[np.int64]"]:
     observations = gymnasium.spaces.Box(0, 1, games.observations.shape[1:], np.int8)
     return observations, gymnasium.spaces.Discrete(games.masks.shape[1])
 
