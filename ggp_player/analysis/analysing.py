@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from gdl import Game, JointMove, Role, State
+from gdl import Game, JointMove, Role, Rulesheet, State
 from ggp_player.analysis.adviser import Adviser, replayed, role_to_move
 from ggp_player.boards.drawing import notebook
 from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
+from ggp_player.players.exact import exact_solver
 from ggp_player.plumbing.outputs import SEARCH_LOG
 from ggp_player.thinking.answer import Answer
 from ggp_player.thinking.schedule import ANALYSE, COMPARE, Limits
@@ -57,7 +58,7 @@ class Analysis(Answer):
 def analyse(
     game: Game,
     state: State | None = None,
-    player: str | PlayerSpec = "uct",
+    player: str | PlayerSpec | None = None,
     *,
     role: Role | str | None = None,
     seconds: float = DEFAULT_SECONDS,
@@ -74,7 +75,8 @@ def analyse(
     """
     if not 0 < seconds < math.inf:
         raise UsageError(f"the time to search must be above 0 seconds, not {seconds:g}")
-    state, spec = game.initial_state if state is None else state, parse_spec(player)
+    state = game.initial_state if state is None else state
+    spec = parse_spec(player or default_player(game.rulesheet, needs_a_tree=bool(log or even)))
     if line is not None:
         line, (*_, state) = replayed(game, line)
     elif game.rulesheet.is_hidden and state != game.initial_state:
@@ -90,6 +92,10 @@ def analyse(
         limits = Limits(COMPARE if even else ANALYSE, time.monotonic() + seconds, report=report)
         answer = adviser.answer(state, role_to_move(game, state, role), limits, line or ())
         return Analysis(**vars(answer), position=(game, state), player=adviser.player)
+
+
+def default_player(rulesheet: Rulesheet, *, needs_a_tree: bool = False) -> str:
+    return "optimal" if exact_solver(rulesheet) and not needs_a_tree else "uct"
 
 
 def _check_open(game: Game, state: State) -> None:

@@ -36,7 +36,9 @@ _MOST_CHOICES_SHOWN = 30
 
 def analyse(
     game: common.GameArgument,
-    player: Annotated[str, typer.Option(metavar="SPEC", help="See `ggp players`.")] = "uct",
+    player: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="By default uct, or a game's exact solver.")
+    ] = None,
     moves: MovesOption = None,
     state: StateOption = None,
     record: RecordOption = None,
@@ -58,10 +60,10 @@ def analyse(
     from ggp_player.view.launcher import live_view, open_viewer
 
     given = GivenPosition(moves, state, record, turn)
-    spec = parse_spec(player)
+    rulesheet, needs_a_tree = read_rules(game, facts, record), bool(log or view or even)
+    spec = parse_spec(player or analysing.default_player(rulesheet, needs_a_tree=needs_a_tree))
     spec.check_code()
     with contextlib.ExitStack() as stack:
-        rulesheet = read_rules(game, facts, record)
         loaded = stack.enter_context(gdl.load(rulesheet, spec.engine or "auto"))
         spec.check_game(loaded.rulesheet)
         position = given.in_game(loaded)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from gdl import Game, JointMove, State
 from ggp_player.analysis.adviser import Adviser, role_to_move
 from ggp_player.analysis.analysing import DEFAULT_SECONDS as ANALYSIS_SECONDS
+from ggp_player.analysis.analysing import default_player
 from ggp_player.analysis.reviewing import DEFAULT_SECONDS, Reviewer
 from ggp_player.players import parse_spec
 from ggp_player.thinking.answer import Answer
@@ -29,8 +30,8 @@ class Advising(contextlib.ExitStack):
     def __init__(self, session: PlaySession, game: Game, next_job: Callable[[], object]) -> None:
         super().__init__()
         self._session, self._game, self._next_job = session, game, next_job
-        self._advisers: dict[str, Adviser] = {}
-        """By engine."""
+        self._advisers: dict[tuple[str, str], Adviser] = {}
+        """By spec and engine."""
         self._reviewer: Reviewer | None = None
         self._review_seconds = DEFAULT_SECONDS
 
@@ -47,7 +48,8 @@ class Advising(contextlib.ExitStack):
             limits = Limits(
                 ANALYSE, interrupted=lambda: not session.wants_hint or session.is_closed
             )
-            hint = self._answer(line, state, seats[0], seconds, limits)
+            strongest = levels(self._game.rulesheet)[-1].spec
+            hint = self._answer(strongest, line, state, seats[0], seconds, limits)
         with session.changed:
             if session.wants_hint and not session.is_outdated(stamp):
                 session.hint, session.wants_hint = hint, False
@@ -79,7 +81,8 @@ class Advising(contextlib.ExitStack):
         load_kernels(lambda progress: None)
         seat = people[0] if people else role_to_move(self._game, state)
         limits = Limits(ANALYSE, interrupted=interrupted, report=show)
-        answer = self._answer(line, state, seat, ANALYSIS_SECONDS, limits)
+        spec = default_player(self._game.rulesheet)
+        answer = self._answer(spec, line, state, seat, ANALYSIS_SECONDS, limits)
         with session.changed:
             if interrupted():
                 session.analyses.pop(turn, None)
@@ -112,13 +115,18 @@ class Advising(contextlib.ExitStack):
             session.report("")
 
     def _answer(
-        self, line: Sequence[JointMove], state: State, seat: int, seconds: float, limits: Limits
+        self,
+        spec: str,
+        line: Sequence[JointMove],
+        state: State,
+        seat: int,
+        seconds: float,
+        limits: Limits,
     ) -> Answer:
         wait_for_circuit(self._game, limits.at_most(_PATIENCE_SECONDS))
         game = self._game.best_engine()
-        if (key := game.engine) not in self._advisers:
-            strongest = parse_spec(levels(game.rulesheet)[-1].spec)
-            self._advisers[key] = self.enter_context(Adviser(game, strongest, seed=None))
+        if (key := (spec, game.engine)) not in self._advisers:
+            self._advisers[key] = self.enter_context(Adviser(game, parse_spec(spec), seed=None))
             self.callback(self._advisers.pop, key)
         limits = replace(limits, deadline=time.monotonic() + seconds)
         return self._advisers[key].answer(state, seat, limits, line)

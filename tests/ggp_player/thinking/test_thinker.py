@@ -4,7 +4,7 @@ import pytest
 from support import bundled
 
 import gdl
-from ggp_player import analyse, review, solve
+from ggp_player import analyse, review, solve, state_after
 from ggp_player.errors import UsageError
 from ggp_player.search.settings import SearchSettings
 from ggp_player.thinking.schedule import MOVE, PREPARE, Limits
@@ -75,3 +75,11 @@ def test_a_watched_player_keeps_its_plan(kernels):
     for _ in range(3):
         thinker.advance([thinker.think(Limits(MOVE, time.monotonic() + 0.2)).moves[0].move])
         assert thinker.answer().proven
+
+
+@pytest.mark.slow
+def test_by_default_a_game_with_an_exact_solver_is_analysed_by_it():
+    game = bundled("yahtzee")
+    found = analyse(game, state_after(game, "roll 1 roll 2 roll 3 roll 4 roll 5"))
+    assert found.proven
+    assert str(found.moves[0].move) in ("(fill large_straight)", "(keep 1 2 3 4 5)")

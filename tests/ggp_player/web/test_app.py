@@ -548,7 +548,7 @@ def test_in_fog_what_another_is_seen_to_do_is_listed_as_its_move(site):
 
 
 @pytest.mark.slow
-def test_the_evaluation_is_the_strongest_levels(site):
+def test_the_evaluation_is_exact_where_a_solver_knows_the_game(site):
     match = start(site, {"game": "yahtzee", "players": ["human"]})
     turn = view_when(site, match, lambda view: view["asked"])["turn"]
     site.post(f"{match}/analyse", json={"turn": turn})
