@@ -132,6 +132,7 @@ class _Walk:
         graph = csr_array(
             (np.ones(len(sources), np.bool_), (sources, targets)), shape=(self.count,) * 2
         )
+        graph.sum_duplicates()  # scipy 1.13 keeps them, and its search then never ends.
         _, components = csgraph.connected_components(graph, connection="strong")
         on_cycle = components[sources] == components[targets]
         sources, targets, best = sources[on_cycle], targets[on_cycle], list[int]()
