@@ -1,6 +1,7 @@
 """The value net of one player: where it comes from, when it learns, and how it is kept."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 
@@ -78,8 +79,15 @@ class Learner:
         trainer = self.trainer
         assert trainer
         work = min(trainer.seconds + seconds, _MOST_WORK_IN_SIGHT * seconds) * trainer.threads
-        trainer.grow(*shaping.groups_for(trainer.net.shape, work))
+        groups = shaping.groups_for(trainer.net.shape, work)
+        if groups[1] > trainer.net.weights.groups[1]:  # Only then is the sample worth its time.
+            groups = shaping.groups_for(trainer.net.shape, work, self._squares_changed)
+        trainer.grow(*groups)
         trainer.train_for(seconds, keep_going)
+
+    @functools.cached_property
+    def _squares_changed(self) -> float:
+        return shaping.squares_changed(self._game.best_engine(), self.saved)
 
     def learn(self, search: Search, limits: Limits) -> None:
         trainer, count = self.trainer_at(search, limits.deadline), search.settings.playouts_per_move

@@ -7,9 +7,11 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import Game
 from gdl.circuit.engine import CircuitGame
 from gdl.runs import Places
 from ggp_player.boards.geometry.structure import OFF_BOARD, Structure, structure_of
+from ggp_player.boards.samples import sample_steps
 from ggp_player.networks.vocabulary import Vocabulary
 from ggp_player.search.techniques.base import Setup
 from ggp_player.search.techniques.traits import Traits
@@ -23,6 +25,8 @@ _CANDIDATES, _MOST_MOVES_TO_TRY_ALL = 12, 45
 _FEWEST_SQUARES_FOR_A_QUICK_WINDOW = 49
 _UNIT_SECONDS, _CHANNEL_SECONDS = (0, 600, 4000, 12000), (300, 3000, 10000, 30000)
 """The work, in seconds of one core, from which each further group pays."""
+_MOST_SQUARES_CHANGED, _DELAY_OF_A_DEAR_WINDOW = 2.75, 10
+_SAMPLED_TURNS = 120
 
 
 def new_net(game: CircuitGame, setup: Setup, deadline: float) -> SavedNet:
@@ -33,16 +37,27 @@ def new_net(game: CircuitGame, setup: Setup, deadline: float) -> SavedNet:
     return SavedNet(Vocabulary.of(game), inputs, shape, weights)
 
 
-def groups_for(shape: Shape, seconds: float) -> tuple[int, int]:
+def groups_for(shape: Shape, seconds: float, squares_changed: float = 0) -> tuple[int, int]:
     """Return how many groups of units and of channels suit so much training.
 
     The window makes a position several times as dear. That pays at once only on a large board with
-    many moves, where weights that are not shared would each be taught too seldom.
+    many moves, where weights that are not shared would each be taught too seldom. It is dearest,
+    and so pays last, where a move changes many squares.
     """
-    squares, channels = len(shape.neighbours), bisect.bisect(_CHANNEL_SECONDS, seconds)
+    delay = _DELAY_OF_A_DEAR_WINDOW if squares_changed > _MOST_SQUARES_CHANGED else 1
+    squares, channels = len(shape.neighbours), bisect.bisect(_CHANNEL_SECONDS, seconds / delay)
     if shape.candidates[0] and squares >= _FEWEST_SQUARES_FOR_A_QUICK_WINDOW:
         channels = max(channels, 1)
     return bisect.bisect(_UNIT_SECONDS, seconds), channels if squares else 0
+
+
+def squares_changed(game: Game, net: SavedNet) -> float:
+    """Return on how many squares a random turn changes what the net reads."""
+    names, inputs = net.vocabulary.fluents, zip(net.inputs, net.shape.input_squares, strict=False)
+    squares = {names[number]: square for number, square in inputs if number < len(names)}
+    changes = (step.before ^ step.after for step in sample_steps(game, _SAMPLED_TURNS))
+    counts = [len({squares.get(each.key, NOWHERE) for each in own} - {NOWHERE}) for own in changes]
+    return sum(counts) / max(len(counts), 1)
 
 
 def _design(

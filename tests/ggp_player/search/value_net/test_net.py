@@ -12,7 +12,7 @@ from ggp_player.players import Seat, parse_spec
 from ggp_player.search.value_net import forward, gradient
 from ggp_player.search.value_net.lookahead import Valuer
 from ggp_player.search.value_net.net import NOWHERE, WINDOW, copy_of, grown, new_weights
-from ggp_player.thinking.shaping import groups_for
+from ggp_player.thinking.shaping import groups_for, squares_changed
 
 ROOT = np.zeros(1, np.int32)
 
@@ -112,3 +112,12 @@ def test_the_shape_comes_from_the_game_and_the_time(kernels):
     assert (four.summary()["has_policy"], cards.summary()["has_policy"]) == (False, True)
     assert (groups_for(four.shape, 0), groups_for(cards.shape, 10**6)[1]) == ((1, 0), 0)
     assert min(groups_for(four.shape, 10**6)) > 1
+
+
+@pytest.mark.slow
+def test_a_window_comes_late_where_a_move_changes_many_squares(kernels):
+    nets = {name: new_learner(name).saved for name in ("connect_four", "breakthrough", "othello")}
+    changed = {name: squares_changed(bundled(name), net) for name, net in nets.items()}
+    assert (changed["connect_four"], changed["breakthrough"]) == (1, 2)
+    channels = [groups_for(net.shape, 1200, changed[name])[1] for name, net in nets.items()]
+    assert channels == [1, 1, 0]
