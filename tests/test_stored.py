@@ -67,6 +67,7 @@ def more_of(folder, player):
     return Experiment(games=[rules], players=[player, "random"], matches=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "player", "kept"),
     [

@@ -91,6 +91,7 @@ def test_jokers_and_their_bonus(engine, yahtzee_box):
             assert gains_by_the_rules(game, state_of(game, dice, card, 99)) == gains(dice, card)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "card", [{"sixes": 30, "fives": 25}, {"sixes": 30, "fives": 25, "fours": 8}]
 )

@@ -73,6 +73,7 @@ def adders(copy):
     return copy
 
 
+@pytest.mark.slow
 def test_damaged_kernels_are_compiled_again_and_mended(adders):
     assert int(printed(adders, ADD)) == 5
     paths = list(adders.glob("cache/kernels/*"))
@@ -106,6 +107,7 @@ def test_processors_with_other_features_keep_their_own_kernels(adders):
     assert [int(printed(adders, ADD, **env)) for env in ({}, other, {})] == [5, 5, 0]
 
 
+@pytest.mark.slow
 def test_a_receipt_is_good_only_while_the_cache_has_its_kernels(copy):
     (copy / "gdl/trial/adders.py").write_text(ADDERS)
     receipt = "from gdl.jit import Receipt; receipt = Receipt('adders', 'gdl.trial.adders')\n"

@@ -80,6 +80,7 @@ def test_without_prolog_the_circuit_plays_or_there_is_a_note(monkeypatch, kernel
     assert report.note.startswith("random play was skipped")
 
 
+@pytest.mark.slow
 def test_the_command_warns_and_succeeds(tmp_path):
     path = tmp_path / "rules.kif"
     path.write_text(f"{WAITS} (goal a 0) (goal a 100) {FOUR_STEPS}")

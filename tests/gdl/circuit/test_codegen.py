@@ -132,6 +132,7 @@ def test_an_or_that_its_terms_leave_as_a_bare_input_keeps_the_old_value(processo
     assert_holds(wires[1:3], gates, inputs, values, outputs)
 
 
+@pytest.mark.slow
 def test_hex_has_blocks_and_keeps_its_published_means(shared):
     game = compiled(gdl.read(shared / "corpus" / "hex.kif"))
     found = measure_playouts(game, 0.3)

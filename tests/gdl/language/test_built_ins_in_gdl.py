@@ -15,6 +15,7 @@ STONES = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("engine", "komi"), [("prolog", 2), ("circuit", 7)])
 def test_kif_counts_and_calculates_and_is_stored_as_strict_gdl(engine, komi):
     stored = gdl.parse(STONES, facts=[f"(komi {komi})"]).kif

@@ -69,6 +69,7 @@ def test_every_move_of_a_small_game_is_proven(kernels):
     assert {move for move, value in values_of(found).items() if value} == {"(mark 2 2)"}
 
 
+@pytest.mark.slow
 def test_late_positions_agree_with_an_outside_solver_move_by_move(shared, kernels):
     game = bundled("connect_four")
     rows = map(json.loads, (shared / "positions/connect_four.jsonl").read_text().splitlines())

@@ -24,6 +24,7 @@ def test_simultaneous_moves_are_reviewed_for_each_role(kernels):
     assert not any(each.proven for each in found.turns)
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_record_or_moves(tmp_path, kernels):
     players = ["--player", "random", "--player", "random", "--seed", 3]
     record = ggp_json("match", "tictactoe", *players, "--record", tmp_path / "match.json")

@@ -94,6 +94,7 @@ def test_two_names_for_one_spec_share_an_opening_and_play_different_games(spec, 
     assert first != second
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("matches", [1, 5])
 def test_an_unpaired_match_makes_no_leader(matches, race, tmp_path):
     results = run_experiment(dataclasses.replace(race, matches=matches), tmp_path / "out")

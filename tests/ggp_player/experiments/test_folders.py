@@ -39,6 +39,7 @@ def test_each_file_of_a_report_gives_way_to_the_next_and_none_of_the_users(repor
             EXPERIMENT_FOLDER.claim(folder)
 
 
+@pytest.mark.slow
 def test_a_report_that_is_refused_changes_nothing(reported, tmp_path):
     (tmp_path / "report.html").write_text("<!doctype html>mine")
     with pytest.raises(UsageError, match="left alone"):

@@ -23,6 +23,7 @@ def labels(results):
     return [each.label for each in results.standings()]
 
 
+@pytest.mark.slow
 def test_names_are_used_everywhere_and_the_report_opens_with_the_best(tmp_path, kernels):
     results = run_experiment(NAMED, tmp_path)
     assert labels(results) == ["Deep & wide", "Dice_1"]
@@ -43,6 +44,7 @@ def test_a_swept_value_stays_in_its_label_when_it_is_the_default(tmp_path, kerne
     assert "is best" not in verdict(results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_game", ["tictactoe", "eight_puzzle"])
 def test_players_and_games_join_with_nothing_replayed(tmp_path, kernels, first_game):
     small = Experiment(games=[first_game], players=["a=random", "b=random"], matches=4)
@@ -72,6 +74,7 @@ def test_swiss_rounds_pair_nobody_twice_and_resume(tmp_path, kernels):
     assert sorted(each.matches for each in results.standings()) == [4, 4, 4, 6, 6]
 
 
+@pytest.mark.slow
 def test_a_remote_player_gets_scrambled_rules_and_the_record_the_real_ones(tmp_path, kernels):
     with serving("random", record_folder=tmp_path / "served") as server:
         players = [f"Guest={server.url}", "random"]

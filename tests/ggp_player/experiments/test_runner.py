@@ -190,6 +190,7 @@ def test_a_killed_run_loses_no_match_and_counts_none_twice(tmp_path):
     assert sorted(moves(tmp_path)) == [(0, number) for number in range(600)]
 
 
+@pytest.mark.slow
 def test_more_matches_extend_and_other_settings_are_refused(tmp_path, caplog):
     run_experiment(QUICK, tmp_path)
     before = records(tmp_path)

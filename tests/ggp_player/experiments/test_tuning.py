@@ -44,6 +44,7 @@ def tuning(tmp_path):
     return ggp.Tuning(games=[tmp_path / "doors.kif"], player=player, trials=12, matches=8)
 
 
+@pytest.mark.slow
 def test_the_winner_is_near_the_peak_and_confirmed_on_fresh_seeds(tuning, tmp_path):
     tuned = ggp.tune(tuning, tmp_path / "out")
     assert abs(float(tuned.best.rpartition("=")[2]) - 70) < 15

@@ -60,6 +60,7 @@ def test_information_is_bought_where_it_pays(spec):
     assert [record.goals[0] for record in records] == [90] * 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", SEARCHES)
 def test_in_monty_hall_it_switches(shared, spec):
     records = played(gdl.read(shared / "gdl2" / "montyhall.kif"), [spec], range(60))
@@ -81,6 +82,7 @@ class Scripted(ggp.Player):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", [*SEARCHES, "plain:iterations=100"])
 def test_the_same_percepts_bring_the_same_choices_whatever_is_hidden(tmp_path, spec):
     (tmp_path / "my.py").write_text(SCRIPTED)
@@ -168,6 +170,7 @@ def test_an_ordinary_game_sent_as_gdl_ii_is_played_in_the_open(server):
     say(server, "(ABORT t)")
 
 
+@pytest.mark.slow
 def test_check_warns_of_a_role_that_cannot_know_its_moves(tmp_path):
     blind = LOOK_FIRST.replace("(true (step 2)) (door ?d)", "(true (step 2)) (true (full ?d))")
     (tmp_path / "blind.kif").write_text(blind)

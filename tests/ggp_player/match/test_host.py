@@ -149,6 +149,7 @@ def test_messages_are_repeated_and_overlap(server, folder):
     play_to_the_end(server, folder, ask)
 
 
+@pytest.mark.slow
 def test_connections_are_dropped_and_stalled(server, folder):
     stalled = []
 

@@ -38,6 +38,7 @@ def test_the_othello_model_predicts_half_the_moves_of_a_year_it_never_saw(shared
     assert found["illegal_top1"] < 0.007
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "games"), [("othello", 200), pytest.param("abalone", 60, marks=pytest.mark.slow)]
 )

@@ -144,6 +144,7 @@ def test_one_who_leaves_a_match_has_lost_it_for_good(tmp_path, bidder):
     assert "Forfeited" in (tmp_path / "out/games/1.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_swiss_pairs_by_points_and_gives_the_lowest_a_bye(tmp_path, bidder):
     players = {f"bids {bid}": bidder(bid).url for bid in (10, 20, 30)}
     table = hold(write(tmp_path, players, swiss=2))

@@ -32,6 +32,7 @@ def last_picture(path):
     return picture_at(path, len(outline_of(path).moves), refuse)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.sampled_from(["tictactoe", "goofspiel"]), search_settings, st.integers(0, 99))
 def test_replaying_a_full_log_rebuilds_the_searchs_own_graph(name, chosen, seed):

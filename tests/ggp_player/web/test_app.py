@@ -168,6 +168,7 @@ def test_games_in_a_row_are_tallied(site):
     assert first["wins"] + first["draws"] + second["wins"] == 3
 
 
+@pytest.mark.slow
 def test_a_remote_player_follows_an_undo(site):
     with serving("random") as server:
         match = start(site, TWO_PEOPLE | {"players": ["human", server.url]})
@@ -407,6 +408,7 @@ def test_a_reopened_match_keeps_its_clock_unless_the_owner_gives_one(open_site, 
         assert json.loads(saved.read_text())["playClock"] == kept
 
 
+@pytest.mark.slow
 def test_beyond_loopback_a_page_seats_only_the_addresses_that_the_owner_named(tmp_path, kernels):
     with serving("random") as named, scripted_player(replies := ["ready"]) as other:
         settings = PlaySettings(host="0.0.0.0", remotes=[named.url], record_dir=str(tmp_path))

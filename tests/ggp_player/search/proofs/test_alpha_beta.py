@@ -41,6 +41,7 @@ def duels(count):
     return [next(suited) for _ in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares_a_prize", [True, False])
 def test_what_it_proves_is_true(shares_a_prize):
     solved = 0
@@ -124,6 +125,7 @@ def test_the_line_of_its_proof_reaches_the_value(moves):
     assert game.goals(state)[game.role_index(found.role)] == found.value
 
 
+@pytest.mark.slow
 def test_it_takes_over_in_play_and_repeats_with_a_count(shared):
     settings = SearchSettings(solver=True, alpha_beta=True, playouts_per_move=20_000)
     positions = known_positions(shared, "othello", "up to 16")

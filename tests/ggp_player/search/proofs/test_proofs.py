@@ -85,6 +85,7 @@ def check_the_verdict(graph, game):
         assert not graph.ways.get(node_of(state))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_seed", range(0, GAMES, SEEDS_A_TEST))
 def test_no_proof_is_wrong_and_every_game_without_cycles_is_solved(first_seed):
     for seed in range(first_seed, first_seed + SEEDS_A_TEST):
