@@ -9,18 +9,18 @@ import functools
 import gc
 import hashlib
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import serialize
+from numba.core import serialize, types
 from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
-from numba.core.registry import cpu_target
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
@@ -170,6 +170,23 @@ class _HelperCompiler(_Compiler):
     library = _HelperLibrary
 
 
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    """numba would compile a function anew for each constant and width of integer passed to it."""
+
+    def get_call_template(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+        return super().get_call_template(tuple(map(_widened, arguments)), keywords)
+
+
+def _widened(kind: Any) -> Any:
+    is_signed = isinstance(kind, types.Integer) and kind.signed
+    return types.int64 if is_signed else types.unliteral(kind)
+
+
+def _dispatcher(function: Callable[..., Any], compiler: type[_Compiler], **options: object) -> Any:
+    options |= {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return _Dispatcher(function, targetoptions=options, pipeline_class=compiler)
+
+
 class Receipt:
     """A note in the cache of the kernels that some task needs. It is a hint, and may be wrong."""
 
@@ -187,8 +204,7 @@ class Receipt:
 
 
 def _compile(function: _Function, **options: object) -> _Function:
-    options |= {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
-    kernel = numba.njit(error_model="numpy", **options)(function)
+    kernel = _dispatcher(function, _Compiler, nogil=True, **options)
     # No digest covers a closure's values, or a source outside this project.
     if _is_ours(function.__module__) and not function.__closure__:
         kernel._cache = _KernelCache(function)
@@ -228,9 +244,8 @@ def quick_kernel(function: _Function) -> _Function:
 
 def _for_kernels(function: _Function, **options: object) -> _Function:
     """Python cannot call the result. Unpacking its arguments would be most of the compiling."""
-    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    options |= {"pipeline_class": _HelperCompiler}
-    return cast(_Function, numba.njit(error_model="numpy", **bare, **options)(function))
+    options |= {"no_cpython_wrapper": True, "_nrt": False}
+    return cast(_Function, _dispatcher(function, _HelperCompiler, **options))
 
 
 def inlined(function: _Function) -> _Function:
