@@ -21,6 +21,14 @@ QUIET_FLAGS = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs the browser is slow: the quick tier does not install one."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     """The user's cache, but for its value nets, which the tests must neither use nor replace."""
