@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import Game, Move, Role, State
-
-Rows = NDArray[np.int64]
+from ggp_player.hooks import Rows
 
 
 def select(visits: NDArray[np.float64], goal_sums: NDArray[np.float64], c: float) -> int:

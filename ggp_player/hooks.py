@@ -4,7 +4,12 @@ A term reaches such a function as a row of integers: its symbols from left to ri
 `BLANK`. So `(cell 2 3 x)` is `[symbol("cell"), 2, 3, symbol("x"), BLANK, ...]`.
 """
 
+import functools
 import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gdl import Term
 from gdl.game import goal_value
@@ -14,7 +19,11 @@ TERM_WIDTH = 12
 
 BLANK = -(2**62)
 
+Rows = NDArray[np.int64]
+"""[terms, TERM_WIDTH]"""
 
+
+@functools.cache
 def symbol(name: str) -> int:
     """Return an integer's own value, and for any other name a number far below zero."""
     value = goal_value(Term(name))
@@ -26,3 +35,7 @@ def symbol(name: str) -> int:
 def encode(term: Term) -> list[int]:
     symbols = [symbol(part.name) for part in term.subterms()]
     return (symbols + [BLANK] * TERM_WIDTH)[:TERM_WIDTH]
+
+
+def encode_all(terms: Iterable[Term]) -> Rows:
+    return np.array(list(map(encode, terms)), np.int64).reshape(-1, TERM_WIDTH)

@@ -1,74 +1,46 @@
 """Evaluators made from a user's playout policy or leaf evaluator.
 
 A plain function is called with terms. A numba function is called with rows of integers, as
-`ggp_player.hooks` describes them, from a loop that is compiled around it.
+`ggp_player.hooks` describes them, from compiled code.
 """
 
 import functools
 import random
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from gdl import Game, GdlError, State, Term, runs
-from gdl.policy import NO_ROLE
+from gdl import Game, GdlError, Move, Role, State
 from gdl.simulator import DEFAULT_STEP_LIMIT, Simulator
-from gdl.walk import Walk
-from ggp_player.hooks import TERM_WIDTH, encode
+from ggp_player.hooks import TERM_WIDTH, Rows, encode_all
 from ggp_player.search.evaluation import Evaluator, Leaves
+from ggp_player.search.user_code.compiled_playouts import CompiledPlayouts, no_index_error
+from ggp_player.search.user_code.selection import seed_global_generators
 
 _Numbers = NDArray[np.int32]
-_Rows = NDArray[np.int64]
-
-
-class _Encoded(NamedTuple):
-    """Lists of terms, end to end."""
-
-    starts: NDArray[np.int64]
-    """[lists + 1]"""
-    numbers: _Numbers
-    table: _Rows
-    """[distinct terms, TERM_WIDTH] By number."""
-
-
-class _Encoder:
-    """Encodes each of a simulator's fluents, or each of its moves, once."""
-
-    def __init__(self, term: Callable[[int], Term]) -> None:
-        self._term = term
-        self._table: _Rows = np.zeros((0, TERM_WIDTH), np.int64)
-
-    def __call__(self, counts: _Numbers, numbers: _Numbers) -> _Encoded:
-        if unseen := range(len(self._table), int(numbers.max(initial=-1)) + 1):
-            self._table = np.vstack([self._table, [encode(self._term(each)) for each in unseen]])
-        return _Encoded(np.concatenate([[0], np.cumsum(counts)]), numbers, self._table)
 
 
 class _Hook:
     def __init__(self, function: Callable[..., Any], game: Game) -> None:
         self._function = function
         self._game = game
-        self._simulator: Simulator | None = None
-
-    def _follow(self, simulator: Simulator) -> None:
-        """A change of engine brings new numbers."""
-        if simulator is not self._simulator:
-            self._simulator = simulator
-            self._fluents, self._moves = _Encoder(simulator.fluent), _Encoder(simulator.move)
 
 
 class _LeafEvaluator(_Hook):
+    _simulator: Simulator | None = None
+
     def __call__(self, leaves: Leaves) -> NDArray[np.float64]:
         simulator, roles = leaves.simulator, len(self._game.roles)
         if is_jitted(self._function):
-            self._follow(simulator)
-            fluents = self._fluents(*simulator.fluent_numbers(leaves.handles))
-            values = _evaluation_loop(self._function)(fluents, roles, leaves.seed % 2**32)
+            counts, numbers = simulator.fluent_numbers(leaves.handles)
+            table = self._table_up_to(int(numbers.max(initial=-1)), simulator)
+            loop = _evaluation_loop(self._function)
+            values = loop(counts, numbers, table, roles, leaves.seed % 2**32)
         else:
             states = map(simulator.state, leaves.handles.tolist())
             values = np.array([self._function(self._game, state) for state in states], float)
@@ -76,37 +48,33 @@ class _LeafEvaluator(_Hook):
             raise ValueError(f"{self._function.__name__} must return a finite goal for each role")
         return values  # type: ignore[no-any-return]
 
+    def _table_up_to(self, number: int, simulator: Simulator) -> Rows:
+        """Return the rows of the fluents, by number. A change of engine brings new numbers."""
+        if simulator is not self._simulator:
+            self._simulator, self._table = simulator, encode_all([])
+        if unseen := range(len(self._table), number + 1):
+            self._table = np.vstack([self._table, encode_all(map(simulator.fluent, unseen))])
+        return self._table
 
-class _CompiledPlayouts(_Hook):
-    """Steps all of a batch's playouts together, so that the engine still works on batches."""
+
+class _NumbaPlayouts(_Hook):
+    _on_circuit: CompiledPlayouts | None = None
 
     def __call__(self, leaves: Leaves) -> NDArray[np.float64]:
-        self._follow(leaves.simulator)
-        chooser = random.Random(leaves.seed)
-        games = [self._play(leaves, chooser) for _ in range(leaves.playouts_each)]
-        return np.mean(games, axis=0)  # type: ignore[no-any-return]
+        seed_global_generators(leaves.seed % 2**32)
+        if not (simulator := leaves.simulator).survey:
+            return _PythonPlayouts(self._choose_among_terms, self._game)(leaves)
+        if not self._on_circuit or self._on_circuit.simulator is not simulator:
+            self._on_circuit = CompiledPlayouts(self._function, simulator, leaves.chance_role)
+        return self._on_circuit(leaves)
 
-    def _play(self, leaves: Leaves, chooser: random.Random) -> NDArray[np.float64]:
-        simulator, chance = leaves.simulator, leaves.chance_role
-        walk = Walk(simulator, leaves.handles, simulator.describe(leaves.handles), leaves.scratch)
-        for _ in range(DEFAULT_STEP_LIMIT):
-            if not walk.is_open.any() or time.monotonic() > leaves.deadline:
-                break
-            counts, picks = walk.expansion.legal_counts, self._choose(simulator, walk, chooser)
-            if chance != NO_ROLE:  # A policy has no say over chance.
-                dice = np.random.default_rng(chooser.getrandbits(63))
-                picks[:, chance] = dice.integers(np.maximum(counts[:, chance], 1))
-            walk.step(runs.starts(counts) + picks)
-        return walk.goals
-
-    def _choose(self, simulator: Simulator, walk: Walk, chooser: random.Random) -> _Numbers:
-        """Return each role's move [rows, roles], as an index into its legal moves."""
-        counts, legal_moves = walk.expansion.legal_counts, walk.expansion.legal_moves
-        picks = np.zeros_like(counts)
-        fluents = self._fluents(*simulator.fluent_numbers(walk.handles))
-        moves = self._moves(counts, legal_moves)
-        _policy_loop(self._function)(fluents, moves, chooser.getrandbits(32), picks)
-        return picks
+    def _choose_among_terms(
+        self, game: Game, state: State, role: Role, moves: Sequence[Move], _: random.Random
+    ) -> Move:
+        index = self._function(encode_all(sorted(state)), game.roles.index(role), encode_all(moves))
+        if not 0 <= index < len(moves):
+            raise no_index_error(self._function)
+        return moves[int(index)]
 
 
 class _PythonPlayouts(_Hook):
@@ -151,45 +119,22 @@ def leaf_evaluator(function: Callable[..., Any], game: Game) -> Evaluator:
 
 
 def policy_playouts(function: Callable[..., Any], game: Game) -> Evaluator:
-    return (_CompiledPlayouts if is_jitted(function) else _PythonPlayouts)(function, game)
-
-
-@numba.njit  # type: ignore[untyped-decorator]
-def _rows(terms: _Encoded, which: int) -> _Rows:
-    start = terms.starts[which]
-    rows = np.empty((terms.starts[which + 1] - start, TERM_WIDTH), np.int64)
-    for row in range(len(rows)):
-        for column in range(TERM_WIDTH):
-            rows[row, column] = terms.table[terms.numbers[start + row], column]
-    return rows
+    return (_NumbaPlayouts if is_jitted(function) else _PythonPlayouts)(function, game)
 
 
 @functools.cache
 def _evaluation_loop(evaluate: Any) -> Any:
-    def loop(fluents: _Encoded, roles: int, seed: int) -> NDArray[np.float64]:
+    def loop(counts: _Numbers, numbers: _Numbers, table: Rows, roles: int, seed: int) -> Any:
         np.random.seed(seed)
-        values = np.empty((len(fluents.starts) - 1, roles))
-        for leaf in range(len(values)):
-            state = _rows(fluents, leaf)
+        values, first = np.empty((len(counts), roles)), 0
+        for leaf, count in enumerate(counts):
+            fluents = np.empty((count, TERM_WIDTH), np.int64)
+            for row in range(count):
+                for column in range(TERM_WIDTH):
+                    fluents[row, column] = table[numbers[first + row], column]
             for role in range(roles):
-                values[leaf, role] = evaluate(state, role)
+                values[leaf, role] = evaluate(fluents, role)
+            first += count
         return values
-
-    return numba.njit(loop)
-
-
-@functools.cache
-def _policy_loop(policy: Any) -> Any:
-    def loop(fluents: _Encoded, moves: _Encoded, seed: int, picks: _Numbers) -> None:
-        np.random.seed(seed)
-        lanes, roles = picks.shape
-        for lane in range(lanes):
-            for role in range(roles):
-                which = lane * roles + role
-                count = moves.starts[which + 1] - moves.starts[which]
-                index = policy(_rows(fluents, lane), role, _rows(moves, which)) if count > 1 else 0
-                if count and not 0 <= index < count:
-                    raise ValueError("the playout policy must return the index of a move")
-                picks[lane, role] = index
 
     return numba.njit(loop)

@@ -1,10 +1,12 @@
 import json
+import math
 
 import numba
 import numpy as np
 import pytest
 from support import ENGINES, bundled, serving
 
+import gdl
 from gdl import parse_term
 from ggp_player.errors import UsageError
 from ggp_player.hooks import BLANK, encode, symbol
@@ -12,6 +14,7 @@ from ggp_player.match.master import MatchSettings, play_match
 from ggp_player.players import Decision, parse_spec
 from ggp_player.players.base import as_decision
 from ggp_player.records.match_record import describe_search
+from ggp_player.search.evaluation import Leaves
 from ggp_player.search.settings import SearchSettings
 from ggp_player.search.techniques.base import Parts
 from ggp_player.search.uct import Search
@@ -79,6 +82,41 @@ def test_a_playout_policy_makes_every_move(engine, policy):
         while not game.is_terminal(state):
             state = game.next_state(state, [legal[0] for legal in game.all_legal_moves(state)])
         assert value == game.goals(state)[0]
+
+
+@numba.njit
+def fails_in_turn(fluents, role, moves):
+    if len(fluents) > 3:
+        raise ArithmeticError("too many marks")
+    return len(moves) if len(fluents) == 3 else 0
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_compiled_policy_that_fails_gives_its_cause(engine):
+    game = bundled("tictactoe", engine)
+    parts = Parts(evaluator=policy_playouts(fails_in_turn, game))
+    with pytest.raises(ValueError, match=r"fails_in_turn .* index of a move"):
+        Search(game, "xplayer", SMALL, parts=parts).run(9)
+    search = Search(game, "xplayer", SMALL, parts=parts)
+    search.advance(["(mark 1 1)", "noop"])
+    search.advance(["noop", "(mark 2 2)"])
+    with pytest.raises(ArithmeticError, match="too many marks"):
+        search.run(7)
+
+
+def test_a_compiled_policy_has_no_say_over_chance():
+    """The policy stakes on 1 1, which the die then shows in a quarter of the games."""
+    rules = """
+        (role me) (role random) (init start) (side 1) (side 2)
+        (<= (legal ?who (pick ?x ?y)) (role ?who) (side ?x) (side ?y))
+        (<= (next same) (does me ?pick) (does random ?pick)) (<= terminal (not (true start)))
+        (<= (goal me 100) (true same)) (<= (goal me 0) (not (true same))) (goal random 0)
+    """
+    game, start = gdl.load(gdl.parse(rules), "circuit"), np.zeros(2, np.int32)
+    (simulator := game.simulator(1)).store(0, game.initial_state)
+    leaves = Leaves(simulator, start, 700, 1, math.inf, start, chance_role=1)
+    values = policy_playouts(fast_first_in_order, game)(leaves)
+    assert values[:, 0] == pytest.approx([25, 25], abs=6)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
