@@ -41,6 +41,15 @@ class Opening(NamedTuple):
     def text(self) -> str:
         return f"{self.value:.4g}, proven" if self.proven else written(Interval(*self[1:4]))
 
+    @property
+    def least_bias(self) -> float:
+        """How near to even it may be."""
+        return max(self.low - NEUTRAL_GOAL, NEUTRAL_GOAL - self.high, 0)
+
+    @property
+    def most_bias(self) -> float:
+        return max(self.high - NEUTRAL_GOAL, NEUTRAL_GOAL - self.low)
+
 
 def opener(game: CircuitGame) -> int | None:
     """Return the first player that has a choice at the start, if any has."""
@@ -146,14 +155,18 @@ def _swap_rule(
     choosers = sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state))
     if not (is_contest and choosers == 1 and game.rulesheet.seat_count == 2):
         return "A swap rule is for two rivals who take turns, so none was weighed."
-    fairest = min(openings, key=lambda each: abs(each.value - NEUTRAL_GOAL))
-    before, after = (abs(each.value - NEUTRAL_GOAL) for each in (openings[0], fairest))
-    if before < _CLEAR_GAIN or openings[0].value < NEUTRAL_GOAL:
+    # Each verdict must hold wherever in their intervals the values lie.
+    least_lead = max(each.low for each in openings) - NEUTRAL_GOAL
+    most_lead = max(each.high for each in openings) - NEUTRAL_GOAL
+    fairest = min(openings, key=lambda each: each.most_bias)
+    if most_lead < _CLEAR_GAIN:
         return "A swap rule is not needed: no first move gives a clear lead."
-    if before - after < _CLEAR_GAIN:
+    if least_lead - fairest.most_bias >= _CLEAR_GAIN:
+        opening = f"{names(fairest)}, worth {fairest.text}"
+        return f"A swap rule would help: one could then open with {opening}."
+    least_bias = min(each.least_bias for each in openings)
+    if least_lead >= _CLEAR_GAIN and most_lead - least_bias < _CLEAR_GAIN:
         return (
             "A swap rule would only hand the lead to the other player: no first move is near even."
         )
-    return (
-        f"A swap rule would help: one would then open with {names(fairest)}, worth {fairest.text}."
-    )
+    return "Whether a swap rule would help is not clear from these values; more --minutes may tell."

@@ -11,7 +11,7 @@ from ggp_player.assessment.advice import advice_section
 from ggp_player.assessment.balance import Balance, best_play, strong_play
 from ggp_player.assessment.drama import drama_section
 from ggp_player.assessment.ladder import Ladder, Pairing
-from ggp_player.assessment.openings import find_openings, openings_section
+from ggp_player.assessment.openings import Opening, find_openings, openings_section
 from ggp_player.assessment.replays import Replay
 from ggp_player.assessment.shape import mean_length
 from ggp_player.assessment.workbook import Workbook
@@ -83,14 +83,34 @@ def test_the_corners_matter_most_in_othello(kernels):
     assert len(advice.pictures) == 2
 
 
-def test_connect_four_is_best_opened_in_the_middle_and_a_swap_rule_would_help(kernels):
+def test_connect_four_is_best_opened_in_the_middle(kernels):
     game = bundled("connect_four")
     openings = find_openings(game, 1, seed=0)
     assert openings[0].moves == ["(drop 4)"]
     assert openings[0].value > 50
     assert len(openings) == 4
+
+
+@pytest.mark.parametrize(
+    ("values", "reach", "verdict"),
+    [
+        ((62, 51), 2, "rule would help:"),
+        ((62, 51), 5, "not clear"),
+        ((51, 40), 1, "not needed"),
+        ((51, 40), 8, "not clear"),
+        ((100, 0), 0, "only hand the lead"),
+        ((70, 30), 1, "only hand the lead"),
+        ((70, 30), 10, "not clear"),
+    ],
+)
+def test_the_verdict_on_a_swap_rule_holds_throughout_the_intervals(values, reach, verdict):
+    game = bundled("connect_four")
+    openings = [
+        Opening([f"(drop {column})"], value, value - reach, value + reach, not reach)
+        for column, value in enumerate(values, 1)
+    ]
     section = openings_section(game, presenter_of(game), openings, is_contest=True)
-    assert "would help" in section.sentences[-1]
+    assert verdict in section.sentences[-1]
 
 
 def test_changes_of_lead_and_the_point_of_no_return_are_counted():
