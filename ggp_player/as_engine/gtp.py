@@ -14,9 +14,10 @@ from gdl.simulator import BEST_GOAL
 from ggp_player.as_engine import clocks
 from ggp_player.as_engine.mind import Mind, Question, Settings, Thought
 from ggp_player.as_engine.table import Table
+from ggp_player.boards.drawing.text import board_text
 from ggp_player.errors import UsageError
-from ggp_player.players.outside.gtp import COLUMNS, SWAP, vertex_of
-from ggp_player.players.outside.turns import PASS, squares
+from ggp_player.players.outside.turns import PASS
+from ggp_player.players.outside.vertices import SWAP
 
 _COLOURS = {"b": "black", "black": "black", "w": "white", "white": "white"}
 _CONTROLS = re.compile(r"#.*|[\x00-\x08\x0a-\x1f\x7f\ufeff]")
@@ -65,6 +66,7 @@ class Gtp:
         self._mind = Mind(table.game.rulesheet, settings)
         self._states = [table.game.initial_state]
         self._time: tuple[float, float, int] | None = None
+        self._has_no_limit = False
         self._clocks: dict[int, Clock] = {}
         self._input: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
         self._commands: dict[str, tuple[Callable[..., str | None], int]] = {
@@ -130,12 +132,12 @@ class Gtp:
     def _set_size(self, columns: str, rows: str) -> None:
         """Another size takes rules that have a fact `(size N)`."""
         size = _whole(columns), _whole(rows)
-        own = _size_of(self._table)
+        own = self._table.vertices.size
         if size not in (own, (own[0], own[0])):
             table = None
             with contextlib.suppress(UsageError, GdlError):
                 table = Table(self._rules_with(f"(size {size[0]})"))
-            if not table or _size_of(table) != size:
+            if not table or table.vertices.size != size:
                 if table:
                     table.game.close()
                 raise UsageError("unacceptable size")
@@ -154,7 +156,7 @@ class Gtp:
         _number(komi)
 
     def _play(self, colour: str, vertex: str) -> None:
-        seat, vertex = self._seat(colour), vertex.lower()
+        seat, vertex = self._seat(colour), SWAP if vertex.lower() == "swap" else vertex.lower()
         state, legal = self._turn_of(seat)
         move = next((each for each in legal if self._write(each) == vertex), None)
         move = move or next((each for each in legal if self._lands(state, each) == vertex), None)
@@ -203,14 +205,15 @@ class Gtp:
         self._states.pop()
 
     def _show(self) -> str:
-        presenter, state = self._table.presenter, self._states[-1]
-        lines = [*presenter.text(state).splitlines(), f"{presenter.caption(state)}."]
+        board, state = self._table.vertices.relabelled(), self._states[-1]
+        lines = board_text(board, board.pieces(state)).splitlines()
+        lines.append(f"{self._table.presenter.caption(state)}.")
         return "\n".join(["", *filter(str.strip, lines)])  # An empty line would end the response.
 
     def _set_time(self, main: str, period: str, stones: str) -> None:
         settings = _number(main), _number(period), _whole(stones)
-        is_unlimited = (settings[1] > 0 and not settings[2]) or not any(settings[:2])
-        self._time = None if is_unlimited else settings
+        self._has_no_limit = settings[1] > 0 and not settings[2]
+        self._time = None if self._has_no_limit or not any(settings[:2]) else settings
         self._reset_clocks()
 
     def _reset_clocks(self) -> None:
@@ -218,8 +221,9 @@ class Gtp:
 
     def _set_time_left(self, colour: str, seconds: str, stones: str) -> None:
         seat, left, stones_left = self._seat(colour), _number(seconds), _whole(stones)
-        clock = self._clocks.setdefault(seat, Clock(left, left, stones_left))
-        clock.left, clock.stones_left = left, stones_left
+        if not self._has_no_limit:
+            clock = self._clocks.setdefault(seat, Clock(left, left, stones_left))
+            clock.left, clock.stones_left = left, stones_left
 
     def _score(self) -> str:
         """The margin is in the game's own score if it keeps one, and else in goals."""
@@ -271,17 +275,12 @@ class Gtp:
         return self._table.seat_of(_COLOURS[colour.lower()], first="black")
 
     def _write(self, move: Move) -> str:
-        return vertex_of(self._table.turns, move)
+        return self._table.vertices.of_move(move)
 
     def _lands(self, state: State, move: Move) -> str:
         """A stone that is dropped into a column may also be given by where it comes to rest."""
         spots = self._table.presenter.spots_of(state, move)
-        return squares(spots[0], COLUMNS) if len(spots) == 1 else ""
-
-
-def _size_of(table: Table) -> tuple[int, int]:
-    columns, rows = ({key.split()[axis] for key in table.board.spots} for axis in (0, -1))
-    return len(columns), len(rows)
+        return self._table.vertices.of_square(spots[0]) if len(spots) == 1 else ""
 
 
 def _number(word: str) -> float:

@@ -8,6 +8,7 @@ from ggp_player.boards.presenter import presenter_of
 from ggp_player.catalogue import load_at_once
 from ggp_player.errors import UsageError
 from ggp_player.players.outside.turns import Turns
+from ggp_player.players.outside.vertices import Vertices
 from ggp_player.thinking.answer import MoveAnswer
 
 
@@ -23,7 +24,7 @@ class Table:
         self.turns, self.presenter = Turns(self.game), presenter_of(self.game)
         if not (board := self.presenter.board):
             raise UsageError("GTP and UCI are for games on a board, and these rules show none")
-        self.board = board
+        self.board, self.vertices = board, Vertices(self.turns, board)
 
     @property
     def moves_pieces(self) -> bool:

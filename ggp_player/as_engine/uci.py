@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
+import psutil
+
 import ggp_player
 from gdl import GdlError, Move, State
 from gdl.simulator import BEST_GOAL
@@ -18,11 +20,12 @@ from ggp_player.as_engine.table import Table
 from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
+from ggp_player.players.resources import memory_for_a_tree, plan_memory
 from ggp_player.thinking.answer import MoveAnswer
 
 _NO_MOVE = "0000"
 _MOVES_TO_GO = 40
-_PLAYOUTS_FOR_A_PLY = 2000
+_PLAYOUTS_IN = {"nodes": 1, "depth": 2000}
 """The search has no depth, so `go depth` is a count."""
 _MOST_PLAYOUTS = 10**12
 _MOST_CENTIPAWNS = 10_000
@@ -35,10 +38,15 @@ class Uci:
     def __init__(self, table: Table, settings: Settings, say: Callable[[str], None]) -> None:
         self._table, self._say = table, say
         self._mind = Mind(table.game.rulesheet, settings)
-        self._ranges = {"Threads": (1, 1024), "MultiPV": (1, 256), "Move Overhead": (0, 5000)}
-        overhead = round(1000 * clocks.OVERHEAD_SECONDS)
-        self._options = {"Threads": settings.cores, "MultiPV": 1, "Move Overhead": overhead}
-        self._defaults = dict(self._options)
+        tree = plan_memory(settings.megabytes).tree_bytes // 2**20
+        self._spins = {
+            "Threads": (settings.cores, 1, 1024),
+            "Hash": (tree, 1, max(tree, psutil.virtual_memory().total // 2**20)),
+            "MultiPV": (1, 1, 256),
+            "Move Overhead": (round(1000 * clocks.OVERHEAD_SECONDS), 0, 5000),
+        }
+        """Each option's default, least and most."""
+        self._options = {name: own[0] for name, own in self._spins.items()}
         self._state: State | None = table.game.initial_state
         self._known: list[tuple[str, State]] = []
         """The last position's start and moves, each with the state after it."""
@@ -78,9 +86,9 @@ class Uci:
     def _identify(self, _: list[str]) -> None:
         self._say(f"id name ggp-player {ggp_player.__version__}")
         self._say("id author the authors of ggp-player")
-        for name, (least, most) in self._ranges.items():
-            default = self._defaults[name]
+        for name, (default, least, most) in self._spins.items():
             self._say(f"option name {name} type spin default {default} min {least} max {most}")
+        self._say("option name Ponder type check default false")
         self._say("uciok")
 
     def _get_ready(self, _: list[str]) -> None:
@@ -89,14 +97,19 @@ class Uci:
 
     def _set_option(self, words: list[str]) -> None:
         name, _, value = " ".join(words[1:]).lower().partition(" value ")
-        if not (known := next((each for each in self._ranges if each.lower() == name), None)):
+        if name == "ponder":  # It is offered only so that a GUI knows that it may send `go ponder`.
+            return None
+        if not (known := next((each for each in self._spins if each.lower() == name), None)):
             return self._remark(f"there is no option {name!r:.40}")
-        least, most = self._ranges[known]
+        _, least, most = self._spins[known]
         if not (re.fullmatch("[0-9]{1,9}", value) and least <= int(value) <= most):
             return self._remark(f"{known} must be from {least} to {most}")
         self._finish()
         self._options[known] = int(value)
-        return self._mind.change(self._mind.settings._replace(cores=self._options["Threads"]))
+        settings = self._mind.settings._replace(cores=self._options["Threads"])
+        if known == "Hash":
+            settings = settings._replace(megabytes=memory_for_a_tree(int(value)))
+        return self._mind.change(settings)
 
     def _set_position(self, words: list[str]) -> None:
         """Each position comes with the whole game, of which only the new moves are played."""
@@ -149,14 +162,14 @@ class Uci:
             return None
         seat, legal = self._table.to_move(self._state)
         wanted = [move for move in legal if "searchmoves" in words and self._write(move) in words]
-        count = limits.get("nodes", limits.get("depth", 0) * _PLAYOUTS_FOR_A_PLY)
-        is_counted, lines = limits.keys() & {"nodes", "depth"}, self._options["MultiPV"]
+        counts = [limits[name] * each for name, each in _PLAYOUTS_IN.items() if name in limits]
+        lines = self._options["MultiPV"]
         question = Question(
             self._state,
             seat,
             wanted or legal,
             self._allowance(seat, limits, is_forced=len(wanted or legal) == 1),
-            min(max(count, 1), _MOST_PLAYOUTS) if is_counted else None,
+            max(min(*counts, _MOST_PLAYOUTS), 1) if counts else None,
             bool(wanted) or lines > 1 or not limits or "mate" in limits,
             lines,
         )
@@ -185,7 +198,7 @@ class Uci:
                     question, self._stop.is_set, lambda so_far: self._inform(question, so_far)
                 )
                 self._inform(question, thought)
-                best = self._write(thought.moves[0].move)
+                best = " ponder ".join(map(self._write, self._table.plies(thought.moves[0])[:2]))
             if waits:
                 self._stop.wait()
         except (UsageError, GdlError) as error:

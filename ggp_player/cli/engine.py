@@ -58,7 +58,7 @@ def engine(
     table, settings = Table(rulesheet), Settings(spec, start_clock, play_clock, memory, seed)
     with table.game:
         if (protocol or _PROTOCOLS[table.moves_pieces]).lower() == "gtp":
-            Gtp(table, settings, say, rules_with).run(_lines())
+            Gtp(table, settings, say, rules_with).run(_lines(newline="\n"))  # CR ends no line.
         elif table.moves_pieces:
             Uci(table, settings, say).run(_lines())
         else:
@@ -78,6 +78,6 @@ def _take_the_output() -> Callable[[str], None]:
     return say
 
 
-def _lines() -> Iterator[str]:
+def _lines(newline: str | None = None) -> Iterator[str]:
     """Not `sys.stdin`, whose lock Python wants at exit, when a thread may still be reading."""
-    yield from os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace")
+    yield from os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace", newline=newline)

@@ -13,6 +13,7 @@ from ggp_player.errors import UsageError
 from ggp_player.players import PlayerSpec, parse_spec
 from ggp_player.players.spec import split_name, split_settings
 from ggp_player.plumbing.files import AnyPath
+from ggp_player.plumbing.quoting import COMMA_HINT, split_outside_quotes
 
 MOST_VALUES = 200
 
@@ -76,12 +77,15 @@ def swept_settings(sweep: str) -> tuple[str, list[tuple[str, str, str]]]:
     """Return the kind of player, and for each setting its key, its `=` and its values."""
     name, settings = split_name(sweep)
     # A comma that is not followed by `key=` goes on with a list of values.
-    return name, [pair.partition("=") for pair in re.split(r",(?=[^,=]*=)", settings) if pair]
+    pairs = split_outside_quotes(settings, ",(?=[^,=]*=)")
+    return name, [pair.partition("=") for pair in pairs if pair]
 
 
 def expand_spec(sweep: str) -> list[PlayerSpec]:
     """Return a player for each combination of the values that a spec sweeps over."""
     name, pairs = swept_settings(sweep)
+    if any(key.strip() == "command" and split_outside_quotes(text)[1:] for key, _, text in pairs):
+        raise UsageError(f"{sweep}: put | between several commands. {COMMA_HINT}")
     choices = [
         [key + equals + value for value in expand_values(text)] for key, equals, text in pairs
     ]
@@ -102,7 +106,7 @@ def label_of(spec: PlayerSpec, name: str, sweep: str) -> str:
 def expand_values(text: str) -> list[str]:
     """Expand `1,2`, `1|2`, `10..80` (eight points), `10..80+5` (a step) or `1..64x2` (a factor)."""
     values: list[str] = []
-    for item in re.split(r"[,|]", text.strip("[] ").rstrip(",")):
+    for item in split_outside_quotes(text.strip("[] ").rstrip(","), "[,|]"):
         found = RANGE.fullmatch(item.strip())
         values += [f"{value:.10g}" for value in _range(found)] if found else [item.strip()]
     return list(dict.fromkeys(values))

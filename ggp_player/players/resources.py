@@ -1,5 +1,6 @@
 """How much memory a player may use."""
 
+import math
 import os
 from typing import NamedTuple
 
@@ -39,3 +40,9 @@ def plan_memory(megabytes: int, searchers: int = 1) -> MemoryPlan:
         raise UsageError(f"{megabytes} MB of memory is too little; give --memory {least} or more")
     limits = DEFAULT_LIMITS._replace(megabytes=int(_BUILD_SHARE * free))
     return MemoryPlan(int(_TREE_SHARE * free) * 2**20, limits)
+
+
+def memory_for_a_tree(megabytes: int) -> int:
+    """Return the least memory in all that gives one searcher a tree of that size."""
+    free = max(math.ceil(megabytes / _TREE_SHARE), _FEWEST_FREE_MEGABYTES)
+    return _HOST_MEGABYTES + _PLAYER_MEGABYTES + free

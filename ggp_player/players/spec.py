@@ -18,6 +18,7 @@ from ggp_player.players.outside.kinds import ENGINE_KEY, check_engine
 from ggp_player.players.stored import current_settings, reason_gone
 from ggp_player.players.user_code import LoadedClass, UserCode, describe_failure, read_user_code
 from ggp_player.plumbing.keys import Key
+from ggp_player.plumbing.quoting import COMMA_HINT, quoted, split_outside_quotes, unquoted
 from ggp_player.search.user_code.variants import Variant
 
 if TYPE_CHECKING:
@@ -185,9 +186,8 @@ class PlayerSpec:
         return player
 
     def _written(self, keys: list[str]) -> str:
-        settings = ",".join(
-            f"{key}={self._kind.keys[key].write(self.options[key])}" for key in keys
-        )
+        values = {key: self._kind.keys[key].write(self.options[key]) for key in keys}
+        settings = ",".join(f"{k}={v if k == 'command' else quoted(v)}" for k, v in values.items())
         return f"{self.name}:{settings}" if settings else self.name
 
 
@@ -254,15 +254,16 @@ def split_name(spec: str) -> tuple[str, str]:
 
 
 def split_settings(spec: str, settings: str) -> dict[str, str]:
-    """Split the `key=value,key=value` part of `spec`."""
-    pairs = {}
-    for setting in filter(None, settings.split(",")):
+    """Split the `key=value,key=value` part of `spec`. A command keeps its quotes, for its words."""
+    pairs: dict[str, str] = {}
+    for setting in filter(None, split_outside_quotes(settings)):
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise UsageError(f"{spec}: expected key=value, not {setting!r}")
+            hint = f". {COMMA_HINT}" if pairs else ""
+            raise UsageError(f"{spec}: expected key=value, not {setting!r}{hint}")
         if key in pairs:
             raise UsageError(f"{spec}: {key} is given twice")
-        pairs[key] = text
+        pairs[key] = text if key == "command" else unquoted(text)
     return pairs
 
 

@@ -8,6 +8,7 @@ import re
 
 from ggp_player.players.kinds import KINDS
 from ggp_player.plumbing.keys import Key
+from ggp_player.plumbing.quoting import split_outside_quotes
 
 _SEARCHES = ("uct", "plain")
 _ALWAYS_STORED = re.compile(r"\w+:c=[^,]+,iterations=[^,]+,engine=")
@@ -49,7 +50,7 @@ def stored_label(spec: str) -> str:
 
 def current_settings(text: str) -> list[str]:
     """What was `start_net` is now `model`."""
-    settings = [each for each in text.split(",") if each not in _REMOVED_BUT_OFF]
+    settings = [each for each in split_outside_quotes(text) if each not in _REMOVED_BUT_OFF]
     if not any(each.startswith("start_net=") for each in settings):
         return settings
     return [re.sub("^start_net=", "model=", each) for each in settings if each != "model=none"]

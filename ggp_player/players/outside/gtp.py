@@ -10,23 +10,14 @@ from gdl import Move
 from ggp_player.boards.presenter import presenter_of
 from ggp_player.errors import UsageError, unknown
 from ggp_player.players.base import Clock, Decision, Seat
-from ggp_player.players.outside.kinds import own_settings
+from ggp_player.players.outside.kinds import own_settings, refused
 from ggp_player.players.outside.player import Options, OutsidePlayer, legal_move, patience
 from ggp_player.players.outside.program import Program
-from ggp_player.players.outside.turns import PASS, Turns, coordinates, squares
-
-COLUMNS = "abcdefghjklmnopqrstuvwxyz"
-"""For rules that number their columns. GTP has no column I."""
+from ggp_player.players.outside.turns import PASS, coordinates
+from ggp_player.players.outside.vertices import Vertices
 
 _COLOURS = ("black", "white")
-SWAP = "swap-pieces"
 _SET_UP_OTHELLO = "grhino-setup_board"
-
-
-def vertex_of(turns: Turns, move: Move | None) -> str:
-    if move is None or move in turns.waiting:
-        return PASS
-    return SWAP if move.key == "swap" else squares(turns.written(move), COLUMNS)
 
 
 class Engine:
@@ -36,7 +27,7 @@ class Engine:
         for name in own_settings(options):
             if name not in self.commands:
                 self.program.close()
-                raise UsageError(f"{options['command']}: {unknown('command', name, self.commands)}")
+                raise refused(options, unknown("command", name, self.commands))
         self.configure()
 
     def configure(self) -> None:
@@ -61,8 +52,8 @@ class GtpPlayer(OutsidePlayer):
             raise UsageError("GTP is for games on a board, and none was found in these rules")
         self._board, first = board, self.game.roles[self.turns.first_seat]
         self._colours = _COLOURS[::-1] if first.key == "white" else _COLOURS
-        self._engine = Engine(options)
-        width, height = (len({key.split()[axis] for key in board.spots}) for axis in (0, -1))
+        self._engine, self._vertices = Engine(options), Vertices(self.turns, board)
+        width, height = self._vertices.size
         self._engine.ask(f"boardsize {width}" + (f" {height}" if height != width else ""))
         middle = ((size // 2, size // 2 + 1) for size in (width, height))
         self._centre = list(itertools.product(*middle))
@@ -79,7 +70,7 @@ class GtpPlayer(OutsidePlayer):
         engine, colour = self._engine, self._colours[self.side]
         position = self._set_up()
         for side, move in self.turns.plies(self.line):
-            position.append(f"play {self._colours[side]} {self._vertex(move)}")
+            position.append(f"play {self._colours[side]} {self._vertices.of_move(move)}")
         self._tell(position)
         seconds = patience(self.options, clock)
         if clock.deadline < math.inf:
@@ -89,11 +80,8 @@ class GtpPlayer(OutsidePlayer):
         self._told = [*position, f"play {colour} {reply}"]
         if reply == "resign":  # The rules know no such move, so the game is played out.
             return Decision(random.Random(self.seat.seed).choice(legal), confidence=0.0)
-        vertices = {self._vertex(move): move for move in legal}
+        vertices = {self._vertices.of_move(move): move for move in legal}
         return Decision(legal_move(engine.program, reply, vertices))
-
-    def _vertex(self, move: Move | None) -> str:
-        return vertex_of(self.turns, move)
 
     def _tell(self, position: list[str]) -> None:
         if self._told is None or position[: len(self._told)] != self._told:
@@ -127,6 +115,6 @@ class GtpPlayer(OutsidePlayer):
             return [f"{_SET_UP_OTHELLO} {cells} {marks[owners[mover.key]]}"]
         first = map(coordinates, self._board.pieces(self.game.initial_state))
         if all(stones.values()) and sorted(first) != self._centre:
-            return [f"play {colour} {squares(key, COLUMNS)}" for key, colour in stones.items()]
+            return [f"play {own} {self._vertices.of_square(key)}" for key, own in stones.items()]
         self.go_back_to_the_beginning()
         return []

@@ -10,6 +10,7 @@ from ggp_player.errors import UsageError
 from ggp_player.players.base import Player, Seat
 from ggp_player.players.outside.program import EngineError
 from ggp_player.plumbing.keys import Key, count_up_to, number, switch
+from ggp_player.plumbing.quoting import COMMA_HINT
 
 
 def _one_line(text: str) -> str:
@@ -61,6 +62,12 @@ def own_settings(options: Mapping[str, Any]) -> dict[str, str]:
     """Return the keys that are passed on to the engine."""
     ours = KEYS["uci" if "command" in options else "openspiel"]
     return {key: value for key, value in options.items() if key not in ours}
+
+
+def refused(options: Mapping[str, Any], cause: UsageError) -> UsageError:
+    """What was taken for a setting may be the rest of an argument, as in `--set a=1,b=2`."""
+    is_cut = "=" in options["command"].split()[-1] and str(cause).startswith("there is no")
+    return UsageError(f"{options['command']}: {cause}" + is_cut * f". {COMMA_HINT}")
 
 
 def check_keys(name: str, spec: str, options: Mapping[str, Any], given: list[str]) -> None:

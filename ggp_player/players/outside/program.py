@@ -16,7 +16,7 @@ from pathlib import Path
 from ggp_player.errors import UsageError
 
 _DEBIAN_GAMES = "/usr/games"
-_EXIT_SECONDS = 1.0
+_EXIT_SECONDS, _QUIT_SECONDS = 1.0, 0.25
 _LAST_LINES, _LAST_CHARACTERS = 4, 160
 _LONGEST_LINE = 2**16
 
@@ -35,6 +35,9 @@ def command_line(command: str) -> list[str]:
     program = os.path.expanduser(program)  # noqa: PTH111 - Path would drop a leading ./
     if found := shutil.which(program) or shutil.which(program, path=_DEBIAN_GAMES):
         return [found, *arguments]
+    if not (arguments or Path(program).exists()) and program != command and " " in program:
+        with contextlib.suppress(ValueError):  # The quotes may be around the whole command.
+            return command_line(program)
     if Path(program).is_file():
         raise UsageError(f"the engine {program} must be executable, and named by a path or on PATH")
     places = "" if os.sep in program else f" on PATH or in {_DEBIAN_GAMES}"
@@ -129,6 +132,13 @@ def _printable(line: str) -> str:
 
 
 def _end(family: list[subprocess.Popen[bytes]]) -> None:
+    """Both protocols end with `quit`, at which an engine may save what it has learned."""
+    for engine in family[1:]:
+        assert engine.stdin
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.set_blocking(engine.stdin.fileno(), False)
+            engine.stdin.write(b"quit\n")
+            engine.wait(_QUIT_SECONDS)
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(family[0].pid, signal.SIGKILL)
     for process in family:

@@ -11,9 +11,9 @@ from gdl.simulator import BEST_GOAL
 from ggp_player.boards.inferring.looks import CHESS
 from ggp_player.boards.notations.squares import plain_squares
 from ggp_player.boards.presenter import presenter_of
-from ggp_player.errors import UsageError, unknown
+from ggp_player.errors import UsageError, unknown, warn_once
 from ggp_player.players.base import Clock, Decision, Seat
-from ggp_player.players.outside.kinds import own_settings
+from ggp_player.players.outside.kinds import own_settings, refused
 from ggp_player.players.outside.player import (
     Options,
     OutsidePlayer,
@@ -26,7 +26,10 @@ from ggp_player.players.outside.turns import PASS, coordinates, squares
 from ggp_player.plumbing.keys import switch
 from ggp_player.search.settings import MoveStatistics
 
-_OPTION = re.compile(r"option\s+name\s+(.+?)\s+type\s+(.*)")
+_COMMANDS = {
+    *("id", "option", "uciok", "readyok", "info", "bestmove", "copyprotection", "registration")
+}
+_OPTION = re.compile("option name (.+?) type (.*)")
 _SCORE = re.compile(r"\bscore (cp|mate) (-?\d+)")
 _LETTERS = {name: letter for letter, name in CHESS.items()}
 _STARTPOS = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
@@ -39,15 +42,19 @@ _CENTIPAWNS_FOR_TEN_TO_ONE = 400
 class Engine:
     def __init__(self, options: Options) -> None:
         self.program, self._options = Program(options["command"]), options
-        offered = self._offered()
-        for key, value in own_settings(options).items():
+        self._is_unregistered = False
+        offered, settings = self._offered(), own_settings(options)
+        if "uci_elo" in map(_plain, settings) and "UCI_LimitStrength" in offered:
+            self.program.send("setoption name UCI_LimitStrength value true")  # Or it is ignored.
+        for key, value in settings.items():
             try:
                 self.program.send(_setting(key, value, offered))
             except UsageError as error:
                 self.program.close()
-                raise UsageError(f"{options['command']}: {error}") from None
-            if key.lower().endswith("path"):  # A file of variants adds to the choices.
+                raise refused(options, error) from None
+            if _plain(key) == "variantpath":  # Fairy-Stockfish then offers more variants.
                 offered = self._offered()
+        self.ask("isready", "readyok")
         self.program.send("ucinewgame")
         self.ask("isready", "readyok")
 
@@ -59,13 +66,31 @@ class Engine:
     def ask(self, command: str, last_line: str) -> list[str]:
         deadline = time.monotonic() + patience(self._options)
         self.program.send(command)
-        return list(iter(lambda: self.program.receive(deadline), last_line))
+        lines = []
+        while (line := _understood(self.program.receive(deadline))).split()[:1] != [last_line]:
+            lines.append(line)
+        if "copyprotection error" in lines:
+            raise self.program.failure("has failed the check of its copy protection")
+        if "registration error" in lines and not self._is_unregistered:
+            self._is_unregistered = True
+            self.program.send("register later")
+            warn_once(f"warning: `{self._options['command']}` is not registered, and may be weaker")
+        return lines
+
+
+def _understood(line: str) -> str:
+    """Words are parted by any white space, and those before a known command are skipped."""
+    return " ".join(itertools.dropwhile(lambda word: word not in _COMMANDS, line.split()))
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace(" ", "_")
 
 
 def _setting(key: str, value: str, offered: dict[str, str]) -> str:
     """Engines ignore a name or a value that they do not know, so both are checked here."""
-    names = {name.lower().replace(" ", "_"): name for name in offered}
-    if not (name := names.get(key.lower().replace(" ", "_"))):
+    names = {_plain(name): name for name in offered}
+    if not (name := names.get(_plain(key))):
         raise unknown("option", key, offered)
     kind = offered[name].split()[0]
     if kind == "check":
@@ -83,7 +108,7 @@ def _setting(key: str, value: str, offered: dict[str, str]) -> str:
         if value.lower() not in choices:
             raise unknown(name, value, choices.values())
         value = choices[value.lower()]
-    return f"setoption name {name}" + ("" if kind == "button" else f" value {value}")
+    return f"setoption name {name}" + ("" if kind == "button" else f" value {value or '<empty>'}")
 
 
 class UciPlayer(OutsidePlayer):
@@ -119,7 +144,7 @@ class UciPlayer(OutsidePlayer):
             if not is_stopped and (clock.seconds_left < 0 or clock.interrupted()):
                 self._program.send("stop")
                 is_stopped = True
-            if line := self._program.poll(time.monotonic() + _POLL_SECONDS):
+            if line := _understood(self._program.poll(time.monotonic() + _POLL_SECONDS) or ""):
                 lines.append(line)
         return lines
 
@@ -172,11 +197,13 @@ def _is_array(fen: str) -> bool:
 def _decision(best: Move, infos: list[str], moves: dict[str, Move]) -> Decision:
     """A move's value is that of the last line of analysis that began with it."""
     values, nodes = dict[Move, float](), 0
-    for line in infos:
+    for line in (each.partition(" string ")[0] for each in infos):
         if counted := re.search(r"\bnodes (\d+)", line):
             nodes = int(counted[1])
         score, first = _SCORE.search(line), re.search(r" pv (\S+)", line)
         if score and first and first[1] in moves:
+            if re.search(r"\b(lower|upper)bound\b", line) and moves[first[1]] in values:
+                continue  # A bound says less than the score before it.
             if not re.search(r"\bmultipv (?!1\b)", line):
                 values.clear()
             values[moves[first[1]]] = _goal(score[1], int(score[2]))

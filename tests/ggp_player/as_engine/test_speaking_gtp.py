@@ -1,5 +1,6 @@
 """`ggp engine` under the client that drives outside engines, and under lines that are typed."""
 
+import random
 import re
 import shlex
 import sys
@@ -28,7 +29,7 @@ def test_commands_go_as_the_specification_says():
     talk = [
         ("1 protocol_version # a comment", "=1 2"),
         ("  # and an empty line", None),
-        ("22\tknown_\x01command undo", "=22 true"),
+        ("22\tknown_\x01com\rmand undo", "=22 true"),
         ("known_command fly", "= false"),
         ("3 fly", r"\?3 unknown command"),
         ("list_commands", "= protocol_version\nname\n.*genmove\n.*"),
@@ -71,6 +72,31 @@ def test_another_size_is_set_up_stone_by_stone_and_won_on_the_clock():
         ("final_score", r"= B\+100"),
     ]
     assert_talk("hex", talk, options=["--set", "(size 2)"])
+
+
+def test_openspiels_client_plays_a_whole_game_at_a_size_of_its_own():
+    pyspiel = pytest.importorskip("pyspiel")
+    from open_spiel.python.bots.gtp import GTPBot
+
+    game, dice = pyspiel.load_game("hex(board_size=4,swap=true)"), random.Random(1)
+    command = [sys.executable, "-m", "ggp_player", "engine", "hex", "--set", "(swap_rule on)"]
+    bot = GTPBot(game, [*command, "--player", "random", "--seed", "1"])
+    try:
+        bot.restart()
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            if state.current_player() == 0:
+                action = bot.step(state)
+            else:
+                is_first = state.move_number() == 1
+                legal = state.legal_actions()
+                action = state.string_to_action("swap") if is_first else dice.choice(legal)
+                bot.inform_action(state, 1, action)
+            state.apply_action(action)
+        assert bot.name == "ggp-player"
+        assert bot.gtp_cmd("final_score") == f"{'bw'[state.returns().index(1)]}+100"
+    finally:
+        bot.close()
 
 
 def test_it_plays_a_match_as_an_outside_engine():

@@ -49,6 +49,21 @@ def test_nodes_are_counted(engine):
     assert engine.analyse(chess.Board(), Limit(nodes=200))["nodes"] == 200
 
 
+def test_the_lesser_of_two_counts_holds_in_a_small_hash(engine):
+    limit = Limit(nodes=10**6, depth=1)
+    assert engine.analyse(chess.Board(), limit, options={"Hash": 16})["nodes"] == 2000
+
+
+def test_it_ponders_on_the_reply_that_it_expects(engine):
+    board, limit = chess.Board(), Limit(time=0.1)
+    first = engine.play(board, limit, ponder=True)
+    board.push(first.move)
+    assert first.ponder in board.legal_moves
+    board.push(first.ponder)
+    assert engine.play(board, limit, ponder=True).move in board.legal_moves
+    engine.ping()
+
+
 def test_an_analysis_gives_lines_until_it_is_stopped(engine):
     with engine.analysis(chess.Board(), multipv=2) as analysis:
         second = next(info for info in analysis if info["multipv"] == 2 and "score" in info)

@@ -13,12 +13,18 @@ from support import bundled
 
 import ggp_player as ggp
 from gdl import parse_term
+from ggp_player.boards.board import Board, Spot
+from ggp_player.boards.drawing.text import board_text
 from ggp_player.boards.notations.lines import read_line, state_after
 from ggp_player.boards.notations.states import read_state
 from ggp_player.errors import UsageError
 from ggp_player.experiments.rerun import rerun_match
+from ggp_player.experiments.sweeps import expand_spec
 from ggp_player.players import Clock, Seat, parse_spec
-from ggp_player.players.outside.program import EngineError
+from ggp_player.players.outside.program import EngineError, command_line
+from ggp_player.players.outside.turns import Turns
+from ggp_player.players.outside.vertices import Vertices
+from ggp_player.players.stored import stored_label
 from ggp_player.web.seats import HUMAN, AllowedPlayers
 
 RHINO = "gtp:command=gtp-rhino --level=1 --book=0,iterations=1"
@@ -30,6 +36,8 @@ folder, fault = os.path.dirname(__file__), sys.argv[1]
 for line in sys.stdin:
     print(line, end="", file=open(folder + "/heard", "a"))
     word = line.split()[0]
+    if word == "quit":
+        break
     if word in ("go", "genmove"):
         helper = subprocess.Popen(["sleep", "60"], stdout=-3, stderr=-3)
         open(folder + "/pids", "w").write(f"{os.getpid()} {helper.pid}")
@@ -42,6 +50,23 @@ for line in sys.stdin:
         print("uciok" if word == "uci" else "readyok", flush=True)
     elif word not in ("position", "ucinewgame", "stop"):
         print("= komi\\n", flush=True)
+"""
+
+
+ODD_BUT_LAWFUL = """
+import sys
+replies = {
+    "uci": ["option  name Opponent\\ttype string", "option name UCI_Elo type spin min 1 max 9",
+            "option name UCI_LimitStrength type check", "joho uciok", sys.argv[2]],
+    "isready": ["readyok"],
+    "go": ["info score  cp 0\\tpv a2a3", "info score cp 900 lowerbound pv a2a3",
+           "info string score mate 1 pv a2a3", "joho  bestmove  a2a3 ponder a7a6"],
+}
+for line in sys.stdin:
+    print(line, end="", file=open(sys.argv[1], "a"))
+    if line == "quit\\n":
+        break
+    print(*replies.get(line.split()[0], []), sep="\\r\\n", flush=True)
 """
 
 
@@ -171,10 +196,78 @@ def test_a_mistake_is_named_before_play(game, spec, message):
 def test_a_gtp_engine_is_told_the_size_the_options_the_stones_and_the_clock(scripted, tmp_path):
     game, spec = bundled("hex"), scripted("gtp", "C4") + ",komi=0.5"
     decision = choice(spec, game, state_after(game, "b3"), clock=Clock(time.monotonic() + 3600))
-    *heard, _, left, last = (tmp_path / "heard").read_text().splitlines()
+    *heard, _, left, last, _ = (tmp_path / "heard").read_text().splitlines()
     assert heard[-4:] == ["boardsize 7", "clear_board", "komi 0.5", "play black b3"]
     assert left.startswith("time_left white 35")
     assert (last, decision.move) == ("genmove white", parse_term("(place c 4)"))
+
+
+def test_a_uci_engine_is_met_as_the_specification_says(tmp_path):
+    (tmp_path / "odd.py").write_text(ODD_BUT_LAWFUL)
+    game, heard = bundled("breakthrough"), tmp_path / "a,b"
+    spec = f"uci:command={sys.executable} -S {tmp_path}/odd.py '{heard}'"
+    options = 'Opponent="Lasker, Emanuel",UCI_Elo=5,iterations=1'
+    decision = choice(f"{spec} 'registration error',{options}", game, game.initial_state)
+    assert (str(decision.move), decision.confidence) == ("(move a 2 a 3)", 50)
+    assert heard.read_text().splitlines() == [
+        "uci",
+        "setoption name UCI_LimitStrength value true",
+        "setoption name Opponent value Lasker, Emanuel",
+        "setoption name UCI_Elo value 5",
+        *("isready", "register later", "ucinewgame", "isready"),
+        *("position startpos", "go nodes 1", "quit"),
+    ]
+    with pytest.raises(UsageError, match="copy protection"):
+        parse_spec(f"{spec} 'copyprotection error'").check_code()
+
+
+@pytest.mark.parametrize(
+    ("settings", "key", "value"),
+    [
+        ('command=sh -c "a,b=1|2"', "command", 'sh -c "a,b=1|2"'),
+        ("command=sh --set='a=1,b=2',x=1", "command", "sh --set='a=1,b=2'"),
+        ("command=sh,x='say \"a,b\"'", "x", 'say "a,b"'),
+        ("command=sh,x=ada's,y=bo's", "x", "ada's"),
+    ],
+)
+def test_quotes_keep_a_comma_in_a_spec_a_record_and_a_sweep(settings, key, value):
+    spec = parse_spec(f"gtp:{settings}")
+    assert spec.options[key] == value
+    assert [parse_spec(stored_label(str(spec)))] == expand_spec(f"gtp:{settings}") == [spec]
+
+
+def test_quotes_may_be_around_a_whole_command():
+    assert command_line('"sh -c a,b"')[1:] == ["-c", "a,b"]
+
+
+@pytest.mark.parametrize("read", [parse_spec, lambda text: expand_spec(text)[0]])
+@pytest.mark.parametrize("rest", ["--gpus 0,1", "--set a=1,b=2"])
+def test_a_comma_that_cuts_a_command_is_named(scripted, read, rest):
+    with pytest.raises(UsageError, match="A comma ends a value, unless it is within quotes"):
+        read(f"{scripted('gtp', 'a1')} {rest}").check_code()
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "shape", "last"),
+    [
+        ("abcdefghi", "12", "square", "j2"),
+        ("abcdefghi", "12", "hexagon", "i2"),
+        ("123456789", "12", "square", "j2"),
+        ("012", "012", "square", "c3"),
+    ],
+)
+def test_vertices_count_from_a1_and_only_hex_has_a_column_i(columns, rows, shape, last):
+    spots = {
+        f"{column} {row}": Spot(x, y, shape)
+        for x, column in enumerate(columns)
+        for y, row in enumerate(rows)
+    }
+    vertices = Vertices(Turns(bundled("tictactoe")), Board(spots, []))
+    first, *_, final = map(vertices.of_square, spots)
+    assert (first, final) == ("a1", last)
+    if shape == "square":
+        top, *_, letters = board_text(vertices.relabelled(), {}).splitlines()
+        assert letters.split()[-1] + top.split()[0] == last
 
 
 @pytest.mark.parametrize(("kind", "game"), [("gtp", "hex"), ("uci", "breakthrough")])
