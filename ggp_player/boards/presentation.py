@@ -8,7 +8,7 @@ import functools
 import json
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,8 @@ class About(NamedTuple):
     win: str = ""
     """Why a game was won. It may hold {winner}, {loser}, and their scores {high} and {low}."""
     draw: str = ""
+    ends: Sequence[tuple[Term, str]] = ()
+    """Fluents that can end the game, such as a counter at its limit, and what is said then."""
 
 
 class Stakes(NamedTuple):
@@ -113,15 +115,25 @@ def parse_presentation(
         board = None
     if weights := Weights(score, source) if score else None:
         weights.warn_of_strange_names(rulesheet)
-    for key, words in (about or {}).items():
-        if key not in About._fields:
-            raise UsageError(f"{source}: {unknown('key of `about`', key, About._fields)}")
-        if not isinstance(words, str):
-            raise UsageError(f"{source}: `{key}` must be text")
+    words = _about(about or {}, source)
     is_styled = forms and "style" in forms
     notation = Algebraic(forms or {}, board, source) if is_styled else Notation(forms, source)
     stakes = _stakes(fields["stakes"], source, rulesheet) if "stakes" in fields else None
-    return Presentation(board, weights, notation, About(**about or {}), json.dumps(fields), stakes)
+    return Presentation(board, weights, notation, words, json.dumps(fields), stakes)
+
+
+def _about(fields: dict[str, Any], source: str) -> About:
+    for key, words in fields.items():
+        if key not in About._fields:
+            raise UsageError(f"{source}: {unknown('key of `about`', key, About._fields)}")
+        if key != "ends" and not isinstance(words, str):
+            raise UsageError(f"{source}: `{key}` must be text")
+    ends = fields.get("ends", {})
+    with contextlib.suppress(gdl.GdlError):
+        if isinstance(ends, dict) and all(isinstance(each, str) for each in ends.values()):
+            return About(**fields)._replace(ends=[(gdl.parse_term(k), ends[k]) for k in ends])
+    example = '{"(step 50)": "Time is up"}'
+    raise UsageError(f"{source}: `ends` must give fluents their words, as in {example}")
 
 
 def _stakes(fields: Any, source: str, rulesheet: Rulesheet) -> Stakes:

@@ -24,6 +24,14 @@ class Outcome(NamedTuple):
     scores: list[float] | None
 
 
+class PartOf(NamedTuple):
+    """Where in a series a game belongs that has been opened by itself."""
+
+    id: str
+    number: int
+    games: int
+
+
 @dataclass
 class Series:
     games: int

@@ -20,7 +20,7 @@ from ggp_player.players import Decision, PlayerSpec
 from ggp_player.thinking.answer import Answer
 from ggp_player.web import series as series_files
 from ggp_player.web.previews import Previews
-from ggp_player.web.series import Series
+from ggp_player.web.series import PartOf, Series
 from ggp_player.web.settings import PlaySettings
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class PlaySession:
     ) -> None:
         self.id = match.record.match_id
         self.match, self.specs, self.presenter, self.series = match, list(specs), presenter, series
+        self.part_of: PartOf | None = None
         self.changed = threading.Condition()
         self.version = 0
         self.epoch = 0

@@ -6,7 +6,7 @@ import random
 import re
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ from ggp_player.web import series as series_files
 from ggp_player.web.history import past_matches
 from ggp_player.web.runner import SessionRunner
 from ggp_player.web.seats import HUMAN, AllowedPlayers
-from ggp_player.web.series import Series
+from ggp_player.web.series import PartOf, Series
 from ggp_player.web.session import START_CLOCKS, PlaySession, would_know_secrets
 from ggp_player.web.settings import PlaySettings
 from ggp_player.web.shelf import Shelf
@@ -196,20 +196,22 @@ class SessionStore:
                 )
             record = MatchRecord.load(path).checked(str(path))
             record.match_id = match_id
-            return self._reopen(record, (session_id, series) if series else None, is_saved=True)
+            session = self._reopen(record, (session_id, series) if series else None, is_saved=True)
+            for page, each in () if series else self._series():
+                if match_id in each.match_ids:
+                    session.part_of = PartOf(page, each.match_ids.index(match_id) + 1, each.games)
+            return session
 
     def recent(self) -> list[dict[str, Any]]:
         """The latest match of a series has the series' id as its `page`, and its tally."""
         paths = [path for path in self._folder.glob("*.json") if _ID.fullmatch(path.stem)]
         matches = {each["id"]: each | {"page": each["id"]} for each in past_matches(paths)}
-        for path in self._folder.glob(f"*{series_files.SUFFIX}"):
-            with contextlib.suppress(UsageError):
-                series, page = Series.load(path), path.name.removesuffix(series_files.SUFFIX)
-                own = [matches[each] for each in series.match_ids if each in matches]
-                for each in own:
-                    each["seriesId"] = page
-                for last in own[-1:]:
-                    last |= {"page": page, "series": series.tally(last["seatNumbers"])}
+        for page, series in self._series():
+            own = [matches[each] for each in series.match_ids if each in matches]
+            for each in own:
+                each["seriesId"] = page
+            for last in own[-1:]:
+                last |= {"page": page, "series": series.tally(last["seatNumbers"])}
         return list(matches.values())
 
     def close(self) -> None:
@@ -219,6 +221,12 @@ class SessionStore:
             while self._runners:
                 self._runners.popitem()[1].close()
         self._logs.cleanup()
+
+    def _series(self) -> Iterator[tuple[str, Series]]:
+        """Yield each that can be read, with its id."""
+        for path in self._folder.glob(f"*{series_files.SUFFIX}"):
+            with contextlib.suppress(UsageError):
+                yield path.name.removesuffix(series_files.SUFFIX), Series.load(path)
 
     def _with_known_rules(self, record: MatchRecord, source: str) -> MatchRecord:
         """Try the rules of the open matches, the latest first, and a bundled game of that name."""

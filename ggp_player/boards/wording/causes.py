@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gdl import State, Term
+from gdl.terms import matched
 from ggp_player.boards.board import Board
 from ggp_player.boards.clicks import spots_of
 from ggp_player.boards.samples import Turn
@@ -50,6 +51,10 @@ class Inquest:
     @cached_property
     def verdict(self) -> Proof:
         return self._prover.proof_of_goals(self._voice.goals)
+
+    def rests_on(self, pattern: Term) -> bool:
+        """Whether a fluent of that form ended the game."""
+        return any(matched(pattern, each) is not None for each in self._end.fluents)
 
     def cause(self) -> Cause | None:
         return next(filter(None, self._causes()), None)
@@ -153,6 +158,10 @@ class Inquest:
         losers = list(filter(self._voice.has_lost, self._survey.seats))
         if "checkmate" in names and len(losers) == 1:
             return Cause(f"{self._voice.has(losers[0])} been checkmated", (), losers[0], False)
+        # Rules need no word for stalemate: it is having no move, when that is not checkmate.
+        is_spared = not losers and "checkmate" in _names(self.verdict.denied)
+        if (is_spared or "stalemate" in names) and (stuck := self._stuck()):
+            return Cause(f"{stuck.text}, which is stalemate")
         return Cause("it is stalemate") if "stalemate" in names else None
 
     def _wiped_out(self, board: Board) -> Cause | None:

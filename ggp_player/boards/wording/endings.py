@@ -47,9 +47,11 @@ def tell_ending(
         )
     inquest = Inquest(survey, state, voice, last)
     cause = inquest.cause()
+    if end := next((words for fluent, words in about.ends if inquest.rests_on(fluent)), ""):
+        cause = Cause(end)
     if len(survey.seats) > 1 and (words := about.win if voice.winners else about.draw):
-        spots = tuple(cause.spots) if cause else ()
-        return Ending(_headline(voice), _filled(words, voice, scores or goals), spots)
+        reason = ". ".join(filter(None, (end, _filled(words, voice, scores or goals))))
+        return Ending(_headline(voice), reason, tuple(cause.spots) if cause else ())
     standing = ""
     if points and points.are_read_by(inquest.verdict, state) and (amounts := points.of(state)):
         is_said = cause and points.thing == "piece" and 0 in (amounts[e] for e in survey.seats)

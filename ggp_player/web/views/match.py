@@ -77,6 +77,7 @@ def view_of(session: PlaySession, turn: int | None = None) -> Json:
         "canUndo": can_go_back and session.undo_turn is not None,
         "canWatch": session.log is not None and seat is None,
         "series": session.series and session.series.tally(players),
+        "partOf": session.part_of and session.part_of._asdict(),
         "isFinished": session.is_over,
         "review": _review(session),
         "isReviewing": session.wants_review,

@@ -48,6 +48,7 @@ def test_a_wrong_move_is_placed_and_the_right_ones_are_listed():
         ({"notation": {"(mark ?x ?y)": "{x}"}}, "must hold {x}, {y}"),
         ({"notation": {"(mark": "m"}}, "is not a move"),
         ({"about": {"titel": "T"}}, "did you mean 'title'"),
+        ({"about": {"ends": {"(step": "Time is up"}}}, "`ends` must give fluents"),
         ({"board": {"fluent": "cell", "columns": [1], "rows": [1], "style": "x"}}, "`style` must"),
         (
             {

@@ -7,6 +7,7 @@ from support import bundled, from_text
 
 import gdl
 from ggp_player.boards.notations.lines import read_line
+from ggp_player.boards.notations.states import read_state
 from ggp_player.boards.presentation import Presentation
 from ggp_player.boards.presenter import Presenter, presenter_of
 
@@ -111,6 +112,26 @@ def test_a_board_files_words_speak_to_the_person_and_a_notebook_marks_the_line()
     assert found == ("You won", "You have four in a row", ("1 1", "1 2", "1 3", "1 4"))
     assert presenter.svg(state, winning=found.spots) in state._repr_html_()
     assert presenter.svg(state) not in state._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("fen", "told"),
+    [
+        ("7k/8/5KQ1/8/8/8/8/8 b - - 3", "A draw. Black has no move left, which is stalemate"),
+        ("7k/8/5K2/8/8/8/8/Q7 b - - 100", "A draw. Fifty moves each have brought no capture"),
+        ("7k/6Q1/5K2/8/8/8/8/8 b - - 100", "White wins. Black is checkmated"),
+    ],
+)
+def test_a_result_says_which_of_several_ends_came(fen, told):
+    game = bundled("chess", "prolog")
+    assert presenter_of(game).caption(read_state(game, fen)).startswith(told)
+
+
+def test_a_board_files_end_comes_before_its_score():
+    game = bundled("abalone", "prolog")
+    state = game.initial_state ^ {*map(gdl.parse_term, ["(tens 0)", "(tens 20)"])}
+    told = "A draw. The limit of 200 moves is reached. Each has pushed off 0"
+    assert presenter_of(game).caption(state) == told
 
 
 def test_points_are_shown_and_bookkeeping_is_set_aside():

@@ -310,6 +310,8 @@ def test_a_person_sees_each_result_of_a_series_which_is_one_entry(page, site):
     entry.get_by_role("link").click()
     page.get_by_role("link", name="Game 1: red won").click()
     wait_for_turn(page, 7)
+    page.get_by_role("link", name="Back to the series").click()
+    expect(page.get_by_text("Tally after 1 of 2 games")).to_be_visible()
 
 
 def test_the_evaluation_follows_the_position_that_is_shown(page, site):

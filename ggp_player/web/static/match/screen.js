@@ -11,7 +11,7 @@ import { actions, options, stepper } from "./actions.js";
 import { advice, evaluationBar } from "./advice.js";
 import * as panels from "./panels.js";
 import { markTurn, onTurnClicked } from "./review.js";
-import { series } from "./series.js";
+import { series, wayBack } from "./series.js";
 import { limit, seats, status } from "./status.js";
 import { whyCard } from "./why.js";
 
@@ -101,7 +101,7 @@ export class Screen {
     this.update("choices", position, () => buttons.map((move) => moveButton(move, controls)));
     this.update("seats", [view.seats, view.stamp, view.playClock], () => seats(view));
     this.show("status", status(view, drawer.wanted));
-    this.show("facts", [drawer === board && plain.facts(plain.withoutOffered(view, buttons), view.pieces), limit(view)]);
+    this.show("facts", [drawer === board && plain.facts(plain.withoutOffered(view, buttons), view.pieces), limit(view), wayBack(view)]);
     this.show("actions", actions(match, this.canFlip));
     this.update("options", [view.playClock, view.isFinished, view.seats.map((seat) => seat.isTimed)], () => options(match));
     evaluationBar(parts.bar, view, showsEvaluation);

@@ -1,6 +1,11 @@
-// The tally of games in a row, with a link to each.
+// The tally of games in a row, with a link to each; and from each, the way back.
 
 import { element, heading, titled } from "../dom.js";
+
+export function wayBack({ partOf }) {
+  if (!partOf) return null;
+  return element("p.limit", {}, `Game ${partOf.number} of ${partOf.games} · `, element("a", { href: `/matches/${partOf.id}` }, "Back to the series"));
+}
 
 export function series({ series: games, seats }) {
   if (!games) return [];
