@@ -108,4 +108,11 @@ useStyles(`
   .box.last { box-shadow: inset 4px 0 var(--last); }
   .box.hinted { box-shadow: inset 0 0 0 3px var(--hint); }
   .box.sum { background: color-mix(in srgb, var(--line) 40%, transparent); }
+  @media (max-width: 40rem), (max-height: 36rem) {
+    .tray { gap: 0.5rem; padding: 0.9rem 0.6rem 0.4rem; }
+    .dice { grid-template-columns: repeat(5, minmax(0, 3.2rem)); }
+    .scorecard { grid-template-columns: auto auto; gap: 0.4rem; font-size: 0.9rem; }
+    .box { align-items: center; height: clamp(1.6rem, (var(--height) - 8.9rem) / 8, 2.5rem); padding: 0 0.45rem; }
+    .box strong { min-width: 1.9rem; text-align: right; }
+  }
 `);

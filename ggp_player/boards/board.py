@@ -59,6 +59,8 @@ class Turning(NamedTuple):
     keys: list[str]
     is_clockwise: bool
     """As the board is drawn."""
+    arrow: Spot | None = None
+    """Where on the rim it is clicked, if the part has a stretch of the rim to itself."""
 
 
 class Layer(NamedTuple):

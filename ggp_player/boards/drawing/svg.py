@@ -56,6 +56,7 @@ def frame_of(board: Board) -> Box:
     labels = [*_labels(board), *board.clues]
     reaches += [(x - _overhang(text), y, _LABEL_MARGIN) for x, y, text in labels]
     reaches += [(x, y, _LABEL_MARGIN) for _, corners in _rims(board) for x, y in corners]
+    reaches += [(*each.arrow[:2], 0.5) for each in board.turnings.values() if each.arrow]
     left, right = min(x - r for x, _, r in reaches), max(x + r for x, _, r in reaches)
     top, bottom = min(y - r for _, y, r in reaches), max(y + r for _, y, r in reaches)
     return Box(left, top, right - left, bottom - top)

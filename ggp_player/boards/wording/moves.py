@@ -40,7 +40,7 @@ def spot_name(board: Board, key: str) -> str:
         return "{},{}-{},{}".format(*words)
     titles = {label.text for label in board.labels}
     has_panel = board.layers[0].panel or (len(words) == 3 and words[0] in titles)
-    panel = [spoken(words.pop(0))] if has_panel else []
+    panel = [re.sub(r"\d$", r"\g<0>:", spoken(words.pop(0)))] if has_panel else []
     rows = {label.text for label in board.labels if label.y == spot.y}
     if len(words) == 2 and words[0] in rows and words[1] not in rows:
         words.reverse()

@@ -51,14 +51,17 @@ def move_picture(presenter: Presenter, move: Move, piece: str) -> str:
     return svg.piece_svg(presenter.board.look(piece)) if presenter.board and piece else ""
 
 
-def turning(board: Board, turn: Turning) -> Json:
-    """Return the box around the part of the board that a move turns."""
+def turning(board: Board, turn: Turning) -> Json | None:
+    """Return the boxes of a move's arrow, and of the part of the board that it turns."""
+    if not turn.arrow:
+        return None
     boxes = [svg.box_of(board.spots[key]) for key in turn.keys]
     left, top = min(box.left for box in boxes), min(box.top for box in boxes)
     right = max(box.left + box.width for box in boxes)
     bottom = max(box.top + box.height for box in boxes)
     whole = svg.Box(left, top, right - left, bottom - top)
-    return {"box": _shares(whole, svg.frame_of(board)), "isClockwise": turn.is_clockwise}
+    part, arrow = (_shares(each, svg.frame_of(board)) for each in (whole, svg.box_of(turn.arrow)))
+    return {"part": part, "arrow": arrow, "isClockwise": turn.is_clockwise}
 
 
 def pieces_among(presenter: Presenter, facts: dict[str, list[str]]) -> dict[str, str]:

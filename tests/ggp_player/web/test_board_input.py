@@ -126,6 +126,11 @@ def test_a_game_is_two_taps_away_and_fits_the_window(browser, site, viewport):
             0,
             1,
         ]
+        if viewport == PHONE:
+            for game in (["yahtzee", "human"], ["liars_dice", "human", "random"]):
+                start(page, site, *game)
+                expect(page.get_by_role("status")).to_contain_text("Your move")
+                expect(page.locator(".options")).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_promotion_shows_its_pieces(page, site):

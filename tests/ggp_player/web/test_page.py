@@ -364,5 +364,10 @@ def test_a_part_of_the_board_turns_by_its_arrow_and_not_by_its_squares(page, sit
     page.locator(".square.legal").first.click()
     expect(page.locator(".turning button")).to_have_count(8)
     expect(page.locator(".square.legal")).to_have_count(0)
+    top, bottom = (
+        edge(e.bounding_box()["y"] for e in page.locator(".square").all()) for edge in (min, max)
+    )
+    for box in (each.bounding_box() for each in page.locator(".turning button").all()):
+        assert not top - box["height"] < box["y"] < bottom + box["height"]
     page.locator(".turning button").first.click()
     wait_for_turn(page, 2)

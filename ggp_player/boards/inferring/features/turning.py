@@ -9,7 +9,7 @@ from gdl import EngineError, Move, Rulesheet, Term
 from gdl.reasoner import Reasoner
 from gdl.rules import NEXT
 from gdl.terms import Signature, most_general
-from ggp_player.boards.board import Board, Turning, changed_spots
+from ggp_player.boards.board import Board, Spot, Turning, changed_spots
 from ggp_player.boards.samples import SampledTurn
 
 _FEWEST_CHANGES = 3
@@ -34,7 +34,21 @@ def find_turnings(
                         turnings[move] = turning
                     else:
                         kinds.remove(move.signature)
-    return turnings
+    parts = {frozenset(each.keys) for each in turnings.values()}
+    if any(one & other for one, other in itertools.combinations(parts, 2)):
+        return turnings
+    return {move: each._replace(arrow=_arrow(board, each)) for move, each in turnings.items()}
+
+
+def _arrow(board: Board, turning: Turning) -> Spot | None:
+    """It stands above or below its part, at the end towards which it moves that edge."""
+    xs, ys = zip(*(board.spots[key][:2] for key in turning.keys), strict=True)
+    heights = [spot.y for spot in board.spots.values()]
+    for edge, outwards in ((min, -1), (max, 1)):
+        if edge(ys) == edge(heights):
+            end = max if turning.is_clockwise == (outwards < 0) else min
+            return Spot(end(xs), edge(ys) + outwards)
+    return None
 
 
 def _kinds_that_rearrange(

@@ -7,6 +7,8 @@ import { Picking } from "./picking.js";
 
 const FEW_PIECES = 3;
 
+export const wanted = (moves) => (moves.every(({ turn }) => turn) ? "Turn a part by its arrow" : null);
+
 export function draw(view, controls) {
   const { spots, isRack } = view.picture;
   const [svg] = drawing(view.picture.svg);
@@ -57,7 +59,7 @@ export function draw(view, controls) {
   if (spots.length) withArrowKeys(grid);
   for (const card of svg.querySelectorAll(`[data-hand="${view.asked?.seat}"] [data-card]`)) allowPlaying(card, controls);
   const turning = controls.moves.filter((move) => move.turn);
-  grid.append(...turning.map((move) => turnButton(move, place(move.turn.box), controls)));
+  grid.append(...turning.flatMap((move) => turnButton(move, place, controls)));
   if (picking.finished.length) {
     grid.append(element(".moves.popover", { role: "group", "aria-label": "Which move?" }, picking.finished.map((move) => moveButton(move, controls))));
   }
@@ -73,10 +75,10 @@ function allowPlaying(card, { moves, hint, play }) {
   card.addEventListener("click", () => play(move));
 }
 
-/** The two arrows of a part of the board share its middle. */
+/** The arrow is on the rim, and lights up the part that it would turn. */
 function turnButton(move, place, controls) {
-  const classes = { clockwise: move.turn.isClockwise, hinted: move.text === controls.hint?.text };
+  const classes = { hinted: move.text === controls.hint?.text };
   const names = { "data-key": move.text, "aria-label": move.written, title: move.written };
   const arrow = element("button", { classes, ...names, onclick: () => controls.play(move) }, move.turn.isClockwise ? "↻" : "↺");
-  return element(".turning", place, arrow);
+  return [element(".turning", place(move.turn.arrow), arrow), element(".turned", place(move.turn.part))];
 }

@@ -9,6 +9,7 @@ import * as plain from "../board/facts.js";
 import { element, heading, refill, setTitle, titled } from "../dom.js";
 import { actions, options, stepper } from "./actions.js";
 import { advice, evaluationBar } from "./advice.js";
+import { fitter } from "./fit.js";
 import * as panels from "./panels.js";
 import { markTurn, onTurnClicked } from "./review.js";
 import { series, wayBack } from "./series.js";
@@ -24,6 +25,7 @@ export class Screen {
   constructor(main, match, script) {
     [this.match, this.script] = [match, script];
     refill(main, this.layout());
+    this.fit = fitter(main, this.parts.board, this.parts.options);
     allowDragging(this.parts.board);
     // The second half of a double click would make a move in the next position, or press the next button.
     const isRepeat = ({ detail, target }) => detail > 1 && target.closest(detail === 2 ? ".board, .moves, .actions" : ".board, .moves");
@@ -117,6 +119,7 @@ export class Screen {
     if (isOpen("legal")) this.update("legal", position, () => panels.legalMoves(controls));
     if (isOpen("state")) this.update("state", view.allFacts, () => plain.facts(view.allFacts, {}, String));
     Object.assign(this.stepper.querySelector("input"), { max: view.turns, value: match.turn ?? view.turn });
+    this.fit();
   }
 
   /** Redraw a part only when its inputs have changed, or a click could land on what has just gone. */
