@@ -149,4 +149,6 @@ def _assess(
         faults_section(game, presenter, matches, rung, firing, walk),
     ]
     length, examples = shape.mean_length(game, matches[rung]), drama.examples(game, matches, rung)
-    return Variant(name, game, strong, proven, length, first_moves, sections, examples)
+    is_duel = is_contest and game.rulesheet.seat_count == 2
+    lead = openings.lead_from_the_start(game, first_moves) if is_duel else []
+    return Variant(name, game, strong, proven, length, first_moves, sections, examples, lead)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from gdl import Game
 from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis.solving import solve
-from ggp_player.assessment.ladder import PLAYOUTS, Ladder, skill
+from ggp_player.assessment.ladder import LOWEST_STRONG_RUNG, PLAYOUTS, Ladder, skill
 from ggp_player.assessment.replays import players_of, winner_of
-from ggp_player.assessment.sections import Section, chart, mean_of, percent
+from ggp_player.assessment.sections import Section, chart, counted, mean_of, percent
 from ggp_player.boards.wording.names import capitalised, listed
 from ggp_player.errors import UsageError
 from ggp_player.experiments.report.tables import TextTable, written
@@ -73,7 +73,7 @@ def player_names(game: Game) -> list[str]:
 
 
 def strong_play(game: Game, strong: Balance) -> str:
-    names, level = player_names(game), "strong" if strong.rung > 2 else "weak"
+    names, level = player_names(game), "strong" if strong.rung >= LOWEST_STRONG_RUNG else "weak"
     play = f"under {level if strong.rung else 'random'} play"
     if len(names) == 1:
         return f"The mean goal is {written(strong.goals[0])} {play}."
@@ -82,10 +82,12 @@ def strong_play(game: Game, strong: Balance) -> str:
         return f"All roles get the same goal {play}, with a mean of {written(strong.goals[0])}."
     if strong.draws.mean > 0.5:
         return f"{percent(strong.draws)} of games are drawn {play}."
-    wins = f"{names[best]} wins {percent(strong.wins[best])}"
+    wins = [f"{name} wins {percent(own)}" for name, own in zip(names, strong.wins, strict=True)]
     if not strong.least_spread:
-        return f"No role is clearly ahead {play}: {wins}."
-    return f"{capitalised(wins)} {play}."
+        return (
+            f"No role is clearly ahead in {counted(strong.matches, 'game')} {play}: {listed(wins)}."
+        )
+    return f"{capitalised(wins[best])} {play}."
 
 
 def best_play(game: Game, goals: Sequence[float]) -> str:

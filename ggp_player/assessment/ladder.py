@@ -22,8 +22,12 @@ PLAYOUTS = (0, *(2 * 8**rung for rung in range(1, 8)))
 """For a move, on each rung. The first plays at random."""
 _MOST_ONE_BY_ONE = 1024
 """Up to here `plain` is the quicker search, since the rounds of `uct` would be nearly empty."""
+LOWEST_STRONG_RUNG = 3
 _FEWEST_MATCHES = 20
-"""A rung that could not have about so many against each opponent is not begun."""
+"""A pairing that could not have about so many is not begun."""
+_FEWEST_ABOVE_STRONG = 100
+"""For a level. Once play is strong, a narrow interval says more than yet more skill: a lead such
+as 55 to 45 takes hundreds of matches to show, and the gain of a step only a few."""
 _MOST_MATCHES_A_SECOND = 8
 _FEWEST_BATCHES = 20
 _LEAST_SECONDS = 0.001
@@ -82,13 +86,12 @@ class Ladder:
         """Play until the matches of all runs have taken so long. Higher rungs get more of it."""
         most = max(int(_MOST_MATCHES_A_SECOND * seconds), _FEWEST_MATCHES)
         while (left := seconds - self._spent) > 0 or self._is_short_of_matches(seconds):
-            rungs = len(self.levels) + self._can_afford_a_rung(left)
-            pairings = (each for rung in range(rungs) for each in self._pairings(rung))
+            pairings = [each for rung in range(len(self.levels)) for each in self._pairings(rung)]
+            pairings += self._of_the_next_rung(left)
             wanted = [e for e in pairings if self._matches(e) < most or not self._is_timed(e)]
             if not wanted:
                 return
-            top = Pairing(max(rungs - 1, 0), is_step=False)
-            pairing = min(wanted, key=self._share_had) if left > 0 else top
+            pairing = min(wanted, key=self._share_had) if left > 0 else self._top
             played, cost = self._matches(pairing), self._taken(pairing)[1]
             more = min(min(left, seconds / _FEWEST_BATCHES) / cost, played, most - played)
             pairs = math.ceil((played + max(more, pool.window())) / 2)
@@ -98,10 +101,13 @@ class Ladder:
     def _spent(self) -> float:
         return sum(self._taken(each)[0] for each in self.results)
 
+    @property
+    def _top(self) -> Pairing:
+        return Pairing(max(len(self.levels) - 1, 0), is_step=False)
+
     def _is_short_of_matches(self, seconds: float) -> bool:
         """The top rung may overrun a little, since with too few matches it would be wasted."""
-        top = Pairing(max(len(self.levels) - 1, 0), is_step=False)
-        return self._matches(top) < _STRONG_MATCHES and self._spent < _OVERRUN * seconds
+        return self._matches(self._top) < _STRONG_MATCHES and self._spent < _OVERRUN * seconds
 
     def _up_to_a_gap(self, pairings: Iterable[Pairing]) -> list[Results]:
         """A place in the list must stand for its rung, even if a folder has been deleted."""
@@ -122,19 +128,28 @@ class Ladder:
         return self._seconds[str(pairing)] if self._is_timed(pairing) else [0.0, math.inf]
 
     def _share_had(self, pairing: Pairing) -> float:
-        """Each rung is due twice the time of the one below, and its balance twice its step's."""
+        """Each rung is due twice the time of the one below, and its step a quarter as much."""
         if not self._is_timed(pairing):
             return 0.0
         seconds = self._matches(pairing) * self._taken(pairing)[1]
-        return float(seconds / 2 ** (pairing.rung - pairing.is_step))
+        return float(seconds / 2 ** (pairing.rung - 2 * pairing.is_step))
 
-    def _can_afford_a_rung(self, seconds: float) -> bool:
-        """Eight times the playouts may cost far less than eight times, by filling more lanes."""
+    def _of_the_next_rung(self, seconds: float) -> list[Pairing]:
+        """Return those that there is time for. A step may go one rung above the levels."""
         costs = [self._taken(Pairing(rung, False))[1] for rung in range(len(self.levels))]
-        if not costs or len(costs) == len(PLAYOUTS):
-            return not costs
-        growth = min(max(2 * costs[-1] / costs[-2], 2), 8) if len(costs) > 2 else 2
-        return _FEWEST_MATCHES * len(self._pairings(1)) * growth * costs[-1] < seconds
+        if (rung := len(costs)) in (0, len(PLAYOUTS)):
+            return [] if rung else self._pairings(0)
+        level, *steps = self._pairings(rung)
+        # Eight times the playouts may cost far less than eight times, by filling more lanes.
+        growth = min(max(2 * costs[-1] / costs[-2], 2), 8) if rung > 2 else 2
+        due = (1 + len(steps)) * growth * costs[-1]
+        if _FEWEST_MATCHES * due >= seconds:
+            return [each for each in steps if each in self.results]
+        if rung <= LOWEST_STRONG_RUNG or not steps:
+            return [level, *steps]
+        # A level has two such searches to the step's one, and gets about half of the time.
+        is_affordable = _FEWEST_ABOVE_STRONG * 4 * self._taken(steps[0])[1] < seconds
+        return [level, *steps] if is_affordable else steps
 
     def _play(
         self, pool: Pool, pairing: Pairing, matches: int, tell: Callable[[str], None]

@@ -2,19 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gdl import Move, parse_term
+from gdl import Game, Move, parse_term
 from gdl.circuit.engine import CircuitGame
 from gdl.simulator import BEST_GOAL, NEUTRAL_GOAL
 from ggp_player.analysis.analysing import analyse
+from ggp_player.assessment.balance import player_names
 from ggp_player.assessment.replays import players_of
 from ggp_player.assessment.sections import Section, heat_map, mean_of
 from ggp_player.boards.geometry.structure import structure_of
-from ggp_player.boards.presenter import Presenter
+from ggp_player.boards.presenter import Presenter, presenter_of
 from ggp_player.boards.wording.names import listed
 from ggp_player.experiments.report.tables import TextTable, written
 from ggp_player.experiments.statistics import Interval
@@ -51,7 +52,7 @@ class Opening(NamedTuple):
         return max(self.high - NEUTRAL_GOAL, NEUTRAL_GOAL - self.low)
 
 
-def opener(game: CircuitGame) -> int | None:
+def opener(game: Game) -> int | None:
     """Return the first player that has a choice at the start, if any has."""
     legal = game.all_legal_moves(game.initial_state)
     return next((role for role in players_of(game) if len(legal[role]) > 1), None)
@@ -62,8 +63,7 @@ def find_openings(game: CircuitGame, seconds: float, seed: int) -> list[Opening]
     if (role := opener(game)) is None:
         return []
     groups = _twins(game, role, time.monotonic() + _SYMMETRY_SHARE * seconds)
-    choosers = sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state))
-    even = choosers == 1 and not game.rulesheet.is_hidden
+    even = _takes_turns(game) and not game.rulesheet.is_hidden
 
     def search(seconds: float, seed: int) -> dict[Move, MoveAnswer]:
         own = game.roles[role]
@@ -113,12 +113,6 @@ def openings_section(
         return Section("Openings", [f"{reason}, so there is no one set of openings."])
     if not openings:
         return Section("Openings", ["The first moves could not be weighed."])
-
-    def names(opening: Opening) -> str:
-        return listed(
-            [presenter.write(parse_term(each), game.initial_state) for each in opening.moves]
-        )
-
     moves, best = sum(len(each.moves) for each in openings), openings[0]
     count = f"{game.roles[role]} has {moves} first moves"
     if len(openings) < moves:
@@ -127,11 +121,11 @@ def openings_section(
     if len(level) == len(openings):
         verdict = f"None is clearly better than another. The first is worth {best.text}."
     else:
-        verdict = f"The best is {names(best)}, worth {best.text}."
+        verdict = f"The best is {_names(game, best, 'or')}, worth {best.text}."
         if len(level) > 1:
             verdict += f" {len(level) - 1} more may be as good."
-    sentences = [f"{count}.", verdict, _swap_rule(game, openings, names, is_contest)]
-    rows = [[names(each), each.text] for each in openings[:_MOST_ROWS]]
+    sentences = [f"{count}.", verdict, _swap_rule(game, openings, is_contest)]
+    rows = [[_names(game, each), each.text] for each in openings[:_MOST_ROWS]]
     table = TextTable("First moves", ["move", f"goal for {game.roles[role]}"], rows, 1)
     values: dict[str, float] = {}
     for opening in openings:
@@ -145,15 +139,29 @@ def openings_section(
     return Section("Openings", sentences, [table], [picture])
 
 
-def _swap_rule(
-    game: CircuitGame,
-    openings: Sequence[Opening],
-    names: Callable[[Opening], str],
-    is_contest: bool,
-) -> str:
+def lead_from_the_start(game: Game, openings: Sequence[Opening]) -> list[str]:
+    """A deep search can see a lead that is too small for a few hundred matches to show."""
+    role, best = opener(game), next(iter(openings), None)
+    if role is None or best is None or best.least_bias < _CLEAR_GAIN:
+        return []
+    leads = "leads" if best.value > NEUTRAL_GOAL else "is behind"
+    name = player_names(game)[players_of(game).index(role)]
+    opening = f"its best opening is {_names(game, best, 'or')}, worth {best.text}"
+    return [f"Searches of the start find that {name} {leads}: {opening}."]
+
+
+def _names(game: Game, opening: Opening, conjunction: str = "and") -> str:
+    names = [presenter_of(game).write(parse_term(e), game.initial_state) for e in opening.moves]
+    return listed(names, last=conjunction)
+
+
+def _takes_turns(game: Game) -> bool:
+    return sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state)) == 1
+
+
+def _swap_rule(game: Game, openings: Sequence[Opening], is_contest: bool) -> str:
     """Under one, the rival takes whichever side is better after the first move."""
-    choosers = sum(len(own) > 1 for own in game.all_legal_moves(game.initial_state))
-    if not (is_contest and choosers == 1 and game.rulesheet.seat_count == 2):
+    if not (is_contest and _takes_turns(game) and game.rulesheet.seat_count == 2):
         return "A swap rule is for two rivals who take turns, so none was weighed."
     # Each verdict must hold wherever in their intervals the values lie.
     least_lead = max(each.low for each in openings) - NEUTRAL_GOAL
@@ -162,7 +170,7 @@ def _swap_rule(
     if most_lead < _CLEAR_GAIN:
         return "A swap rule is not needed: no first move gives a clear lead."
     if least_lead - fairest.most_bias >= _CLEAR_GAIN:
-        opening = f"{names(fairest)}, worth {fairest.text}"
+        opening = f"{_names(game, fairest, 'or')}, worth {fairest.text}"
         return f"A swap rule would help: one could then open with {opening}."
     least_bias = min(each.least_bias for each in openings)
     if least_lead >= _CLEAR_GAIN and most_lead - least_bias < _CLEAR_GAIN:

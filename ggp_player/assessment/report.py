@@ -38,11 +38,13 @@ class Variant(NamedTuple):
     openings: Sequence[Opening]
     sections: Sequence[Section]
     examples: Sequence[Example]
+    lead: Sequence[str]
+    """What the openings say of who leads, if they say it clearly."""
 
     @property
     def results(self) -> list[str]:
         strong = strong_play(self.game, self.strong) if self.strong else "No match came to an end."
-        return [strong, *([best_play(self.game, self.proven)] if self.proven else [])]
+        return [strong, *([best_play(self.game, self.proven)] if self.proven else self.lead)]
 
     @property
     def proven_spread(self) -> float:

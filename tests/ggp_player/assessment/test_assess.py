@@ -11,7 +11,12 @@ from ggp_player.assessment.advice import advice_section
 from ggp_player.assessment.balance import Balance, best_play, strong_play
 from ggp_player.assessment.drama import drama_section
 from ggp_player.assessment.ladder import Ladder, Pairing
-from ggp_player.assessment.openings import Opening, find_openings, openings_section
+from ggp_player.assessment.openings import (
+    Opening,
+    find_openings,
+    lead_from_the_start,
+    openings_section,
+)
 from ggp_player.assessment.replays import Replay
 from ggp_player.assessment.shape import mean_length
 from ggp_player.assessment.workbook import Workbook
@@ -89,6 +94,28 @@ def test_connect_four_is_best_opened_in_the_middle(kernels):
     assert openings[0].moves == ["(drop 4)"]
     assert openings[0].value > 50
     assert len(openings) == 4
+
+
+def test_a_lead_is_told_from_the_openings_only_if_their_intervals_show_it():
+    def told(value, reach):
+        best = Opening(["(drop 4)"], value, value - reach, value + reach, False)
+        return " ".join(lead_from_the_start(bundled("connect_four"), [best]))
+
+    assert "the first player (red) leads: its best opening is 4, worth 57.0" in told(57, 1)
+    assert "(red) is behind" in told(40, 1)
+    assert not told(57, 6)
+
+
+@pytest.mark.parametrize(("seconds", "pairings"), [(5, []), (60, [True]), (300, [False, True])])
+def test_above_strong_play_a_level_waits_for_time_to_play_many(tmp_path, seconds, pairings):
+    workbook = Workbook(tmp_path, "game", bundled("tictactoe").rulesheet, 0)
+    costs = {Pairing(rung, False): 0.01 * 2**rung for rung in range(4)}
+    if pairings:
+        costs[Pairing(4, True)] = 0.5
+    workbook.entries["seconds"] = {str(each): [1, cost] for each, cost in costs.items()}
+    ladder = Ladder(workbook, 0)
+    ladder.results = dict.fromkeys(costs)
+    assert ladder._of_the_next_rung(seconds) == [Pairing(4, each) for each in pairings]
 
 
 @pytest.mark.parametrize(
