@@ -48,7 +48,10 @@ class Plan(NamedTuple):
 def plan_of(
     gates: Gates, inputs: Mapping[Signal, int], outputs: Sequence[Signal], targets: Sequence[int]
 ) -> Plan:
-    """The inputs come first among its nodes."""
+    """The inputs come first among its nodes. They must give a slot to `OFF` too.
+
+    An output's target may be an input's slot.
+    """
     sources = sorted(inputs)
     used = np.array([*(signal >> 1 for signal in sources), *gates.cone(outputs)], np.int64)
     numbers = np.zeros(len(gates.nodes), np.int64)

@@ -7,13 +7,11 @@ An instruction does the work of up to two gates. With each `'` an optional inver
 An instruction may also be a test, which lets the block after it be skipped.
 """
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.codegen.plan import NO_BLOCK, READY, TEST, Plan, plan_of
-from gdl.circuit.gates.graph import AND, INPUT, XOR, Gates, Signal
+from gdl.circuit.codegen.plan import NO_BLOCK, READY, TEST, Plan
+from gdl.circuit.gates.graph import AND, INPUT, XOR
 from gdl.loops import Numbers, loop
 
 Tape = NDArray[np.uint32]
@@ -34,24 +32,6 @@ _ACTIVE_SHARE = 0.3
 """About how often a block is not skipped."""
 
 _COPY = -1
-
-
-def emit(
-    gates: Gates,
-    inputs: Mapping[Signal, int],
-    outputs: Sequence[Signal],
-    first_output: int,
-    targets: Sequence[int] | None = None,
-) -> Tape:
-    """Return a tape that reads `inputs` from their slots and writes `outputs` side by side.
-
-    `inputs` must give a slot to `OFF` too. The slots after the outputs are scratch. Or else the
-    outputs go to `targets`, which may be the inputs' slots, and scratch begins at `first_output`.
-    """
-    if targets is None:
-        targets = range(first_output, first_output + len(outputs))
-        first_output += len(outputs)
-    return lay_out(plan_of(gates, inputs, outputs, targets), first_output)
 
 
 def lay_out(plan: Plan, first_scratch: int) -> Tape:

@@ -13,7 +13,7 @@ from gdl.bench import measure_playouts
 from gdl.circuit.codegen import guards, native, turns
 from gdl.circuit.codegen.guards import with_guarded_terms
 from gdl.circuit.codegen.plan import plan_of
-from gdl.circuit.codegen.tape import emit, guarded_gate_count, lay_out, slots_needed
+from gdl.circuit.codegen.tape import guarded_gate_count, lay_out, slots_needed
 from gdl.circuit.codegen.updates import with_updates_in_place
 from gdl.circuit.gates.graph import OFF, ON, Gates
 from gdl.circuit.gates.stages import Wires
@@ -50,7 +50,7 @@ def assert_tape_does_what_its_gates_do(seed, processor):
     targets = [spread * slot for slot in random.Random(seed).sample(range(1, 60), len(outputs))]
     slots = {signal: spread * slot for slot, signal in enumerate([OFF, *inputs])}
     first_scratch, filled = 60 * spread, list(slots.values())[1:]
-    tape = emit(gates, slots, outputs, first_scratch, targets)
+    tape = lay_out(plan_of(gates, slots, outputs, targets), first_scratch)
     values = np.random.default_rng(seed).integers(2**32, size=INPUTS).tolist()
     wires = carried_out(tape, first_scratch, processor, dict(zip(filled, values, strict=True)))
     assert_holds(wires[targets], gates, inputs, values, outputs)
