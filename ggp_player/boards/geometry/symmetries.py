@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import runs
+from gdl import Term, runs
 from gdl.circuit.engine import CircuitGame
 from gdl.runs import Places
 from gdl.simulator import Expansion
@@ -79,28 +79,58 @@ def guesses(game: CircuitGame, board: BoardGeometry) -> Iterator[Guess]:
     """Yield the renamings under which each fluent has an image."""
     fluents = Renamer(game.circuit.fluents, [""] * len(game.circuit.fluents), board)
     motions, roles = list(board.motions()) if board.squares else [{}], [r.key for r in game.roles]
-    for swaps, motion in itertools.product(_swaps(game, board, fluents), motions):
-        if UNKNOWN not in (images := fluents.images(motion, fluents.table_of(swaps))):
-            yield Guess(images, np.array([roles.index(swaps.get(r, r)) for r in roles]), motion)
+    for motion in motions:
+        for swaps in _swaps(game, board, fluents, motion):
+            if UNKNOWN not in (images := fluents.images(motion, fluents.table_of(swaps))):
+                yield Guess(images, np.array([roles.index(swaps.get(r, r)) for r in roles]), motion)
 
 
-def _swaps(game: CircuitGame, board: BoardGeometry, words: Renamer) -> Iterator[dict[str, str]]:
-    """Yield no swap; that of two roles' names; and that with each two kinds of piece as well."""
+def _swaps(
+    game: CircuitGame, board: BoardGeometry, words: Renamer, motion: Motion
+) -> Iterator[dict[str, str]]:
+    """Yield no swap, and that of two roles' names.
+
+    The second comes alone, with the pieces that begin opposite each other, and with one more pair.
+    """
     yield {}
     players = [role.key for n, role in enumerate(game.roles) if n != game.rulesheet.chance_role]
     if len(players) != 2:
         return
-    yield (roles := dict(itertools.permutations(players, 2)))
-    pieces = {
-        arg.key
-        for fluent in game.circuit.fluents
-        if fluent.functor == board.relation
-        for place, arg in enumerate(fluent.args)
-        if not {place, place - 1} & set(words.places[fluent.signature])
-    } - {role.key for role in game.roles}
-    if len(pieces) <= _MOST_PIECES:
-        for one, other in itertools.combinations(sorted(pieces), 2):
-            yield roles | {one: other, other: one}
+    roles = dict(itertools.permutations(players, 2))
+    pieces = {piece for _, own in _pieces(game.circuit.fluents, board, words) for piece in own} - {
+        role.key for role in game.roles
+    }
+    opposites = _opposites(dict(_pieces(game.initial_state, board, words)), motion)
+    for known in [{}, opposites] if opposites else [{}]:
+        yield known | roles
+        if len(others := pieces - known.keys()) <= _MOST_PIECES:
+            for one, other in itertools.combinations(sorted(others), 2):
+                yield known | roles | {one: other, other: one}
+
+
+def _pieces(
+    fluents: Iterable[Term], board: BoardGeometry, words: Renamer
+) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    """For each fluent of the board, yield the name of its square, and its other words."""
+    for fluent in sorted(fluents, key=str):
+        if fluent.functor == board.relation:
+            places = words.places[fluent.signature]
+            keys = {place: arg.key for place, arg in enumerate(fluent.args)}
+            square = tuple(keys.pop(each) for place in places for each in (place, place + 1))
+            yield square, list(keys.values())
+
+
+def _opposites(start: dict[tuple[str, ...], list[str]], motion: Motion) -> dict[str, str]:
+    """Pair the words on each square with those on its image. Empty unless all squares agree."""
+    pairs = {
+        pair
+        for square, image in motion.items()
+        for pair in zip(start.get(square, ()), start.get(image, ()), strict=False)
+    }
+    swaps = {one: other for one, other in pairs if one != other}
+    return (
+        swaps if len(dict(pairs)) == len(pairs) and pairs == {each[::-1] for each in pairs} else {}
+    )
 
 
 def _telling_states(game: CircuitGame, states: Flags) -> Flags:

@@ -27,6 +27,33 @@ GROUPS = {
 }
 NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name == "abalone")) for name in GROUPS]
 
+RACE = """
+(role north) (role south) (after north south) (after south north)
+(owns north ant) (owns north bee) (owns south cat) (owns south dog)
+(init (cell 1 1 ant)) (init (cell 3 1 bee)) (init (cell 1 5 cat)) (init (cell 3 5 dog))
+(init (control north))
+(succ 1 2) (succ 2 3) (succ 3 4) (succ 4 5) (file 1) (file 2) (file 3)
+(<= (ahead north ?y ?v) (succ ?y ?v))
+(<= (ahead south ?y ?v) (succ ?v ?y))
+(slants bee) (slants dog) (home north 1) (home south 5)
+(<= (reach ?p ?x ?x) (owns ?r ?p) (file ?x))
+(<= (reach ?p ?x ?u) (slants ?p) (file ?x) (file ?u) (or (succ ?x ?u) (succ ?u ?x)))
+(<= (legal ?r (go ?x ?y ?u ?v))
+    (true (control ?r)) (owns ?r ?p) (true (cell ?x ?y ?p)) (reach ?p ?x ?u) (ahead ?r ?y ?v))
+(<= (legal ?r wait) (role ?r) (not (true (control ?r))))
+(<= (touched ?x ?y) (does ?r (go ?x ?y ?u ?v)))
+(<= (touched ?u ?v) (does ?r (go ?x ?y ?u ?v)))
+(<= (next (cell ?u ?v ?p)) (does ?r (go ?x ?y ?u ?v)) (true (cell ?x ?y ?p)))
+(<= (next (cell ?x ?y ?p)) (true (cell ?x ?y ?p)) (not (touched ?x ?y)))
+(<= (next (control ?o)) (true (control ?r)) (after ?r ?o))
+(<= (alive ?r) (owns ?r ?p) (true (cell ?x ?y ?p)))
+(<= (won ?r) (owns ?r ?p) (after ?r ?o) (home ?o ?y) (true (cell ?x ?y ?p)))
+(<= (won ?r) (after ?r ?o) (not (alive ?o)))
+(<= terminal (won ?r))
+(<= (goal ?r 100) (won ?r))
+(<= (goal ?r 0) (role ?r) (not (won ?r)))
+"""
+
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_whole_group_is_found(name):
@@ -59,6 +86,14 @@ def test_a_rule_that_favours_one_corner_leaves_only_the_reflection_through_it():
     states = random_states(game, 5000)
     assert len(find_symmetries(game, find_board(game, states), states)) == 2
     assert len(structure_of(game).symmetries) == 2
+
+
+def test_roles_with_several_kinds_of_piece_swap_those_that_begin_opposite():
+    game = compiled(gdl.parse(RACE))
+    fluents = game.circuit.fluents
+    ant = fluents.index(gdl.parse_term("(cell 1 1 ant)"))
+    images = {str(fluents[each.fluents[ant]]) for each in structure_of(game).symmetries}
+    assert images == {"(cell 1 1 ant)", "(cell 3 1 ant)", "(cell 1 5 cat)", "(cell 3 5 cat)"}
 
 
 def test_dice_are_no_board():
