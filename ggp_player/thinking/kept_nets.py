@@ -154,6 +154,9 @@ def _parts_of_version_1(words: Vocabulary, tensors: Tensors) -> tuple[Places, Sh
         ("output_biases", weights.head_biases),
     ]:
         own[:] = tensors[name].reshape(own.shape)
+    # No value changes. At their stored scale, the trainer's quick units would unlearn the game.
+    weights.units[:] *= 2
+    weights.unit_outputs[:] /= 2
     return inputs, shape, weights
 
 

@@ -127,3 +127,14 @@ def test_a_stored_net_still_knows_that_a_corner_needs_the_centre_in_reply():
     spec = parse_spec(f"uct:model={STORED},iterations=1,solver=false")
     player = spec.create(Seat(game, game.roles[1], seed=1, state=state))
     assert str(player.choose(state, Clock()).move) == "(mark 2 2)"
+
+
+def test_a_net_of_version_1_is_rescaled_for_the_trainer_with_no_value_changed():
+    _, stored = kept_nets.FORMAT.parse(STORED.read_bytes(), "")
+    weights = kept_nets.parse_net(STORED.read_bytes(), "").weights
+    units, outputs = (each.reshape(-1, 64) for each in (stored["inputs"], stored["outputs"]))
+    inputs = np.random.default_rng(1).integers(0, 2, (20, len(units)))
+    hidden = np.maximum(inputs @ weights.units.reshape(units.shape), 0)
+    expected = np.maximum(inputs @ units, 0) @ outputs.T
+    np.testing.assert_allclose(hidden @ weights.unit_outputs.reshape(outputs.shape).T, expected)
+    assert np.abs(weights.unit_outputs).max() < np.abs(outputs).max()
