@@ -79,14 +79,21 @@ def guesses(game: CircuitGame, board: BoardGeometry) -> Iterator[Guess]:
     """Yield the renamings under which each fluent has an image."""
     fluents = Renamer(game.circuit.fluents, [""] * len(game.circuit.fluents), board)
     motions, roles = list(board.motions()) if board.squares else [{}], [r.key for r in game.roles]
-    for motion in motions:
-        for swaps in _swaps(game, board, fluents, motion):
-            if UNKNOWN not in (images := fluents.images(motion, fluents.table_of(swaps))):
-                yield Guess(images, np.array([roles.index(swaps.get(r, r)) for r in roles]), motion)
+    pieces = {each for _, own in _pieces(game.circuit.fluents, board, fluents) for each in own}
+    start = dict(sorted(_pieces(game.initial_state, board, fluents)))
+    renamings = [
+        (swaps, motion)
+        for motion in motions
+        for swaps in _swaps(game, pieces - set(roles), _opposites(start, motion))
+    ]
+    # The simplest come first, since a deadline may leave the rest untried.
+    for swaps, motion in sorted(renamings, key=lambda each: len(each[0])):
+        if UNKNOWN not in (images := fluents.images(motion, fluents.table_of(swaps))):
+            yield Guess(images, np.array([roles.index(swaps.get(r, r)) for r in roles]), motion)
 
 
 def _swaps(
-    game: CircuitGame, board: BoardGeometry, words: Renamer, motion: Motion
+    game: CircuitGame, pieces: set[str], opposites: dict[str, str]
 ) -> Iterator[dict[str, str]]:
     """Yield no swap, and that of two roles' names.
 
@@ -97,10 +104,6 @@ def _swaps(
     if len(players) != 2:
         return
     roles = dict(itertools.permutations(players, 2))
-    pieces = {piece for _, own in _pieces(game.circuit.fluents, board, words) for piece in own} - {
-        role.key for role in game.roles
-    }
-    opposites = _opposites(dict(_pieces(game.initial_state, board, words)), motion)
     for known in [{}, opposites] if opposites else [{}]:
         yield known | roles
         if len(others := pieces - known.keys()) <= _MOST_PIECES:
@@ -112,7 +115,7 @@ def _pieces(
     fluents: Iterable[Term], board: BoardGeometry, words: Renamer
 ) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     """For each fluent of the board, yield the name of its square, and its other words."""
-    for fluent in sorted(fluents, key=str):
+    for fluent in fluents:
         if fluent.functor == board.relation:
             places = words.places[fluent.signature]
             keys = {place: arg.key for place, arg in enumerate(fluent.args)}
@@ -127,10 +130,8 @@ def _opposites(start: dict[tuple[str, ...], list[str]], motion: Motion) -> dict[
         for square, image in motion.items()
         for pair in zip(start.get(square, ()), start.get(image, ()), strict=False)
     }
-    swaps = {one: other for one, other in pairs if one != other}
-    return (
-        swaps if len(dict(pairs)) == len(pairs) and pairs == {each[::-1] for each in pairs} else {}
-    )
+    agree = len(dict(pairs)) == len(pairs) and pairs == {each[::-1] for each in pairs}
+    return {one: other for one, other in pairs if agree and one != other}
 
 
 def _telling_states(game: CircuitGame, states: Flags) -> Flags:

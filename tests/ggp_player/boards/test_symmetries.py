@@ -15,7 +15,7 @@ from ggp_player.boards.geometry.structure import (
     structure_of,
     twin_moves,
 )
-from ggp_player.boards.geometry.symmetries import find_symmetries
+from ggp_player.boards.geometry.symmetries import find_symmetries, guesses
 from ggp_player.catalogue import read_game
 
 GROUPS = {
@@ -94,6 +94,12 @@ def test_roles_with_several_kinds_of_piece_swap_those_that_begin_opposite():
     ant = fluents.index(gdl.parse_term("(cell 1 1 ant)"))
     images = {str(fluents[each.fluents[ant]]) for each in structure_of(game).symmetries}
     assert images == {"(cell 1 1 ant)", "(cell 3 1 ant)", "(cell 1 5 cat)", "(cell 3 5 cat)"}
+
+
+def test_every_turn_of_the_board_is_guessed_before_any_swap_of_roles():
+    game = bundled("tictactoe")
+    guessed = guesses(game, find_board(game, random_states(game, 5000)))
+    assert [each.roles.tolist() for each in guessed][:9] == [[0, 1]] * 8 + [[1, 0]]
 
 
 def test_dice_are_no_board():

@@ -135,7 +135,7 @@ def played(game, spec, opening, turns):
 @pytest.mark.parametrize(
     ("name", "spec", "opening", "expected"),
     [
-        ("othello", "uct:iterations=500,value_net=true", "", "b5823bbe7776"),
+        ("othello", "uct:iterations=500,value_net=true", "", "bfb967e26a03"),
         ("three_in_line", "uct:iterations=300,value_net=true,nodes=400", "", "477345adeb1a"),
         ("yahtzee", "uct:iterations=100,value_net=true", "", "54b3d8f2931a"),
         (
